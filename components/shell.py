@@ -16,10 +16,10 @@ from components.server.cache import ResultCache
 from components.theme import COLOUR_VARIABLES, THEME, attributes, icon
 from components.view import View
 from components.widgets.states import empty_state, link_button
-from explain_core.data.columns import quoted
 from explain_core.data.subgroups import Subgroup
 from explain_core.errors import InputError
 from explain_core.plots.style import CONFIG, TEMPLATES
+from explain_core.text.words import quoted
 from explain_core.workspace.workspace import Workspace
 
 _INDEX = """<!DOCTYPE html>

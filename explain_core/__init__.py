@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from explain_core.data.reading import read_table as read_table
     from explain_core.data.subgroups import Condition as Condition
     from explain_core.data.subgroups import Subgroup as Subgroup
+    from explain_core.diagnose.comparison import compare as compare
+    from explain_core.diagnose.findings import check_direction as check_direction
+    from explain_core.diagnose.findings import check_model as check_model
     from explain_core.errors import InputError as InputError
-    from explain_core.explain.comparison import compare as compare
     from explain_core.explain.explainer import Explainer as Explainer
-    from explain_core.explain.findings import check_direction as check_direction
-    from explain_core.explain.findings import check_model as check_model
     from explain_core.export.report import write_report as write_report
     from explain_core.export.scorecard import scorecard_sql as scorecard_sql
     from explain_core.export.scorecard import write_scorecard as write_scorecard
@@ -41,9 +41,9 @@ _HOMES = {
     "accuracy": "models.accuracy",
     "add_to_workspace": "workspace.sharing",
     "adopt": "models.adoption",
-    "check_direction": "explain.findings",
-    "check_model": "explain.findings",
-    "compare": "explain.comparison",
+    "check_direction": "diagnose.findings",
+    "check_model": "diagnose.findings",
+    "compare": "diagnose.comparison",
     "describe": "plots",
     "import_model": "models.adoption",
     "load_example": "data.examples",

@@ -12,7 +12,7 @@ from components.view import View
 from components.widgets import controls
 from components.widgets.layout import table
 from explain_core.data.profiles import ColumnProfile
-from explain_core.explain.wording import percent
+from explain_core.text.numbers import percent
 
 _KINDS = {"numeric": "Number", "categorical": "Category"}
 _SCALINGS = {

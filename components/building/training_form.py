@@ -12,13 +12,13 @@ from components.parts import Content, part
 from components.view import View
 from components.widgets import controls
 from components.widgets.layout import disclosure
-from explain_core.data.columns import counted
 from explain_core.data.preparation import Dataset, prepare
 from explain_core.data.scaling import Scaler
 from explain_core.data.schema import Schema
 from explain_core.errors import InputError
 from explain_core.models.libraries import LIBRARIES
 from explain_core.models.settings import TrainingSettings
+from explain_core.text.words import counted
 
 _SIZES = {"main": "Main effects only", "pairs": "With pairs", "deeper": "Deeper"}
 _SIZE_NOTES = {

@@ -12,9 +12,9 @@ from components.parts import Content, part
 from components.theme import attributes, icon
 from components.view import View
 from components.widgets import controls
-from explain_core.data.columns import counted
 from explain_core.data.subgroups import Subgroup
 from explain_core.errors import InputError
+from explain_core.text.words import counted
 
 FEW_ROWS = 100
 _PARTS = {"all": "All", "train": "Train", "test": "Test"}

@@ -18,8 +18,8 @@ from components.widgets.jobs import job_status, watch_job
 from components.widgets.layout import card, disclosure, table, unseen
 from components.widgets.states import link_button, note
 from components.widgets.stored import stored_actions, stored_dialog, unreadable
-from explain_core.data.columns import counted
 from explain_core.data.examples import EXAMPLES, needs_download
+from explain_core.text.words import counted
 from explain_core.workspace.datasets import DatasetInfo
 
 _PREVIEW_ROWS = 50

@@ -21,8 +21,8 @@ from components.widgets.drop_zone import drop_zone, dropped, upload_id
 from components.widgets.jobs import job_status, watch_job
 from components.widgets.layout import card, columns, disclosure, row, stack
 from components.widgets.states import Tone, note
-from explain_core.data.columns import counted, quoted
 from explain_core.errors import InputError
+from explain_core.text.words import counted, quoted
 from explain_core.workspace.runner import Job
 
 _FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}

@@ -29,14 +29,14 @@ from components.widgets.controls import Ranked
 from components.widgets.jobs import job_status, watch_job
 from components.widgets.layout import beside, card, columns, row, stack
 from components.widgets.states import note
-from explain_core.data.columns import counted
 from explain_core.data.schema import Feature
 from explain_core.errors import InputError
 from explain_core.plots.tracks import can_widen
+from explain_core.text.words import counted
 from explain_core.workspace.reviews import FeatureReview
 
 if TYPE_CHECKING:
-    from explain_core.explain.findings import Finding
+    from explain_core.diagnose.findings import Finding
 
 _ARROWS = {1: "↑", -1: "↓", 0: ""}
 
@@ -107,7 +107,7 @@ def _save(view: View, values: list[str | None]) -> None:
 
 @part
 def _curve(view: View) -> Content:
-    from explain_core.explain.findings.outline import response_curve
+    from explain_core.diagnose.findings.outline import response_curve
 
     feature, explainer = _feature(view), view.opened.explainer()
     curve = response_curve(explainer, feature.name, view.output)
@@ -135,7 +135,7 @@ def _curve(view: View) -> Content:
 
 def _subject(view: View, feature: Feature) -> tuple[Finding | None, str | None]:
     """What to mark and say: the finding that was asked for, the expectation, or the worst one."""
-    from explain_core.explain.findings import check_direction
+    from explain_core.diagnose.findings import check_direction
 
     own = [
         finding

@@ -22,11 +22,11 @@ from components.view import View
 from components.widgets import controls
 from components.widgets.layout import card, row
 from components.widgets.states import link_button, note, problem
-from explain_core.data.columns import counted, listed, quoted
 from explain_core.data.leaks import Leak
 from explain_core.data.levels import Level
 from explain_core.errors import InputError
-from explain_core.explain.wording import percent
+from explain_core.text.numbers import percent
+from explain_core.text.words import counted, listed, quoted
 from explain_core.workspace.datasets import DatasetInfo
 
 _TASKS = {

@@ -27,13 +27,13 @@ from components.widgets.layout import card, columns, disclosure, row, table, uns
 from components.widgets.scores import accuracy_table
 from components.widgets.states import link_button, problem
 from components.widgets.stored import stored_actions, stored_dialog, unreadable
-from explain_core.data.columns import counted
 from explain_core.errors import InputError
 from explain_core.models.libraries import ADAPTERS
 from explain_core.models.settings import check_settings
 from explain_core.plots import accuracy_views
 from explain_core.plots.scores import MEASURES, score_text
 from explain_core.plots.summary import accuracy_sentence
+from explain_core.text.words import counted
 from explain_core.workspace.datasets import DatasetInfo
 from explain_core.workspace.models import ModelInfo
 

@@ -14,16 +14,16 @@ from components.theme import attributes
 from components.view import View
 from components.widgets.grid import cell_text
 from components.widgets.layout import stack, table
-from explain_core.data.columns import counted
 from explain_core.data.schema import Feature
-from explain_core.explain.axis import number_text
 from explain_core.explain.wording import Reading
 from explain_core.models.libraries import ADAPTERS
 from explain_core.plots.scores import MEASURES, score_text
 from explain_core.plots.style import SERIES
+from explain_core.text.numbers import number_text
+from explain_core.text.words import counted
 
 if TYPE_CHECKING:
-    from explain_core.explain.comparison import Disagreement, Scoreboard
+    from explain_core.diagnose.comparison import Disagreement, Scoreboard
 
 _SEEN = (
     "A model that was trained on a row has seen its outcome, so being close to it proves little."

@@ -11,11 +11,11 @@ from components.theme import attributes, icon
 from components.view import View
 from components.widgets.layout import card, disclosure
 from components.widgets.states import note
-from explain_core.data.columns import counted
+from explain_core.text.words import counted
 from explain_core.workspace.reviews import Review
 
 if TYPE_CHECKING:
-    from explain_core.explain.findings import Finding, Findings
+    from explain_core.diagnose.findings import Finding, Findings
 
 VERDICTS = {"accept": "Accepted", "question": "Questioned"}
 _UNFOLDED = 3
@@ -24,7 +24,7 @@ _UNFOLDED = 3
 def findings_of(view: View) -> Findings:
     """The findings on the header's model, under its stored expectations."""
     # Imported late, here and below: the page must be up before the kernels load.
-    from explain_core.explain.findings import check_model
+    from explain_core.diagnose.findings import check_model
 
     opened = view.opened
     expectations = view.workspace.reviews.get(opened.info.id).expectations
@@ -62,7 +62,7 @@ def findings_card(view: View) -> Content:
 
 
 def _line(view: View, finding: Finding, review: Review, with_advice: bool) -> html.Li:
-    from explain_core.explain.findings.finding import SEVERITY_NAMES
+    from explain_core.diagnose.findings.finding import SEVERITY_NAMES
 
     judged = review.features.get(finding.features[0]) if finding.features else None
     verdict = None

@@ -12,7 +12,7 @@ from explain_core.limits import MAX_COMPARED_MODELS
 from explain_core.workspace.models import ModelInfo, Part
 
 if TYPE_CHECKING:
-    from explain_core.explain.comparison import Comparison
+    from explain_core.diagnose.comparison import Comparison
 
 KEY = "with"
 _JOINT = " · "
@@ -21,7 +21,7 @@ _JOINT = " · "
 def objection(own: ModelInfo, other: ModelInfo) -> str | None:
     """Why two models cannot be compared, as far as that shows without opening them."""
     # Imported late, here and below: the page must be up before the kernels load.
-    from explain_core.explain.comparison import mismatch
+    from explain_core.diagnose.comparison import mismatch
 
     if own.dataset_id != other.dataset_id and own.rows != other.rows:
         return "it is a model of another data set"
@@ -68,7 +68,7 @@ class Lineup:
 
     def comparison(self, view: View, part: Part) -> Comparison:
         """On this part of the header's model's rows, within the header's subgroup."""
-        from explain_core.explain.comparison import Comparison, Contender
+        from explain_core.diagnose.comparison import Comparison, Contender
 
         contenders = {}
         for name, model_id in zip(self.names, self.ids, strict=True):

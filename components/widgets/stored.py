@@ -14,7 +14,7 @@ from components.theme import attributes
 from components.view import View
 from components.widgets.layout import row, stack
 from components.widgets.states import icon_button, note
-from explain_core.data.columns import counted
+from explain_core.text.words import counted
 from explain_core.workspace.shelf import Shelf
 
 Kind = Literal["data set", "model"]

@@ -45,24 +45,6 @@ def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
     return frame if names == given else frame.set_axis(names, axis="columns")
 
 
-def counted(count: float, noun: str = "row") -> str:
-    """A count with its noun: 1 row, or 1,200 rows."""
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(words: list[str]) -> str:
-    """Such as "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def quoted(names: Iterable[object], most: int = 8) -> str:
-    """Texts for a message: "'a', 'b' and 'c'". A long one is cut, and a long list is counted."""
-    shown = [f"'{name[:80]}{'…' * (len(name) > 80)}'" for name in map(str, names)]
-    if len(shown) > most:
-        shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
-    return listed(shown)
-
-
 def column_of(frame: pd.DataFrame, name: str) -> pd.Series:
     """The column with this name, or the one that `text_names` would give it."""
     if name not in frame.columns or not frame.columns.is_unique:

@@ -14,7 +14,6 @@ from explain_core.data.columns import (
     numbers_of,
     part_name,
     part_of,
-    quoted,
 )
 from explain_core.data.guesses import sample_of
 from explain_core.data.levels import OTHER, fit_levels
@@ -23,6 +22,7 @@ from explain_core.data.schema import Feature, Target
 from explain_core.data.setup import Setup
 from explain_core.errors import InputError
 from explain_core.limits import MAX_LEVELS
+from explain_core.text.words import quoted
 
 
 @dataclass

@@ -15,13 +15,13 @@ from explain_core.data.columns import (
     distinct_values,
     kind_of,
     numbers_of,
-    quoted,
     with_text_names,
 )
 from explain_core.data.formulas import find_formula
 from explain_core.data.guesses import guess_columns
 from explain_core.data.schema import Target
 from explain_core.data.targets import resolve_target
+from explain_core.text.words import quoted
 
 _SAMPLE_ROWS = 3_000
 # With fewer rows off the commonest outcome, some column would match them by chance.

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from explain_core.data.columns import DATE_PARTS, Kind, counted, part_name, quoted, with_text_names
+from explain_core.data.columns import DATE_PARTS, Kind, part_name, with_text_names
 from explain_core.data.features import FeatureFitter
 from explain_core.data.levels import Level
 from explain_core.data.proposal import Proposal, propose
@@ -17,6 +17,7 @@ from explain_core.data.schema import Schema, Task
 from explain_core.data.setup import Setup
 from explain_core.data.splitting import split_rows
 from explain_core.errors import InputError
+from explain_core.text.words import counted, quoted
 
 _RARE_CLASS_ROWS = 10
 

@@ -6,17 +6,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from explain_core.data.columns import (
-    DatePart,
-    column_of,
-    numbers_of,
-    part_of,
-    quoted,
-    with_text_names,
-)
+from explain_core.data.columns import DatePart, column_of, numbers_of, part_of, with_text_names
 from explain_core.data.levels import Level, level_positions
 from explain_core.data.scaling import Scaler
 from explain_core.errors import InputError
+from explain_core.text.words import quoted
 
 Task = Literal["regression", "binary", "multiclass"]
 

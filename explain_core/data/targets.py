@@ -5,12 +5,13 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from explain_core.data.columns import kind_of, numbers_of, quoted
+from explain_core.data.columns import kind_of, numbers_of
 from explain_core.data.guesses import words_of
 from explain_core.data.levels import Level, count_levels, in_order, level_positions
 from explain_core.data.schema import Target, Task
 from explain_core.errors import InputError
 from explain_core.limits import MAX_CLASSES
+from explain_core.text.words import quoted
 
 _YES = {"yes", "y", "true", "t", "1", "positive", "pos", "ja", "oui", "si", "sí"}
 _NO = {"no", "n", "false", "0", "negative", "neg", "not", "non", "none", "nein"}

@@ -6,19 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from explain_core.data.schema import Feature
+from explain_core.text.numbers import number_text
 
 MISSING = "Missing"
-
-
-def number_text(number: float, digits: int = 6, among: tuple[float, float] | None = None) -> str:
-    """A value with this many significant digits and all its whole ones.
-
-    A year gets no comma. `among`, the range of its column, tells a year from an amount like it.
-    """
-    low, high = among or (number, number)
-    grouping = "" if low >= 1800 and high <= 2200 and number % 1 == 0 else ","
-    shape = ".0f" if 10 ** (digits - 1) <= abs(number) < 1e15 else f".{digits}g"
-    return format(number + 0.0, grouping + shape).replace("inf", "∞")
 
 
 @dataclass(frozen=True, eq=False)

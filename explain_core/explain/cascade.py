@@ -9,9 +9,9 @@ from functools import partial
 
 import numpy as np
 
+from explain_core.engine.tables import EffectTable, Tables
 from explain_core.errors import InputError
 from explain_core.explain.rows import Rows, RowSet, Sums
-from explain_core.explain.tables import EffectTable, Tables
 
 # For a table, the weights with which to average along each axis. They broadcast to its shape.
 Weights = Callable[[EffectTable], list[np.ndarray]]

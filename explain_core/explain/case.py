@@ -8,13 +8,14 @@ import pandas as pd
 
 from explain_core.errors import InputError
 from explain_core.explain.axes import axis_of
-from explain_core.explain.axis import MISSING, number_text
+from explain_core.explain.axis import MISSING
 from explain_core.explain.choices import rows_of
 from explain_core.explain.grid import Grid, count_on
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Case, Contributions
 from explain_core.explain.rows import Rows, RowSet
 from explain_core.explain.seen import Seen
+from explain_core.text.numbers import number_text
 
 
 def one_row(row: Any, reference: RowSet) -> Rows:

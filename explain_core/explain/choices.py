@@ -5,11 +5,11 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from explain_core.data.columns import quoted
 from explain_core.data.levels import Level, level_key
 from explain_core.errors import InputError
 from explain_core.explain.rows import Rows, RowSet
 from explain_core.models.model import Model
+from explain_core.text.words import quoted
 
 T = TypeVar("T", bound=str)
 

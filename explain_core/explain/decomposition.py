@@ -7,17 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from explain_core.engine.bitsets import bitset_rows
+from explain_core.engine.blocks import block_rows, map_blocks
+from explain_core.engine.ensemble import Ensemble
+from explain_core.engine.ragged import Ragged
+from explain_core.engine.shapley import Plan
+from explain_core.engine.steps import Steps
+from explain_core.engine.tables import EffectTable, Products, Tables, TablesTooLarge, tabulate
+from explain_core.engine.untabled import Untabled
 from explain_core.explain.cascade import Weights, purify
 from explain_core.explain.results import By
-from explain_core.explain.steps import Steps
-from explain_core.explain.tables import EffectTable, Products, Tables, TablesTooLarge, tabulate
-from explain_core.explain.untabled import Untabled
 from explain_core.limits import MAX_TABLE_CELLS
-from explain_core.models.ensemble.bitsets import bitset_rows
-from explain_core.models.ensemble.blocks import block_rows, map_blocks
-from explain_core.models.ensemble.ensemble import Ensemble
-from explain_core.models.ensemble.ragged import Ragged
-from explain_core.models.ensemble.shapley import Plan
 from explain_core.threads import cached_property
 
 MOST_SHOWN_CELLS = 2_000_000

@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explain_core.engine.bitsets import add_to_rows, bitset_rows
+from explain_core.engine.blocks import kernel
+from explain_core.engine.cells import Cells
+from explain_core.engine.ensemble import Ensemble
+from explain_core.engine.leaves import Leaves
+from explain_core.engine.ragged import Ragged
+from explain_core.engine.steps import Steps, accumulate, bound_signs
 from explain_core.errors import InputError
 from explain_core.explain.grid import Grid, sum_on
 from explain_core.explain.rows import Rows, RowSet, Sums
-from explain_core.explain.steps import Steps, accumulate, bound_signs
-from explain_core.models.ensemble.bitsets import add_to_rows, bitset_rows
-from explain_core.models.ensemble.blocks import kernel
-from explain_core.models.ensemble.cells import Cells
-from explain_core.models.ensemble.ensemble import Ensemble
-from explain_core.models.ensemble.leaves import Leaves
-from explain_core.models.ensemble.ragged import Ragged
 
 # Few enough numbers to stay in the processor's cache through the steps of the link.
 _LINKED_AT_ONCE = 2**16

@@ -4,10 +4,10 @@ from math import prod
 
 import numpy as np
 
+from explain_core.engine.tables import TablesTooLarge
 from explain_core.explain.decomposition import MOST_SHOWN_CELLS, Decomposition
 from explain_core.explain.grid import Grid
 from explain_core.explain.rows import RowSet
-from explain_core.explain.tables import TablesTooLarge
 
 _POINTS_OF_A_LARGE_EFFECT = 40_000
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explain_core.engine.cells import Cells
 from explain_core.explain.rows import Rows, RowSet, Sums
-from explain_core.models.ensemble.cells import Cells
 
 
 class Grid(NamedTuple):

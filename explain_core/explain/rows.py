@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.columns import with_text_names
+from explain_core.engine.bitsets import bitset_rows, count_rows
+from explain_core.engine.blocks import map_blocks
+from explain_core.engine.ragged import Ragged
 from explain_core.errors import InputError
-from explain_core.models.ensemble.bitsets import bitset_rows, count_rows
-from explain_core.models.ensemble.blocks import map_blocks
-from explain_core.models.ensemble.ragged import Ragged
 from explain_core.models.model import Model
 from explain_core.threads import KeyedLock, cached_property
 

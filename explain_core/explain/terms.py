@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from explain_core.engine.blocks import map_blocks
 from explain_core.explain.decomposition import Decomposition
 from explain_core.explain.results import By
 from explain_core.explain.rows import Rows, RowSet, Sums
-from explain_core.models.ensemble.blocks import map_blocks
 
 
 class Moments(NamedTuple):

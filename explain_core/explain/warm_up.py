@@ -3,11 +3,11 @@
 import numpy as np
 
 from explain_core.data.schema import Feature, Schema, Target
+from explain_core.engine.bitsets import count_rows
+from explain_core.engine.build import build_ensemble
+from explain_core.engine.forest import Forest, Nodes
 from explain_core.explain.decomposition import ClosedForm
 from explain_core.explain.dependence import accumulate_rows
-from explain_core.models.ensemble.bitsets import count_rows
-from explain_core.models.ensemble.build import build_ensemble
-from explain_core.models.ensemble.forest import Forest, Nodes
 
 
 def warm_up() -> None:

@@ -7,39 +7,9 @@ from dataclasses import dataclass
 from explain_core.data.schema import Feature
 from explain_core.explain.axis import MISSING, Axis
 from explain_core.explain.measure import Measure
+from explain_core.text.numbers import number, percent, unit_suffix
 
 _LARGEST_EXPONENT = 700  # exp() overflows just above this
-
-
-def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
-    """A number to a few significant digits, with all its whole digits and a true minus sign."""
-    size = abs(value)
-    if size == 0 or not math.isfinite(size):
-        return "0" if size == 0 else "–"
-    if not 1e-6 <= size < 1e15:
-        text = f"{size:.{digits}g}"
-    else:
-        decimals = max(0, digits - 1 - math.floor(math.log10(size)))
-        text = f"{size:,.{decimals}f}"
-        text = text.rstrip("0").rstrip(".") if decimals else text
-    return ("−" if value < 0 else "+" * signed) + text
-
-
-def percent(share: float, digits: int = 2) -> str:
-    """A share as a percentage. What is not quite none or all never reads as 0% or 100%."""
-    if 0 < share < 1e-4:
-        return "under 0.01%"
-    if 0.999 < share < 1 - 1e-12:
-        return "over 99.9%"
-    return number(100 * share, max(digits, 3) if 0.99 < share < 1 else digits) + "%"
-
-
-def percents(shares: list[float]) -> list[str]:
-    """The parts of a whole, to a tenth of a percent, rounded so that they add up to 100%."""
-    tenths = [round(1000 * share) for share in shares]
-    tenths[tenths.index(max(tenths))] += 1000 - sum(tenths)
-    ends = {0: "under 0.1%", 1000: "over 99.9%"} if len(shares) > 1 else {}
-    return [ends.get(part, f"{part / 10:g}%") for part in tenths]
 
 
 def titled(feature: Feature) -> str:
@@ -50,13 +20,6 @@ def titled(feature: Feature) -> str:
 def axis_title(axis: Axis) -> str:
     """The same for the feature of an axis."""
     return titled(axis.feature)
-
-
-def unit_suffix(unit: str) -> str:
-    """What follows a value in a sentence. A key such as "0 = Monday" goes in brackets."""
-    if "=" in unit or any(word.isdigit() for word in unit.split()):
-        return f" ({unit})"
-    return unit if unit in ("", "%") else f" {unit}"
 
 
 def with_units(values: str, features: Sequence[Feature]) -> str:

@@ -9,8 +9,8 @@ import pandas as pd
 
 from explain_core.data.columns import with_text_names
 from explain_core.data.schema import Schema
+from explain_core.engine.ensemble import Ensemble
 from explain_core.errors import InputError
-from explain_core.models.ensemble.ensemble import Ensemble
 from explain_core.models.libraries import ADAPTERS
 from explain_core.models.libraries.adapter import Adapter, Intake
 from explain_core.models.link import Link

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.schema import Schema
+from explain_core.engine.blocks import block_rows, map_blocks
+from explain_core.engine.cells import Cells
+from explain_core.engine.ensemble import Ensemble
+from explain_core.engine.shapley import Plan
 from explain_core.errors import InputError
-from explain_core.models.ensemble.blocks import block_rows, map_blocks
-from explain_core.models.ensemble.cells import Cells
-from explain_core.models.ensemble.ensemble import Ensemble
-from explain_core.models.ensemble.shapley import Plan
 
 
 @dataclass(frozen=True)

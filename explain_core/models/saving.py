@@ -10,9 +10,9 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from explain_core.atomic import drafted
+from explain_core.engine.ensemble import Ensemble
 from explain_core.errors import InputError
 from explain_core.limits import MAX_FILE_BYTES
-from explain_core.models.ensemble.ensemble import Ensemble
 from explain_core.models.libraries import ADAPTERS
 from explain_core.models.model import Description, Model
 from explain_core.models.reference import Reference

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.schema import Feature, Schema
+from explain_core.engine.build import build_ensemble
+from explain_core.engine.ensemble import Ensemble
 from explain_core.errors import InputError
-from explain_core.models.ensemble.build import build_ensemble
-from explain_core.models.ensemble.ensemble import Ensemble
 from explain_core.models.libraries.adapter import Adapter
 from explain_core.models.matrix import matrix_of
 from explain_core.models.model import Description, Model

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from explain_core.data.columns import quoted
 from explain_core.data.schema import Target
 from explain_core.errors import InputError
 from explain_core.limits import MAX_LEAVES
 from explain_core.models.libraries import LIBRARIES
 from explain_core.models.libraries.adapter import Trainer
 from explain_core.models.libraries.nodes import FLOAT32_MAX
+from explain_core.text.words import quoted
 
 if TYPE_CHECKING:
     from explain_core.data.preparation import Dataset

@@ -8,9 +8,9 @@ import numpy as np
 
 from explain_core.data.preparation import Dataset
 from explain_core.data.schema import Schema
+from explain_core.engine.monotone import broken_directions
 from explain_core.errors import InputError
 from explain_core.models.early_stopping import ROWS_TO_SPARE, Search, held_out_rows, stop_early
-from explain_core.models.ensemble.monotone import broken_directions
 from explain_core.models.keywords import settings_of
 from explain_core.models.libraries import LIBRARIES
 from explain_core.models.libraries.adapter import Examples, Plan, Trainer, Watcher

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from explain_core.data.columns import counted
 from explain_core.explain.axis import Axis
 from explain_core.explain.results import Effect, PartialDependence
 from explain_core.explain.wording import Reading, condition
 from explain_core.plots.style import ACCENT, NEUTRAL, SERIES, Spec, literal
 from explain_core.plots.tracks import Track, enough_rows, few_rows
 from explain_core.plots.views import Overlay
+from explain_core.text.words import counted
 
 
 @dataclass(frozen=True, eq=False)

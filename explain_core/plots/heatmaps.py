@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from explain_core.data.columns import counted
 from explain_core.explain.wording import Reading, condition
 from explain_core.plots.scales import ticks
 from explain_core.plots.steps import missing_axis
@@ -19,6 +18,7 @@ from explain_core.plots.style import (
 )
 from explain_core.plots.surfaces import Surface
 from explain_core.plots.tracks import Track, has_order
+from explain_core.text.words import counted
 
 # The middle is see-through, so "no change" is the colour of the page in either theme.
 DIVERGING = [

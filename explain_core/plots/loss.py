@@ -1,9 +1,9 @@
 """The loss while a model trains."""
 
-from explain_core.data.columns import counted
-from explain_core.explain.wording import number
 from explain_core.plots.style import SERIES, Spec, chart, literal
 from explain_core.plots.views import LossCurve
+from explain_core.text.numbers import number
+from explain_core.text.words import counted
 
 _MOST_LOSS_POINTS = 400
 

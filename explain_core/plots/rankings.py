@@ -6,9 +6,8 @@ can turn it into a link.
 
 import numpy as np
 
-from explain_core.data.columns import counted
 from explain_core.explain.results import Contributions, Importance, LevelImportance, Term
-from explain_core.explain.wording import Reading, percent
+from explain_core.explain.wording import Reading
 from explain_core.plots.curves import series_colours
 from explain_core.plots.scales import padded, rule, value_axis
 from explain_core.plots.style import (
@@ -24,6 +23,8 @@ from explain_core.plots.style import (
     told_apart,
 )
 from explain_core.plots.views import Overlay, PairStrengths
+from explain_core.text.numbers import percent
+from explain_core.text.words import counted
 
 TOP = 15
 _BESIDE = 24  # letters, up to which levels stand beside their bars

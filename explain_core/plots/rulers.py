@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from explain_core.explain.results import Case
-from explain_core.explain.wording import Reading, number
+from explain_core.explain.wording import Reading
 from explain_core.plots.scales import value_axis
 from explain_core.plots.style import Spec, wrapped
+from explain_core.text.numbers import number
 
 _TICKS = 6
 _LOG_LIMIT = 30.0

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from explain_core.explain.wording import Reading, number
+from explain_core.explain.wording import Reading
 from explain_core.plots.style import NEUTRAL, Spec, wrapped
+from explain_core.text.numbers import number
 
 # Round multipliers for each power of ten, by the widest span (in logs) that they suit.
 _LADDERS = ((2.8, (1, 1.5, 2, 3, 5, 7)), (5.0, (1, 2, 3, 5)), (7.0, (1, 2, 5)), (math.inf, (1,)))

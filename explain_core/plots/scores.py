@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from explain_core.explain.wording import number
+from explain_core.text.numbers import number
 
 # For each measure, in the order shown: its name, and how to read it.
 MEASURES = {

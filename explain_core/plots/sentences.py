@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from explain_core.data.columns import counted, listed
-from explain_core.explain.axis import Axis, number_text
+from explain_core.explain.axis import Axis
 from explain_core.explain.results import (
     Case,
     Contributions,
@@ -17,20 +16,15 @@ from explain_core.explain.results import (
     LevelImportance,
     PartialDependence,
 )
-from explain_core.explain.wording import (
-    Reading,
-    cell_text,
-    condition,
-    percent,
-    percents,
-    with_units,
-)
+from explain_core.explain.wording import Reading, cell_text, condition, with_units
 from explain_core.plots.curves import Curve, overlaid
 from explain_core.plots.rankings import contribution_ranges
 from explain_core.plots.surfaces import Surface
 from explain_core.plots.tracks import few_rows
 from explain_core.plots.views import Gallery, Overlay, PairStrengths
 from explain_core.plots.waterfall import SLIGHT, CaseChange
+from explain_core.text.numbers import number_text, percent, percents
+from explain_core.text.words import counted, listed
 
 _SHORT = 48  # letters, up to which two features' names are worth repeating
 _NO_VARIATION = "The model predicts the same for all these rows."

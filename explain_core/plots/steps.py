@@ -5,9 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from explain_core.data.columns import counted
 from explain_core.explain.axis import MISSING
-from explain_core.explain.wording import number
 from explain_core.plots.curves import Curve
 from explain_core.plots.scales import padded, rule, value_axis
 from explain_core.plots.style import (
@@ -24,6 +22,8 @@ from explain_core.plots.style import (
     unmeasured,
 )
 from explain_core.plots.tracks import Track, few_rows
+from explain_core.text.numbers import number
+from explain_core.text.words import counted
 
 OBSERVED = {"color": "#0ca678", "symbol": "diamond", "size": 8}
 _COLUMNS = 300  # across a curve, each about two pixels wide

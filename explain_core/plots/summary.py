@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from explain_core.data.columns import counted
 from explain_core.explain.measure import Measure
-from explain_core.explain.wording import number, percent
+from explain_core.text.numbers import number, percent
+from explain_core.text.words import counted
 
 if TYPE_CHECKING:
     from explain_core.models.accuracy import Accuracy

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from explain_core.explain.axis import Axis, Spread
-from explain_core.explain.wording import axis_title, percent
+from explain_core.explain.wording import axis_title
 from explain_core.plots.style import Spec, literal, small, told_apart, wrapped
+from explain_core.text.numbers import percent
 
 MOST_LEVELS = 30  # drawn until the reader asks for all
 _NEIGHBOURHOOD = 1 / 40  # of the track's length

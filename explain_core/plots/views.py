@@ -6,10 +6,10 @@ from functools import cached_property
 
 import pandas as pd
 
-from explain_core.data.columns import counted
 from explain_core.errors import InputError
 from explain_core.explain.results import Effect, Importance, PartialDependence, Result
 from explain_core.plots.style import SERIES
+from explain_core.text.words import counted
 
 
 def _stacked(results: Mapping[str, Result], column: str) -> pd.DataFrame:

@@ -10,7 +10,6 @@ from unicodedata import east_asian_width
 import numpy as np
 import pandas as pd
 
-from explain_core.data.columns import counted
 from explain_core.explain.results import Case, Result, Term
 from explain_core.explain.wording import Reading, with_units
 from explain_core.plots.rankings import term_label, term_link
@@ -28,6 +27,7 @@ from explain_core.plots.style import (
     tint,
     unmeasured,
 )
+from explain_core.text.words import counted
 
 TOP = 10
 _LINE = 37  # pixels, for a label of two lines

@@ -168,7 +168,7 @@ class OpenModel:
         return self._all_rows.where(~self.is_test) if self.is_test.any() else self._all_rows
 
     def _load_model(self) -> Model:
-        from explain_core.models.ensemble.ensemble import Ensemble
+        from explain_core.engine.ensemble import Ensemble
         from explain_core.models.saving import load_model
 
         def load(path: Path) -> Model:

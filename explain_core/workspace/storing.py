@@ -62,7 +62,7 @@ def store_model(
 
 def precompute(opened: OpenModel, weighting: Weighting, progress: Progress) -> None:
     """Store a weighting's purified tables, and the importances over all rows."""
-    from explain_core.explain.tables import TablesTooLarge
+    from explain_core.engine.tables import TablesTooLarge
 
     progress("Separating main effects from interactions", None)
     opened.explainer(weighting)

@@ -8,7 +8,7 @@ from selenium.webdriver import ActionChains, Keys
 
 from explain_core.data.examples.loans import simulate_loans
 from explain_core.data.subgroups import Subgroup
-from explain_core.explain.wording import number, percent
+from explain_core.text.numbers import number, percent
 from explain_core.workspace import tasks
 from explain_core.workspace.context import JobContext
 

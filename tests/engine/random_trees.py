@@ -5,8 +5,8 @@ import pandas as pd
 
 from explain_core.data.scaling import Scaler
 from explain_core.data.schema import Feature, Schema, Target
-from explain_core.models.ensemble.build import build_ensemble
-from explain_core.models.ensemble.forest import Forest, Nodes
+from explain_core.engine.build import build_ensemble
+from explain_core.engine.forest import Forest, Nodes
 from explain_core.models.libraries.adapter import Intake
 from explain_core.models.link import Link
 from explain_core.models.model import Description, Model

@@ -8,15 +8,15 @@ from random_trees import LEVELS, random_forest, random_table, schema_of, to_floa
 
 from explain_core.data.scaling import SCALINGS, Scaler
 from explain_core.data.schema import Feature, Schema, Target
+from explain_core.engine import build
+from explain_core.engine.bitsets import count_rows
+from explain_core.engine.build import build_ensemble
+from explain_core.engine.cells import Cells
+from explain_core.engine.cuts import original_cuts
+from explain_core.engine.ensemble import Ensemble
+from explain_core.engine.monotone import broken_directions
+from explain_core.engine.ragged import Ragged
 from explain_core.errors import InputError
-from explain_core.models.ensemble import build
-from explain_core.models.ensemble.bitsets import count_rows
-from explain_core.models.ensemble.build import build_ensemble
-from explain_core.models.ensemble.cells import Cells
-from explain_core.models.ensemble.cuts import original_cuts
-from explain_core.models.ensemble.ensemble import Ensemble
-from explain_core.models.ensemble.monotone import broken_directions
-from explain_core.models.ensemble.ragged import Ragged
 
 
 @pytest.mark.parametrize("seed", range(24))

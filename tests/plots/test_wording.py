@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from explain_core.explain.measure import Measure
-from explain_core.explain.wording import Reading, number, percent, percents
+from explain_core.explain.wording import Reading
 from explain_core.plots.scales import ticks
 from explain_core.plots.style import literal
+from explain_core.text.numbers import number, percent, percents
 
 
 def reading(kind, change=True, unit=""):

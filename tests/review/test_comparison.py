@@ -10,8 +10,8 @@ from sklearn.metrics import accuracy_score, r2_score, roc_auc_score
 
 import explain_core as ec
 from explain_core.data.schema import Target
-from explain_core.explain.comparison import Scoreboard, importance_sentence
-from explain_core.explain.wording import percent
+from explain_core.diagnose.comparison import Scoreboard, importance_sentence
+from explain_core.text.numbers import percent
 
 
 @cache

@@ -6,7 +6,7 @@ from review.planted import simulate, trained
 from sklearn.isotonic import IsotonicRegression
 
 import explain_core as ec
-from explain_core.explain.findings.stretches import falling_stretches, rows_that_fall
+from explain_core.diagnose.findings.stretches import falling_stretches, rows_that_fall
 
 LIBRARIES = ["lightgbm", "xgboost", "catboost"]
 

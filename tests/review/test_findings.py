@@ -6,9 +6,9 @@ import pytest
 from review.planted import FAULTS, TRAINING, simulate, trained
 
 import explain_core as ec
-from explain_core.explain import tables
-from explain_core.explain.findings import checks, reversals
-from explain_core.explain.wording import percent
+from explain_core.diagnose.findings import checks, reversals
+from explain_core.engine import tables
+from explain_core.text.numbers import percent
 
 LIBRARIES = ["lightgbm", "xgboost", "catboost"]
 CASES = [("regression", 0), ("regression", 1), ("binary", 2), ("binary", 3), ("multiclass", 0)]

@@ -203,7 +203,7 @@ def test_a_scaled_targets_scores_are_listed_in_its_own_units(workspace):
 
 
 def test_a_model_whose_tables_pass_the_limit_is_still_stored(workspace, monkeypatch):
-    from explain_core.explain import tables
+    from explain_core.engine import tables
 
     model, data = small_model(seed=21)
     monkeypatch.setattr(tables, "MAX_TABLE_CELLS", 1)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from explain_core.data.columns import quoted
 from explain_core.data.examples.download import PublicFile
 from explain_core.data.examples.loans import simulate_loans
 from explain_core.errors import InputError
+from explain_core.text.words import quoted
 
 if TYPE_CHECKING:
     from explain_core.data.reading import Table

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from explain_core.data.columns import counted, quoted
 from explain_core.data.reading.dates import FIRST_SHORT_YEAR, NUMBERED
 from explain_core.data.reading.evidence import MOST_EXAMPLES, Evidence
 from explain_core.data.reading.numbers import CURRENCY, LARGEST_WHOLE
 from explain_core.data.reading.options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
 from explain_core.data.reading.spelling import MISSING_IN_TEXT
+from explain_core.text.words import counted, quoted
 
 _STRAY_SHARE = 0.05
 _MOST_STRAY_SPELLINGS = 10

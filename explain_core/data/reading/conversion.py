@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from explain_core.data.columns import quoted
 from explain_core.data.reading.cells import Cells
 from explain_core.data.reading.column_types import ColumnType
 from explain_core.data.reading.dates import NUMBERED
 from explain_core.data.reading.evidence import TRUE_WORDS
 from explain_core.data.reading.spelling import merge_spellings
+from explain_core.text.words import quoted
 
 
 def convert(name: str, cells: Cells, kind: ColumnType) -> tuple[pd.Series, str]:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from explain_core.data.columns import counted, quoted
 from explain_core.data.reading.cells import Cells
 from explain_core.data.reading.numbers import parse_numbers
 from explain_core.data.reading.options import DECIMAL_MARKS
 from explain_core.data.reading.spelling import clean
 from explain_core.errors import InputError
+from explain_core.text.words import counted, quoted
 
 TAIL_ROWS = 30
 _MOST_REMARKS = 10

@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from explain_core.data.columns import quoted
 from explain_core.data.reading.cells import Cells
 from explain_core.data.reading.column_types import ColumnType
 from explain_core.data.reading.conversion import convert
@@ -15,6 +14,7 @@ from explain_core.data.reading.header import distinct_names, renaming_notes
 from explain_core.data.reading.options import ReadOptions, Table
 from explain_core.data.reading.source import check_shape, check_size
 from explain_core.errors import InputError
+from explain_core.text.words import quoted
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Table:

@@ -13,13 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from explain_core.data.columns import counted, quoted
 from explain_core.data.reading.grid import HEAD_ROWS, block_of
 from explain_core.data.reading.options import ReadOptions
 from explain_core.data.reading.source import Source
 from explain_core.data.reading.threads import in_threads
 from explain_core.errors import InputError
 from explain_core.limits import MAX_LINE_BYTES
+from explain_core.text.words import counted, quoted
 
 _PIECE_CHARACTERS = 2**21
 # Some databases write \"this\" inside a quoted cell, where the standard has ""this"".

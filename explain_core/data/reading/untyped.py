@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from explain_core.data.columns import counted
 from explain_core.data.reading.cells import Cells
 from explain_core.data.reading.column_types import choose_type, settle_conventions, typing_notes
 from explain_core.data.reading.conversion import convert
@@ -20,6 +19,7 @@ from explain_core.data.reading.source import check_shape
 from explain_core.data.reading.spelling import clean
 from explain_core.data.reading.threads import in_threads
 from explain_core.errors import InputError
+from explain_core.text.words import counted
 
 _SURVEY_CELLS = 4_000_000
 

@@ -12,12 +12,12 @@ from typing import IO, Any
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from explain_core.data.columns import quoted
 from explain_core.data.reading.grid import BLOCK_CELLS, HEAD_ROWS, Grid, block_of
 from explain_core.data.reading.options import ReadOptions
 from explain_core.data.reading.source import Source, check_shape
 from explain_core.errors import InputError
 from explain_core.limits import MAX_SHEET_CELLS
+from explain_core.text.words import quoted
 
 _FILLED_CELL = re.compile(rb'c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 

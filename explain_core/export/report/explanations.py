@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from explain_core.data.levels import Level
-from explain_core.explain.findings import Finding, check_direction
+from explain_core.diagnose.findings import Finding, check_direction
 from explain_core.explain.results import Importance, Term
-from explain_core.explain.wording import percent
 from explain_core.export.progress import Progress
 from explain_core.export.report.facts import DIRECTIONS
 from explain_core.export.report.subject import Chart, Grid, Subject
 from explain_core.plots import accuracy_views, describe
 from explain_core.plots.sentences import order_sentence
+from explain_core.text.numbers import percent
 
 # How many charts a report has room for. The classes of a model share it.
 _MAIN_EFFECTS, _FEWEST_MAIN_EFFECTS, _PAIRS, _FINDING_CHARTS = 12, 3, 4, 6

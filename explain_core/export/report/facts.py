@@ -7,14 +7,14 @@ from importlib.metadata import PackageNotFoundError, version
 import numpy as np
 import pandas as pd
 
-from explain_core.data.columns import counted, listed, quoted
 from explain_core.data.schema import Feature
-from explain_core.explain.axis import number_text
 from explain_core.explain.measure import Measure
-from explain_core.explain.wording import Reading, number, percent
+from explain_core.explain.wording import Reading
 from explain_core.export.report.subject import Grid, Subject
 from explain_core.models.libraries import ADAPTERS
 from explain_core.plots.scores import score_lines
+from explain_core.text.numbers import number, number_text, percent
+from explain_core.text.words import counted, listed, quoted
 
 DIRECTIONS = {1: "rise", -1: "fall"}
 _BANDS, _FEWEST_ROWS_PER_BAND = 10, 10

@@ -8,14 +8,14 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from explain_core.data.columns import counted
-from explain_core.explain.findings.finding import SEVERITY_NAMES
+from explain_core.diagnose.findings.finding import SEVERITY_NAMES
 from explain_core.export.progress import Progress
 from explain_core.export.report import explanations, facts
 from explain_core.export.report.subject import Subject
 from explain_core.plots.help import WEIGHTINGS
 from explain_core.plots.style import ACCENT, CONFIG, FONT, LOWERS, RAISES
 from explain_core.plots.summary import accuracy_figures, accuracy_sentence, model_sentence
+from explain_core.text.words import counted
 
 
 def html_of(subject: Subject, progress: Progress) -> str:

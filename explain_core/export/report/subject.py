@@ -8,9 +8,9 @@ from typing import Any, Protocol
 import pandas as pd
 
 from explain_core.data.setup import Setup
+from explain_core.diagnose.findings import Findings, check_model
 from explain_core.errors import InputError
 from explain_core.explain.explainer import Explainer
-from explain_core.explain.findings import Findings, check_model
 from explain_core.explain.rows import Rows
 from explain_core.models.accuracy import Accuracy
 from explain_core.models.model import Model

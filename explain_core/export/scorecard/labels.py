@@ -6,10 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from explain_core.data.schema import Feature
-from explain_core.explain.axis import MISSING, number_text
+from explain_core.explain.axis import MISSING
 from explain_core.explain.measure import Measure
 from explain_core.export.scorecard.tables import Bands
 from explain_core.models.model import Model
+from explain_core.text.numbers import number_text
 
 ANY_OTHER = "Any other value"
 _FLOAT32_STEP = 2.0**-23

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from explain_core.data.columns import quoted
 from explain_core.data.levels import Level
 from explain_core.data.scaling import Scaler
 from explain_core.errors import InputError
@@ -22,6 +21,7 @@ from explain_core.export.scorecard.syntax import (
 from explain_core.export.scorecard.tables import Bands, Card, Lookup, cards_of
 from explain_core.models.link import Link
 from explain_core.models.model import Model
+from explain_core.text.words import quoted
 
 Step = Mapping[str, Lines]  # the columns that a nested SELECT gives, by name
 

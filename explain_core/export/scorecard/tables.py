@@ -5,9 +5,9 @@ from functools import reduce
 
 import numpy as np
 
+from explain_core.engine.tables import EffectTable
 from explain_core.errors import InputError
 from explain_core.explain.decomposition import ClosedForm
-from explain_core.explain.tables import EffectTable
 from explain_core.models.model import Model, check_is_model
 
 _SAME_WITHIN = 1e-13  # as a share of a table's largest value

@@ -10,10 +10,10 @@ import pyarrow as pa
 from explain_core.data.columns import text_names, with_text_names
 from explain_core.data.levels import Level
 from explain_core.data.schema import Feature
+from explain_core.engine.blocks import block_rows, map_blocks
 from explain_core.errors import InputError
 from explain_core.explain.axis import MISSING
 from explain_core.export.scoring.unfamiliar import Unfamiliar, level_texts, unfamiliar_rows
-from explain_core.models.ensemble.blocks import block_rows, map_blocks
 from explain_core.models.model import Model, check_is_model
 
 _ROUNDING = 1e-12  # as a share of all that a prediction adds up

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from explain_core.data.columns import counted, distinct_values, quoted
+from explain_core.data.columns import distinct_values
 from explain_core.data.levels import OTHER, as_level
-from explain_core.explain.axis import number_text
 from explain_core.models.model import Model
+from explain_core.text.numbers import number_text
+from explain_core.text.words import counted, quoted
 
 Kind = Literal["unseen", "pooled", "below", "above", "missing"]
 

@@ -17,8 +17,8 @@ import pandas as pd
 
 from explain_core.data.levels import Level
 from explain_core.data.schema import Feature
+from explain_core.engine.forest import Forest
 from explain_core.errors import InputError
-from explain_core.models.ensemble.forest import Forest
 from explain_core.models.link import Link
 
 # Told each round's training and validation loss (None if not measured). True means stop.

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from explain_core.data.schema import Feature
+from explain_core.engine.forest import Nodes
 from explain_core.errors import InputError
 from explain_core.limits import MAX_LEAVES
-from explain_core.models.ensemble.forest import Nodes
 from explain_core.models.libraries.catboost_trees import Trees
 from explain_core.models.libraries.nodes import empty_level_sets, starts_of
 

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
-from explain_core.models.ensemble.forest import Forest, Nodes
 from explain_core.models.libraries import columns
 from explain_core.models.libraries.adapter import Examples, Intake, Outcome, Plan, Trainer, Watcher
 from explain_core.models.libraries.lightgbm_training import train_booster

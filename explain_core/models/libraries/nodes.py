@@ -6,9 +6,9 @@ from itertools import chain
 import numpy as np
 
 from explain_core.data.schema import Feature
+from explain_core.engine.forest import Nodes
 from explain_core.errors import InputError
 from explain_core.limits import MAX_LEAVES
-from explain_core.models.ensemble.forest import Nodes
 
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 

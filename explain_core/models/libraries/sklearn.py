@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
-from explain_core.models.ensemble.forest import Forest, Nodes
 from explain_core.models.libraries import columns
 from explain_core.models.libraries.adapter import Adapter, Intake, Outcome
 from explain_core.models.libraries.nodes import (

@@ -13,8 +13,8 @@ import pandas as pd
 from pydantic_core import from_json
 
 from explain_core.data.schema import Feature
+from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
-from explain_core.models.ensemble.forest import Forest, Nodes
 from explain_core.models.libraries import columns
 from explain_core.models.libraries.adapter import Examples, Intake, Outcome, Plan, Trainer, Watcher
 from explain_core.models.libraries.nodes import (

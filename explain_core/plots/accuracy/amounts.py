@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from explain_core.data.columns import counted
-from explain_core.explain.wording import number
 from explain_core.plots.accuracy.chart import HEIGHT, AccuracyChart, diagonal, titled_axis
 from explain_core.plots.help import Help
 from explain_core.plots.scales import padded, rule
@@ -18,6 +16,8 @@ from explain_core.plots.style import (
     tint,
     wrapped,
 )
+from explain_core.text.numbers import number
+from explain_core.text.words import counted
 
 if TYPE_CHECKING:
     from explain_core.models.accuracy import Accuracy

@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from explain_core.data.columns import counted
-from explain_core.explain.wording import number, percent
 from explain_core.plots.accuracy.chart import HEIGHT, AccuracyChart, diagonal, titled_axis
 from explain_core.plots.help import Help
 from explain_core.plots.style import (
@@ -21,6 +19,8 @@ from explain_core.plots.style import (
     literal,
     tint,
 )
+from explain_core.text.numbers import number, percent
+from explain_core.text.words import counted
 
 if TYPE_CHECKING:
     from explain_core.models.accuracy import Accuracy

@@ -1,0 +1,157 @@
+"""The way in to a comparison."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explain_core.data.levels import Level
+from explain_core.data.preparation import Dataset
+from explain_core.diagnose.comparison.contenders import Contender, check_contenders, class_order
+from explain_core.diagnose.comparison.disagreement import Disagreement, widest_gaps
+from explain_core.diagnose.comparison.scoreboard import Scoreboard
+from explain_core.errors import InputError
+from explain_core.explain.choices import model_of, output_position
+from explain_core.explain.explainer import Explainer
+from explain_core.explain.measure import Measure
+from explain_core.explain.results import Importance, PartialDependence
+from explain_core.explain.rows import Rows
+from explain_core.text.words import counted
+
+_FEWEST_FAIR_ROWS = 20
+
+
+class Comparison:
+    """Models of one target on the same rows. The first is the one that the others are held against.
+
+    `rows` is a boolean mask over the rows of the model named by `rows_of`, by default the first.
+    In a multiclass comparison, `output` is the class to look at, by default the first.
+    """
+
+    def __init__(
+        self, contenders: Mapping[str, Contender], rows: Any = None, rows_of: str | None = None
+    ) -> None:
+        check_contenders(contenders)
+        self.contenders = dict(contenders)
+        self._first = next(iter(contenders.values()))
+        chosen: Any = slice(None)
+        if rows is not None:
+            owner = contenders[rows_of] if rows_of else self._first
+            positions = owner.rows.where(rows).positions
+            chosen = np.isin(owner.rows.positions[owner.usable], positions, kind="table")
+        self._positions = {name: each.usable[chosen] for name, each in contenders.items()}
+        self._rows = {
+            name: each.rows if len(own) == len(each.rows) else each.rows.take(own)
+            for (name, each), own in zip(contenders.items(), self._positions.values(), strict=True)
+        }
+        if not len(self):
+            raise InputError("There are no rows to compare on. Choose a wider subgroup.")
+
+    def __len__(self) -> int:
+        return len(next(iter(self._rows.values())))
+
+    def __repr__(self) -> str:
+        return f"Comparison of {', '.join(map(repr, self.contenders))} on {counted(len(self))}"
+
+    def accuracy(self) -> Scoreboard:
+        """Each model's accuracy on the rows that none of them was trained on.
+
+        Each model's own test score would not do: one split may be easier than another.
+        """
+        if not self._first.has_outcomes:
+            raise InputError("These models have no target, so their accuracy cannot be measured.")
+        splits = [
+            each.is_test[self._positions[name]]
+            for name, each in self.contenders.items()
+            if each.is_test is not None
+        ]
+        unseen = np.all([np.ones(len(self), bool), *splits], axis=0)
+        if unseen.sum() < _FEWEST_FAIR_ROWS:
+            raise InputError(
+                f"A fair comparison of accuracy needs {_FEWEST_FAIR_ROWS} rows that no model was "
+                f"trained on, and there {'is' if unseen.sum() == 1 else 'are'} {unseen.sum()}. "
+                "Choose more rows, or train the models with the same test share and seed."
+            )
+        actual = next(iter(self._rows.values())).outcomes[unseen]
+        predictions = {name: self._predict(name, unseen) for name in self.contenders}
+        unknown = tuple(name for name, each in self.contenders.items() if each.is_test is None)
+        differ = any((split != unseen).any() for split in splits)
+        return Scoreboard.of(self._first.target, actual, predictions, unknown, differ)
+
+    def importance(self, *, output: Level | None = None) -> dict[str, Importance]:
+        """Each model's feature importance. `Overlay` draws them in one chart."""
+        return {
+            name: each.explainer.feature_importance(self._rows[name], output=self._class(output))
+            for name, each in self.contenders.items()
+        }
+
+    def curves(self, feature: str, *, output: Level | None = None) -> dict[str, PartialDependence]:
+        """A feature's partial dependence in each model that has it. `Overlay` draws them."""
+        curves = {
+            name: each.explainer.partial_dependence(
+                feature, rows=self._rows[name], output=self._class(output)
+            )
+            for name, each in self.contenders.items()
+            if feature in each.explainer.model.features
+        }
+        if not curves:
+            raise InputError(f"None of these models has a feature named '{feature}'.")
+        return curves
+
+    def disagreement(self, top: int = 10, *, output: Level | None = None) -> Disagreement:
+        """The `top` rows with the widest gap between the highest and the lowest prediction."""
+        if top < 1:
+            raise InputError("`top` must be at least 1.")
+        model = self._first.explainer.model
+        position = output_position(model, output)
+        predictions = np.array([self._predict(name)[position] for name in self.contenders])
+        measure = Measure.of(model.schema.target, model.link, "response", position)
+        return widest_gaps(
+            self.contenders, self._positions, predictions, measure, self._class(output), top
+        )
+
+    def _class(self, output: Level | None) -> Level | None:
+        """The class by name, since models may list theirs in different orders."""
+        target = self._first.target
+        return target.classes[0] if output is None and target.task == "multiclass" else output
+
+    def _predict(self, name: str, chosen: Any = slice(None)) -> np.ndarray:
+        """Outputs × rows, with classes in the first model's order."""
+        rows, target = self._rows[name], self._first.target
+        predictions = rows.model.respond(rows.raw[:, chosen])
+        if target.task != "multiclass":
+            return predictions
+        return predictions[class_order(target.classes, rows.model.schema.target)]
+
+
+def compare(
+    models: Mapping[str, Any],
+    data: Dataset | pd.DataFrame | Mapping[str, Dataset | pd.DataFrame],
+    rows: Any = None,
+) -> Comparison:
+    """Compare two to four named models of one target.
+
+    `data` is the prepared data that they were trained on. If their splits differ, give each model's
+    own under its name. A plain DataFrame is used whole. `rows` is a boolean mask over the frame.
+    """
+    if not isinstance(models, Mapping):
+        raise InputError("Give the models by name, such as {'free': first, 'constrained': second}.")
+    contenders = {}
+    for name, model in models.items():
+        own = data.get(name) if isinstance(data, Mapping) else data
+        if not isinstance(own, Dataset | pd.DataFrame):
+            raise InputError(f"Give prepared data or a pandas DataFrame for the model '{name}'.")
+        contenders[str(name)] = _contender(model, own)
+    return Comparison(contenders, rows)
+
+
+def _contender(model: Any, data: Dataset | pd.DataFrame) -> Contender:
+    frame = data.frame if isinstance(data, Dataset) else data
+    model = model_of(model, frame)
+    rows = Rows.of(model, frame)
+    if not isinstance(data, Dataset):
+        return Contender(Explainer(model, rows), rows)
+    is_test = np.zeros(len(frame), bool)
+    is_test[data.test_positions] = True
+    return Contender(Explainer(model, rows.where(~is_test)), rows, is_test)

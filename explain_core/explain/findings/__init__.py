@@ -1,7 +1,0 @@
-"""Automatic checks of a model, which say in plain words what deserves a look."""
-
-from explain_core.explain.findings.checks import check_model
-from explain_core.explain.findings.directions import DirectionCheck, check_direction
-from explain_core.explain.findings.finding import Finding, Findings
-
-__all__ = ["DirectionCheck", "Finding", "Findings", "check_direction", "check_model"]

@@ -1,0 +1,1 @@
+"""Numbers, plurals and lists, as a reader sees them."""

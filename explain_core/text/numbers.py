@@ -1,0 +1,52 @@
+"""Numbers, percentages and units as they are printed."""
+
+import math
+
+
+def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
+    """A number to a few significant digits, with all its whole digits and a true minus sign."""
+    size = abs(value)
+    if size == 0 or not math.isfinite(size):
+        return "0" if size == 0 else "–"
+    if not 1e-6 <= size < 1e15:
+        text = f"{size:.{digits}g}"
+    else:
+        decimals = max(0, digits - 1 - math.floor(math.log10(size)))
+        text = f"{size:,.{decimals}f}"
+        text = text.rstrip("0").rstrip(".") if decimals else text
+    return ("−" if value < 0 else "+" * signed) + text
+
+
+def percent(share: float, digits: int = 2) -> str:
+    """A share as a percentage. What is not quite none or all never reads as 0% or 100%."""
+    if 0 < share < 1e-4:
+        return "under 0.01%"
+    if 0.999 < share < 1 - 1e-12:
+        return "over 99.9%"
+    return number(100 * share, max(digits, 3) if 0.99 < share < 1 else digits) + "%"
+
+
+def percents(shares: list[float]) -> list[str]:
+    """The parts of a whole, to a tenth of a percent, rounded so that they add up to 100%."""
+    tenths = [round(1000 * share) for share in shares]
+    tenths[tenths.index(max(tenths))] += 1000 - sum(tenths)
+    ends = {0: "under 0.1%", 1000: "over 99.9%"} if len(shares) > 1 else {}
+    return [ends.get(part, f"{part / 10:g}%") for part in tenths]
+
+
+def unit_suffix(unit: str) -> str:
+    """What follows a value in a sentence. A key such as "0 = Monday" goes in brackets."""
+    if "=" in unit or any(word.isdigit() for word in unit.split()):
+        return f" ({unit})"
+    return unit if unit in ("", "%") else f" {unit}"
+
+
+def number_text(number: float, digits: int = 6, among: tuple[float, float] | None = None) -> str:
+    """A value with this many significant digits and all its whole ones.
+
+    A year gets no comma. `among`, the range of its column, tells a year from an amount like it.
+    """
+    low, high = among or (number, number)
+    grouping = "" if low >= 1800 and high <= 2200 and number % 1 == 0 else ","
+    shape = ".0f" if 10 ** (digits - 1) <= abs(number) < 1e15 else f".{digits}g"
+    return format(number + 0.0, grouping + shape).replace("inf", "∞")
