@@ -1,5 +1,5 @@
 // Keeps the page in step with the address. Links and controls change the address; the server
-// then sends the parts that read what changed (see components/frames.py).
+// then sends the parts that read what changed (see components/framework/frames.py).
 (() => {
   const POLL_MS = 250;
   const SLOW_MS = 500;

@@ -5,16 +5,16 @@ import json
 import dash_mantine_components as dmc
 from dash import ALL, ClientsideFunction, Dash, Input, dcc, html
 
-from components.address import SELECTION, Address
-from components.callbacks import ADDRESS, COMMAND, register_callbacks
-from components.frames import add_routes
+from components.framework.address import SELECTION, Address
+from components.framework.callbacks import ADDRESS, COMMAND, register_callbacks
+from components.framework.frames import add_routes
+from components.framework.page import SECTIONS, Page, all_pages
+from components.framework.parts import Content, part
+from components.framework.view import View
 from components.header.bar import header
 from components.header.builder import builder, column_names
-from components.page import SECTIONS, Page, all_pages
-from components.parts import Content, part
 from components.server.cache import ResultCache
 from components.theme import COLOUR_VARIABLES, THEME, attributes, icon
-from components.view import View
 from components.widgets.states import empty_state, link_button
 from explain_core.data.subgroups import Subgroup
 from explain_core.errors import InputError

@@ -1,1 +1,1 @@
-"""What the explanation pages share: cached results, links, the weighting and the case tools."""
+"""What the explanation pages share: cached results, links, controls and the weighting."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from components.parts import Content
-from components.view import View
+from components.framework.parts import Content
+from components.framework.view import View
 from components.widgets import controls
 from components.widgets.controls import Ranked
 from explain_core.explain.axis import Axis

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from components.view import View
+from components.framework.view import View
 
 
 def term_href(view: View, names: Sequence[str]) -> str:

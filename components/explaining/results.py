@@ -1,6 +1,6 @@
 """The explanations that pages draw, for the header's selection."""
 
-from components.view import View, cached
+from components.framework.view import View, cached
 from explain_core.explain.results import Effect, LevelImportance, PartialDependence
 
 SINGLE_ROWS = 60

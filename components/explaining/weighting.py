@@ -2,8 +2,8 @@
 
 from dash import html
 
-from components.parts import Content, part
-from components.view import View
+from components.framework.parts import Content, part
+from components.framework.view import View
 from components.widgets import controls
 from components.widgets.jobs import job_status, watch_job
 from components.widgets.layout import card, row

@@ -6,11 +6,11 @@ from dataclasses import replace
 import dash_mantine_components as dmc
 from dash import html
 
+from components.framework.page import all_pages
+from components.framework.parts import Content, part
+from components.framework.view import View
 from components.header.builder import column_names, described, saved_name, subgroup_link
-from components.page import all_pages
-from components.parts import Content, part
 from components.theme import attributes, icon
-from components.view import View
 from components.widgets import controls
 from explain_core.data.subgroups import Subgroup
 from explain_core.errors import InputError

@@ -5,10 +5,10 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, html
 
-from components.callbacks import callback, clicked
+from components.framework.callbacks import callback, clicked
+from components.framework.parts import Content
+from components.framework.view import View
 from components.header.condition_form import FIELDS, condition_form, condition_from
-from components.parts import Content
-from components.view import View
 from components.widgets.controls import choices, searchable
 from components.widgets.layout import row, stack
 from components.widgets.states import icon_button

@@ -5,17 +5,17 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ALL, Input, html
 
-from components.building.choices import KEYS, chosen_dataset, dataset_link
-from components.building.reader_form import reader_form
-from components.callbacks import callback, clicked
-from components.page import Page
-from components.parts import Content, part
+from components.framework.callbacks import callback, clicked
+from components.framework.page import Page
+from components.framework.parts import Content, part
+from components.framework.view import View
+from components.pages.setup.choices import KEYS, chosen_dataset, dataset_link
 from components.theme import attributes
-from components.view import View
 from components.widgets.drop_zone import drop_zone, dropped, upload_id
 from components.widgets.grid import ROW_HEIGHT, cell_text, grid, grid_column
 from components.widgets.jobs import job_status, watch_job
 from components.widgets.layout import card, disclosure, table, unseen
+from components.widgets.reader_form import reader_form
 from components.widgets.states import link_button, note
 from components.widgets.stored import stored_actions, stored_dialog, unreadable
 from explain_core.data.examples import EXAMPLES, needs_download

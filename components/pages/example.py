@@ -1,9 +1,9 @@
 """Where `serve --example` opens while the example trains. It leads on to the Overview."""
 
-from components.address import href
-from components.page import Page
-from components.parts import Content, part
-from components.view import View
+from components.framework.address import href
+from components.framework.page import Page
+from components.framework.parts import Content, part
+from components.framework.view import View
 from components.widgets.jobs import job_status, loss_curve, watch_job
 from components.widgets.layout import card, row
 from components.widgets.states import link_button

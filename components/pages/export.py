@@ -7,19 +7,19 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, State, html
 
 from components import exporting
-from components.building.reader_form import reader_fields, reader_options
-from components.callbacks import callback, clicked
-from components.explaining.case_table import CaseTable
 from components.explaining.weighting import weighting_note
-from components.page import Page
-from components.parts import Content, part
+from components.framework.callbacks import callback, clicked
+from components.framework.page import Page
+from components.framework.parts import Content, part
+from components.framework.view import View
+from components.pages.single_case.case_table import CaseTable
 from components.server.transfers import job_file_url, model_file_url
 from components.theme import icon
-from components.view import View
 from components.widgets import controls
 from components.widgets.drop_zone import drop_zone, dropped, upload_id
 from components.widgets.jobs import job_status, watch_job
 from components.widgets.layout import card, columns, disclosure, row, stack
+from components.widgets.reader_form import reader_fields, reader_options
 from components.widgets.states import Tone, note
 from explain_core.errors import InputError
 from explain_core.text.words import counted, quoted

@@ -6,9 +6,9 @@ from components.explaining import results
 from components.explaining.choices import range_switch, ranked_terms
 from components.explaining.links import term_href
 from components.explaining.weighting import weighting_choice, weighting_wait
-from components.page import Page
-from components.parts import Content, part
-from components.view import View, cached
+from components.framework.page import Page
+from components.framework.parts import Content, part
+from components.framework.view import View, cached
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked

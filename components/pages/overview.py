@@ -7,9 +7,9 @@ from dash import html
 from components.explaining import results
 from components.explaining.links import term_href
 from components.explaining.weighting import weighting_note, weighting_wait
-from components.page import Page
-from components.parts import Content, LivePart, part
-from components.view import Trace, View
+from components.framework.page import Page
+from components.framework.parts import Content, LivePart, part
+from components.framework.view import Trace, View
 from components.widgets.chart_card import chart_card
 from components.widgets.layout import card, columns, disclosure, figures
 from explain_core.explain.results import By, Importance

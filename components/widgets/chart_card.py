@@ -5,8 +5,8 @@ from typing import Any
 
 from dash import html
 
+from components.framework.view import View
 from components.theme import attributes, icon
-from components.view import View
 from components.widgets.states import icon_button
 from explain_core import plots
 

@@ -12,8 +12,8 @@ from urllib.parse import quote
 import dash_mantine_components as dmc
 from dash import html
 
+from components.framework.view import Trace, View
 from components.theme import attributes
-from components.view import Trace, View
 
 Options = Mapping[Any, str]  # each value, and its label
 _SEARCH_FROM = 8

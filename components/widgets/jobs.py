@@ -5,9 +5,9 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ALL, Input, html
 
-from components.callbacks import callback, clicked
+from components.framework.callbacks import callback, clicked
+from components.framework.view import View
 from components.theme import attributes
-from components.view import View
 from components.widgets.chart_card import chart_card
 from components.widgets.states import note, problem
 from explain_core.plots import LossCurve

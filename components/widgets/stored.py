@@ -6,12 +6,12 @@ from typing import Any, Literal
 import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, html
 
-from components.address import SELECTION
-from components.callbacks import callback, clicked
-from components.page import all_pages
-from components.parts import Content
+from components.framework.address import SELECTION
+from components.framework.callbacks import callback, clicked
+from components.framework.page import all_pages
+from components.framework.parts import Content
+from components.framework.view import View
 from components.theme import attributes
-from components.view import View
 from components.widgets.layout import row, stack
 from components.widgets.states import icon_button, note
 from explain_core.text.words import counted

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from app import create_app
-from components.address import Address, href
-from components.building.training_form import native_parameters
-from components.page import all_pages
-from components.parts import part
+from components.framework.address import Address, href
+from components.framework.page import all_pages
+from components.framework.parts import part
+from components.pages.train.training_form import native_parameters
 from explain_core.errors import InputError
 from explain_core.plots.scores import score_text
 from explain_core.workspace.workspace import Workspace

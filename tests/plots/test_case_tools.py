@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from components.address import Address
-from components.explaining.case_table import CaseTable, field_of
-from components.explaining.what_if import parse_value
-from components.view import View
+from components.framework.address import Address
+from components.framework.view import View
+from components.pages.single_case.case_table import CaseTable, field_of
+from components.pages.single_case.what_if import parse_value
 from explain_core.data.schema import Feature
 from explain_core.errors import InputError
 from explain_core.workspace import tasks

@@ -8,9 +8,9 @@ from stored_models import small_table
 
 import explain_core as ec
 from app import create_app
-from components.address import href
-from components.page import all_pages
-from components.parts import PARTS
+from components.framework.address import href
+from components.framework.page import all_pages
+from components.framework.parts import PARTS
 from explain_core.workspace.workspace import Workspace
 
 FORMULA = "=1+1"

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, Any
 import dash_mantine_components as dmc
 from dash import ALL, Input, ctx, html
 
-from components.callbacks import callback, clicked
 from components.explaining.choices import ranked_terms
-from components.page import Page
-from components.parts import Content, part
-from components.reviewing import judgement, retraining
-from components.reviewing.finding_list import (
+from components.framework.callbacks import callback, clicked
+from components.framework.page import Page
+from components.framework.parts import Content, part
+from components.framework.view import View, cached
+from components.pages.compare.lineup import KEY as COMPARED
+from components.pages.review import judgement, retraining
+from components.pages.review.finding_list import (
     VERDICTS,
     chart_link,
     finding_key,
     findings_card,
     findings_of,
 )
-from components.reviewing.lineup import KEY as COMPARED
 from components.theme import icon
-from components.view import View, cached
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked

@@ -5,9 +5,9 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from components.parts import Content
+from components.framework.parts import Content
+from components.framework.view import View
 from components.theme import attributes
-from components.view import View
 from components.widgets.controls import choices
 from explain_core.data.schema import Feature
 from explain_core.errors import InputError

@@ -6,7 +6,7 @@ from typing import Any
 
 from dash import html
 
-from components.view import Trace, View
+from components.framework.view import Trace, View
 from components.widgets.states import problem
 from explain_core.workspace.failures import message_for
 
@@ -19,7 +19,7 @@ class LivePart:
 
     def __init__(self, draw: Callable[[View], Content]) -> None:
         self._draw = draw
-        module = draw.__module__.rpartition(".")[2]
+        module = draw.__module__.removesuffix(".page").rpartition(".")[2]
         self.name = f"part-{module}-{draw.__name__.strip('_')}".replace("_", "-")
         PARTS[self.name] = self
 

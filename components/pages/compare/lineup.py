@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from components.view import View
+from components.framework.view import View
 from explain_core.data.columns import text_names
 from explain_core.data.schema import Target
 from explain_core.limits import MAX_COMPARED_MODELS

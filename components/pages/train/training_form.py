@@ -6,12 +6,12 @@ from typing import Any
 
 from dash import html
 
-from components.building.choices import Choices, model_of
-from components.building.paging import PAGE_SIZE, matching, one_page, search_field
-from components.parts import Content, part
-from components.view import View
+from components.framework.parts import Content, part
+from components.framework.view import View
+from components.pages.setup.choices import Choices, model_of
 from components.widgets import controls
 from components.widgets.layout import disclosure
+from components.widgets.paging import PAGE_SIZE, matching, one_page, search_field
 from explain_core.data.preparation import Dataset, prepare
 from explain_core.data.scaling import Scaler
 from explain_core.data.schema import Schema

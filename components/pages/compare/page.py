@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from dash import html
 
 from components.explaining.choices import range_switch
-from components.page import Page
-from components.parts import Content, part
-from components.reviewing.comparison_tables import gap_table, model_tiles, score_table
-from components.reviewing.lineup import KEY, Lineup, objection, partners
-from components.reviewing.retraining import kept_directions
+from components.framework.page import Page
+from components.framework.parts import Content, part
+from components.framework.view import View, cached
+from components.pages.compare.comparison_tables import gap_table, model_tiles, score_table
+from components.pages.compare.lineup import KEY, Lineup, objection, partners
+from components.pages.review.retraining import kept_directions
 from components.theme import attributes
-from components.view import View, cached
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked

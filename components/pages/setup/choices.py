@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, get_args
 
-from components.parts import Content
-from components.view import View
+from components.framework.parts import Content
+from components.framework.view import View
 from components.widgets import controls
 from components.widgets.states import empty_state, link_button
 from explain_core.data.columns import Kind

@@ -8,8 +8,8 @@ from importlib import import_module
 from typing import Literal, get_args
 
 from components import pages
-from components.parts import Content
-from components.view import View
+from components.framework.parts import Content
+from components.framework.view import View
 
 Section = Literal["Build", "Explain", "Decide"]
 SECTIONS: tuple[Section, ...] = get_args(Section)
@@ -37,8 +37,8 @@ def all_pages() -> dict[str, Page]:
     """Every page by its path, in the order of the work."""
     modules = (
         import_module(module.name)
-        for module in pkgutil.iter_modules(pages.__path__, f"{pages.__name__}.")
+        for module in pkgutil.walk_packages(pages.__path__, f"{pages.__name__}.")
     )
-    found = [module.page for module in modules if hasattr(module, "page")]
+    found = [page for module in modules if isinstance(page := getattr(module, "page", None), Page)]
     found.sort(key=lambda page: (SECTIONS.index(page.section), page.order))
     return {page.path: page for page in found}

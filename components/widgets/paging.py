@@ -5,8 +5,8 @@ from typing import Any
 
 from dash import html
 
+from components.framework.view import View
 from components.theme import icon
-from components.view import View
 from components.widgets import controls
 from components.widgets.layout import row
 from components.widgets.states import link_button

@@ -8,7 +8,7 @@ from uuid import uuid4
 from dash import Dash, Input, Output, State, ctx, no_update, set_props
 from dash.exceptions import PreventUpdate
 
-from components.view import Reply, View
+from components.framework.view import Reply, View
 from components.widgets.states import problem
 from explain_core.workspace.failures import message_for
 

@@ -6,8 +6,8 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ALL, Input, State, html
 
-from components.callbacks import callback, clicked
-from components.view import View
+from components.framework.callbacks import callback, clicked
+from components.framework.view import View
 from components.widgets.controls import choices
 from components.widgets.layout import row, stack
 from explain_core.workspace.datasets import DatasetInfo

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from components.address import SELECTION, Address, href
+from components.framework.address import SELECTION, Address, href
 from explain_core.data.levels import Level
 from explain_core.data.subgroups import Subgroup
 from explain_core.errors import InputError
@@ -18,7 +18,7 @@ from explain_core.workspace.open_model import WEIGHTINGS, OpenModel
 from explain_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from components.parts import LivePart
+    from components.framework.parts import LivePart
     from components.server.cache import ResultCache
     from explain_core.explain.explainer import Explainer
     from explain_core.explain.rows import Rows

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from dash import html
 
-from components.building.choices import Choices, profile_of
-from components.parts import Content
-from components.view import View
+from components.framework.parts import Content
+from components.framework.view import View
+from components.pages.setup.choices import Choices, profile_of
 from components.widgets import controls
 from components.widgets.layout import table
 from explain_core.data.profiles import ColumnProfile

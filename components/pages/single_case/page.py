@@ -5,15 +5,15 @@ from functools import partial
 import pandas as pd
 from dash import html
 
-from components.explaining.case_grid import case_picker
-from components.explaining.case_table import CaseTable
 from components.explaining.links import term_href
 from components.explaining.weighting import weighting_note, weighting_wait
-from components.explaining.what_if import Values, edit_form, edited, typical_values
-from components.page import Page
-from components.parts import Content, part
+from components.framework.page import Page
+from components.framework.parts import Content, part
+from components.framework.view import View
+from components.pages.single_case.case_grid import case_picker
+from components.pages.single_case.case_table import CaseTable
+from components.pages.single_case.what_if import Values, edit_form, edited, typical_values
 from components.theme import attributes
-from components.view import View
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.grid import cell_text

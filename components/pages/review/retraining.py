@@ -1,6 +1,6 @@
 """A new model that is made to follow the expert's expectations."""
 
-from components.view import View
+from components.framework.view import View
 from explain_core.errors import InputError
 from explain_core.workspace.models import ModelInfo
 from explain_core.workspace.runner import Job

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from components.view import View
+from components.framework.view import View
 from explain_core.data.guesses import identifier_columns
 from explain_core.errors import InputError
 from explain_core.threads import cached_property

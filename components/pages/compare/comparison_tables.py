@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from dash import html
 
-from components.parts import Content
-from components.reviewing.lineup import Lineup
-from components.reviewing.retraining import directions_text, kept_directions
+from components.framework.parts import Content
+from components.framework.view import View
+from components.pages.compare.lineup import Lineup
+from components.pages.review.retraining import directions_text, kept_directions
 from components.theme import attributes
-from components.view import View
 from components.widgets.grid import cell_text
 from components.widgets.layout import stack, table
 from explain_core.data.schema import Feature

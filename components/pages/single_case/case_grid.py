@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 from dash import Input, Output, html
 
-from components.callbacks import callback
-from components.explaining.case_table import (
+from components.framework.callbacks import callback
+from components.framework.parts import Content, part
+from components.framework.view import View, cached
+from components.pages.single_case.case_table import (
     MISS,
     NUMBER_FILTERS,
     PREDICTION,
@@ -18,8 +20,6 @@ from components.explaining.case_table import (
     field_of,
     holds_numbers,
 )
-from components.parts import Content, part
-from components.view import View, cached
 from components.widgets import controls
 from components.widgets.grid import cell_text, grid, grid_column
 from components.widgets.layout import card, row

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from components.parts import Content
-from components.view import View
+from components.framework.parts import Content
+from components.framework.view import View
 from components.widgets import controls
 from components.widgets.grid import cell_text
 from components.widgets.layout import card

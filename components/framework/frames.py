@@ -13,10 +13,10 @@ from flask import Flask, Response, abort, request, send_file
 from plotly.io.json import to_json_plotly
 from pydantic import TypeAdapter, ValidationError
 
-from components.address import Address
-from components.page import all_pages
-from components.parts import PARTS, LivePart, redraw
-from components.view import Trace, View
+from components.framework.address import Address
+from components.framework.page import all_pages
+from components.framework.parts import PARTS, LivePart, redraw
+from components.framework.view import Trace, View
 from explain_core.export.spreadsheet_text import csv_bytes
 
 

@@ -3,7 +3,10 @@
 import pandas as pd
 from dash import html
 
-from components.building.choices import (
+from components.framework.page import Page
+from components.framework.parts import Content, part
+from components.framework.view import View
+from components.pages.setup.choices import (
     KEYS,
     SETUP_KEYS,
     Choices,
@@ -14,13 +17,10 @@ from components.building.choices import (
     profile_of,
     starting_point,
 )
-from components.building.column_rows import column_table, histogram, name_field, scaling_select
-from components.building.paging import matching, one_page, search_field
-from components.page import Page
-from components.parts import Content, part
-from components.view import View
+from components.pages.setup.column_rows import column_table, histogram, name_field, scaling_select
 from components.widgets import controls
 from components.widgets.layout import card, row
+from components.widgets.paging import matching, one_page, search_field
 from components.widgets.states import link_button, note, problem
 from explain_core.data.leaks import Leak
 from explain_core.data.levels import Level

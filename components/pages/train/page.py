@@ -3,8 +3,12 @@
 import dash_mantine_components as dmc
 from dash import Input, html
 
-from components.address import SELECTION
-from components.building.choices import (
+from components.framework.address import SELECTION
+from components.framework.callbacks import callback, clicked
+from components.framework.page import Page
+from components.framework.parts import Content, part
+from components.framework.view import View
+from components.pages.setup.choices import (
     KEYS,
     Choices,
     chosen_dataset,
@@ -13,12 +17,8 @@ from components.building.choices import (
     model_of,
     no_data,
 )
-from components.building.training_form import TrainingForm, prepared, summary, training_controls
-from components.callbacks import callback, clicked
-from components.page import Page
-from components.parts import Content, part
+from components.pages.train.training_form import TrainingForm, prepared, summary, training_controls
 from components.theme import icon
-from components.view import View
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.drop_zone import drop_zone, dropped, upload_id

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from dash import html
 
-from components.parts import Content
+from components.framework.parts import Content
+from components.framework.view import View
 from components.theme import attributes, icon
-from components.view import View
 from components.widgets.layout import card, disclosure
 from components.widgets.states import note
 from explain_core.text.words import counted

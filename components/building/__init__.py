@@ -1,1 +1,0 @@
-"""What the Data, Set up and Train pages share, and their larger pieces."""

@@ -1,0 +1,1 @@
+"""The Single case page and its pieces."""
