@@ -1,1 +1,1 @@
-"""The pages. Each module here or in a page's folder that defines `page` is found and listed by itself."""
+"""The pages. Each module under this folder that defines `page` is found and listed by itself."""

@@ -15,7 +15,7 @@ from components.theme import attributes
 from components.widgets.layout import row, stack
 from components.widgets.states import icon_button, note
 from explain_core.text.words import counted
-from explain_core.workspace.shelf import Shelf
+from explain_core.workspace.store import Store
 
 Kind = Literal["data set", "model"]
 
@@ -50,7 +50,7 @@ def _id(action: str, kind: Kind, entry_id: str) -> dict[str, str]:
     return {"action": action, "kind": kind, "entry": entry_id}
 
 
-def _shelf(view: View, kind: Kind) -> Shelf[Any]:
+def _shelf(view: View, kind: Kind) -> Store[Any]:
     return view.workspace.models if kind == "model" else view.workspace.datasets
 
 

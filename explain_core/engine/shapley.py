@@ -22,7 +22,7 @@ _QUESTIONS_PER_GROUP = 8
 _MOST_TABLED_QUESTIONS = 13
 
 
-class Plan(NamedTuple):
+class ShapleyPlan(NamedTuple):
     """The leaves, as questions."""
 
     values: np.ndarray
@@ -36,7 +36,7 @@ class Plan(NamedTuple):
     node_weights: np.ndarray
 
     @classmethod
-    def of(cls, leaves: Leaves, cells: Cells, weights: np.ndarray) -> "Plan":
+    def of(cls, leaves: Leaves, cells: Cells, weights: np.ndarray) -> "ShapleyPlan":
         """The plan for these leaves, with a weight for each condition."""
         feature, bounds = leaves.conditions
         first, end = cells.offsets[feature], cells.offsets[feature + 1] - 1
@@ -73,7 +73,7 @@ class Plan(NamedTuple):
 
 @kernel
 def _add_contributions(
-    plan: Plan, codes: np.ndarray, patterns: np.ndarray, table: np.ndarray, sums: np.ndarray
+    plan: ShapleyPlan, codes: np.ndarray, patterns: np.ndarray, table: np.ndarray, sums: np.ndarray
 ) -> None:
     boxes, rows = plan.boxes, codes.shape[1]
     room = max(2 * len(plan.nodes), _QUESTIONS_PER_GROUP)
@@ -123,7 +123,7 @@ def _answer(switches: Ragged, question: int, cells: np.ndarray, answers: np.ndar
 
 @subroutine
 def _solve(
-    plan: Plan,
+    plan: ShapleyPlan,
     leaf: int,
     place: np.ndarray,
     answers: np.ndarray,

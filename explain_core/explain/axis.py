@@ -12,7 +12,7 @@ MISSING = "Missing"
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class Histogram:
     """Where the chosen rows lie along a numeric feature.
 
     The bins cover the reference's whole finite range. They are fine inside `usual`, the stretch
@@ -24,7 +24,7 @@ class Spread:
     usual: tuple[float, float]
     whole_numbers: bool
 
-    def recounted(self, column: np.ndarray) -> "Spread":
+    def recounted(self, column: np.ndarray) -> "Histogram":
         """The same bins with other rows in them. Values beyond the ends count in the end bins."""
         values = np.clip(column[~np.isnan(column)].astype(float), self.edges[0], self.edges[-1])
         return replace(self, counts=np.histogram(values, self.edges)[0])
@@ -41,7 +41,7 @@ class Axis:
     edges: np.ndarray | None = None  # cell i holds edges[i] < x <= edges[i + 1], from -inf to inf
     lows: np.ndarray | None = None  # the least value seen in each cell, or else its `value`
     highs: np.ndarray | None = None  # the greatest
-    spread: Spread | None = None
+    histogram: Histogram | None = None
 
     def __len__(self) -> int:
         return len(self.cells)

@@ -9,12 +9,12 @@ import pandas as pd
 from explain_core.errors import InputError
 from explain_core.explain.axes import axis_of
 from explain_core.explain.axis import MISSING
+from explain_core.explain.cell_ranges import CellRanges
 from explain_core.explain.choices import rows_of
 from explain_core.explain.grid import Grid, count_on
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Case, Contributions
 from explain_core.explain.rows import Rows, RowSet
-from explain_core.explain.seen import Seen
 from explain_core.text.numbers import number_text
 
 
@@ -99,4 +99,4 @@ def _typical(position: int, reference: RowSet) -> str:
 
 
 def _number(value: float, position: int, reference: RowSet) -> str:
-    return number_text(value, among=Seen.of(position, reference).ends)
+    return number_text(value, among=CellRanges.of(position, reference).ends)

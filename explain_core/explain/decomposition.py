@@ -11,7 +11,7 @@ from explain_core.engine.bitsets import bitset_rows
 from explain_core.engine.blocks import block_rows, map_blocks
 from explain_core.engine.ensemble import Ensemble
 from explain_core.engine.ragged import Ragged
-from explain_core.engine.shapley import Plan
+from explain_core.engine.shapley import ShapleyPlan
 from explain_core.engine.steps import Steps
 from explain_core.engine.tables import EffectTable, Products, Tables, TablesTooLarge, tabulate
 from explain_core.engine.untabled import Untabled
@@ -173,8 +173,8 @@ class ClosedForm(Decomposition):
         return self._plan.contributions(codes)
 
     @cached_property
-    def _plan(self) -> Plan:
-        return Plan.of(self._leaves, self._cells, self._weights)
+    def _plan(self) -> ShapleyPlan:
+        return ShapleyPlan.of(self._leaves, self._cells, self._weights)
 
     @cached_property
     def _steps(self) -> Steps:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from explain_core.models.libraries.adapter import Plan
+from explain_core.models.libraries.adapter import TrainingPlan
 
 _HELD_OUT_SHARE = 0.15
 _FEWEST_HELD_OUT, _MOST_HELD_OUT = 10, 25_000
@@ -58,19 +58,22 @@ def held_out_rows(target: np.ndarray, by_class: bool, seed: int) -> np.ndarray:
 
 
 def stop_early(
-    plan: Plan, search: Callable[[Plan], Search], held_out: int, brisk_rate: float | None
-) -> Plan:
+    plan: TrainingPlan,
+    search: Callable[[TrainingPlan], Search],
+    held_out: int,
+    initial_rate: float | None,
+) -> TrainingPlan:
     """The plan for the final model, which learns from all training rows.
 
     Data with much to learn needs large steps, and noisy data small ones. So the search starts
     briskly, and if that is soon over, it is repeated with steps that make it last. Without
-    a `brisk_rate`, the plan's own rate is kept.
+    a `initial_rate`, the plan's own rate is kept.
     """
     if held_out < _FEWEST_HELD_OUT:
-        return replace(plan, rounds=min(plan.rounds, _ROUNDS_FOR_FEW_ROWS), explores=False)
-    best = search(replace(plan, learning_rate=brisk_rate) if brisk_rate else plan)
-    if brisk_rate and best.best_round < _ENOUGH_ROUNDS / 2:
-        rate = max(_SLOWEST_RATE, brisk_rate * best.best_round / _ENOUGH_ROUNDS)
+        return replace(plan, rounds=min(plan.rounds, _ROUNDS_FOR_FEW_ROWS), randomized=False)
+    best = search(replace(plan, learning_rate=initial_rate) if initial_rate else plan)
+    if initial_rate and best.best_round < _ENOUGH_ROUNDS / 2:
+        rate = max(_SLOWEST_RATE, initial_rate * best.best_round / _ENOUGH_ROUNDS)
         best = search(replace(plan, learning_rate=rate))
     return replace(
         plan, rounds=best.best_round, learning_rate=best.learning_rate, measures_training_loss=False

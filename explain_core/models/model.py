@@ -12,7 +12,7 @@ from explain_core.data.schema import Schema
 from explain_core.engine.ensemble import Ensemble
 from explain_core.errors import InputError
 from explain_core.models.libraries import ADAPTERS
-from explain_core.models.libraries.adapter import Adapter, Intake
+from explain_core.models.libraries.adapter import Adapter, InputRules
 from explain_core.models.link import Link
 from explain_core.models.matrix import matrix_of
 from explain_core.models.reference import Reference
@@ -29,7 +29,7 @@ class Description:
     library: str
     schema: Schema
     link: Link
-    intake: Intake
+    intake: InputRules
     trees: int
     settings: TrainingSettings | None = None
 

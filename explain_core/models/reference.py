@@ -9,7 +9,7 @@ from explain_core.data.schema import Schema
 from explain_core.engine.blocks import block_rows, map_blocks
 from explain_core.engine.cells import Cells
 from explain_core.engine.ensemble import Ensemble
-from explain_core.engine.shapley import Plan
+from explain_core.engine.shapley import ShapleyPlan
 from explain_core.errors import InputError
 
 
@@ -47,7 +47,7 @@ class Reference:
         """The share of the rows in each slot's cell."""
         return _shares(cells, self.counts)
 
-    def plans(self, ensemble: Ensemble) -> list[Plan]:
+    def plans(self, ensemble: Ensemble) -> list[ShapleyPlan]:
         """For each output, what gives a row's contributions before they are centred."""
         return _plans(ensemble, self.counts)
 
@@ -58,15 +58,15 @@ def _shares(cells: Cells, counts: list[list[int]]) -> np.ndarray:
     return np.concatenate([[*own, 0] for own in counts]) / sum(counts[0])
 
 
-def _plans(ensemble: Ensemble, counts: list[list[int]]) -> list[Plan]:
+def _plans(ensemble: Ensemble, counts: list[list[int]]) -> list[ShapleyPlan]:
     shares = _shares(ensemble.cells, counts)
     return [
-        Plan.of(leaves, ensemble.cells, leaves.conditions.weights(shares))
+        ShapleyPlan.of(leaves, ensemble.cells, leaves.conditions.weights(shares))
         for leaves in ensemble.leaves
     ]
 
 
-def _mean_contributions(plan: Plan, codes: np.ndarray) -> list[float]:
+def _mean_contributions(plan: ShapleyPlan, codes: np.ndarray) -> list[float]:
     features, rows = codes.shape
     sums = map_blocks(
         lambda block: plan.contributions(np.ascontiguousarray(codes[:, block])).sum(axis=1),

@@ -13,7 +13,7 @@ from explain_core.errors import InputError
 from explain_core.models.early_stopping import ROWS_TO_SPARE, Search, held_out_rows, stop_early
 from explain_core.models.keywords import settings_of
 from explain_core.models.libraries import LIBRARIES
-from explain_core.models.libraries.adapter import Examples, Plan, Trainer, Watcher
+from explain_core.models.libraries.adapter import Examples, Trainer, TrainingPlan, Watcher
 from explain_core.models.matrix import matrix_of
 from explain_core.models.model import Model
 from explain_core.models.progress import Monitor, TrainingProgress
@@ -73,7 +73,9 @@ def train(
     rows = _examples(data, class_weights(settings, data))
     monitor = Monitor(progress, _loss_name(settings, schema))
 
-    def fit(plan: Plan, rows: Examples, held_out: Examples | None, watch: Watcher) -> Trainer:
+    def fit(
+        plan: TrainingPlan, rows: Examples, held_out: Examples | None, watch: Watcher
+    ) -> Trainer:
         with trainer.refusing("train this model"):
             fitted = trainer.fit(plan, rows, held_out, watch)
         monitor.raise_if_interrupted()
@@ -85,7 +87,7 @@ def train(
         held = held_out_rows(rows.target, bool(schema.target.classes), settings.seed)
         kept, held_out = rows.where(~held), rows.where(held)
 
-        def search(plan: Plan) -> Search:
+        def search(plan: TrainingPlan) -> Search:
             nonlocal fitted
             found = Search(plan.learning_rate, settings.patience)
             fitted = fit(plan, kept, held_out, partial(monitor.searching, found))
@@ -93,7 +95,7 @@ def train(
 
         rate_is_free = settings.learning_rate is None and settings.n_estimators is None
         plan = stop_early(
-            plan, search, int(held.sum()), trainer.brisk_rate if rate_is_free else None
+            plan, search, int(held.sum()), trainer.initial_rate if rate_is_free else None
         )
     if fitted is None or len(rows.target) < ROWS_TO_SPARE:
         fitted = fit(plan, rows, None, partial(monitor.fitting, plan.rounds))
@@ -118,13 +120,13 @@ def _loss_name(settings: TrainingSettings, schema: Schema) -> str:
     return "Root mean squared error" if schema.target.task == "regression" else "Log loss"
 
 
-def _plan(settings: TrainingSettings, data: Dataset, reports: bool) -> Plan:
+def _plan(settings: TrainingSettings, data: Dataset, reports: bool) -> TrainingPlan:
     schema = data.schema
     groups = [tuple(map(schema.position, group)) for group in settings.interactions or () if group]
     if settings.interactions is not None:
         # LightGBM would never use a feature that no group lists.
         groups += [(j,) for j in sorted(set(range(len(schema.features))).difference(*groups))]
-    return Plan(
+    return TrainingPlan(
         features=schema.features,
         objective=native_objective(settings, schema.target.task),
         outputs=outputs_for(schema.target),
@@ -136,11 +138,11 @@ def _plan(settings: TrainingSettings, data: Dataset, reports: bool) -> Plan:
         seed=settings.seed,
         native=settings.for_library,
         measures_training_loss=reports,
-        explores=settings.n_estimators is None,
+        randomized=settings.n_estimators is None,
     )
 
 
-def _check_outcome(fitted: Trainer, plan: Plan, schema: Schema) -> None:
+def _check_outcome(fitted: Trainer, plan: TrainingPlan, schema: Schema) -> None:
     """A library's own objective may predict something that the target is not."""
     link, outputs, classifies, _ = fitted.outcome()
     gives_probability = link.name in ("logistic", "softmax")
@@ -153,7 +155,7 @@ def _check_outcome(fitted: Trainer, plan: Plan, schema: Schema) -> None:
         )
 
 
-def _check_directions_kept(fitted: Trainer, plan: Plan, schema: Schema) -> None:
+def _check_directions_kept(fitted: Trainer, plan: TrainingPlan, schema: Schema) -> None:
     """Libraries break their constraints without a word, so the trees themselves are checked."""
     directions = {position: way for position, way in enumerate(plan.directions) if way}
     if directions and (broken := broken_directions(fitted.forest(), schema, directions)):

@@ -7,8 +7,8 @@ import numpy as np
 from explain_core.explain.axis import Axis
 from explain_core.explain.results import Effect, PartialDependence
 from explain_core.explain.wording import Reading, condition
+from explain_core.plots.axis_layout import AxisLayout, enough_rows, few_rows
 from explain_core.plots.style import ACCENT, NEUTRAL, SERIES, Spec, literal
-from explain_core.plots.tracks import Track, enough_rows, few_rows
 from explain_core.plots.views import Overlay
 from explain_core.text.words import counted
 
@@ -52,7 +52,7 @@ class Curve:
 
     def well_filled(self, full_range: bool = False) -> np.ndarray:
         """The drawn cells that a sentence may quote: not thin, or failing that, not empty."""
-        track = Track.of(self.axis, self.counts, full_range)
+        track = AxisLayout.of(self.axis, self.counts, full_range)
         enough = self.counts[track.cells] >= enough_rows(self.counts)
         cells = track.cells[enough & ~track.thin(self.counts)]
         if self.counts[-1] >= few_rows(self.counts.sum()):

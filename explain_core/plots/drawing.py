@@ -16,6 +16,7 @@ from explain_core.explain.wording import axis_title
 from explain_core.plots import help as helps
 from explain_core.plots import rankings, sentences, waterfall
 from explain_core.plots.accuracy.view import AccuracyView, accuracy_views
+from explain_core.plots.axis_layout import can_widen, has_order
 from explain_core.plots.curves import Curve, overlaid
 from explain_core.plots.gallery import gallery_chart
 from explain_core.plots.heatmaps import heatmap_chart
@@ -26,7 +27,6 @@ from explain_core.plots.steps import steps_chart
 from explain_core.plots.style import TEMPLATES, Spec, literal
 from explain_core.plots.surfaces import Surface, sliced
 from explain_core.plots.switches import with_buttons, with_slider
-from explain_core.plots.tracks import can_widen, has_order
 from explain_core.plots.views import Gallery, LossCurve, Overlay, PairStrengths
 from explain_core.plots.waterfall import CaseChange
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from explain_core.explain.results import Effect, Term
 from explain_core.explain.wording import Reading, axis_title
+from explain_core.plots.axis_layout import AxisLayout, has_order
 from explain_core.plots.curves import Curve
 from explain_core.plots.heatmaps import colour_axis, heatmap_traces
 from explain_core.plots.rankings import term_label, term_link
 from explain_core.plots.scales import padded, rule, ticks
 from explain_core.plots.steps import curve_traces
-from explain_core.plots.style import Spec, chart, literal, notice, told_apart, unmeasured
+from explain_core.plots.style import Spec, chart, literal, notice, short_labels, unmeasured
 from explain_core.plots.surfaces import Surface
-from explain_core.plots.tracks import Track, has_order
 from explain_core.plots.views import Gallery
 
 _PLOT, _ABOVE, _BELOW = 120, 28, 36  # pixels of each small chart: itself, its name, its ticks
@@ -84,26 +84,28 @@ def _name(effect: Effect) -> str:
     return term_label(Term(tuple(axis.feature for axis in axes)), _ROOM - 2)
 
 
-def _track(effect: Effect) -> Track:
+def _track(effect: Effect) -> AxisLayout:
     axis = effect.axes[0]
-    track = Track.of(axis, effect.counts)
+    track = AxisLayout.of(axis, effect.counts)
     if has_order(axis):
         return track
-    return Track.of_levels(axis, track.cells[np.argsort(effect.values[track.cells], kind="stable")])
+    return AxisLayout.of_levels(
+        axis, track.cells[np.argsort(effect.values[track.cells], kind="stable")]
+    )
 
 
 def _drawn_values(effect: Effect) -> np.ndarray:
     return effect.values[_track(effect).cells]
 
 
-def _small_axis(track: Track) -> Spec:
+def _small_axis(track: AxisLayout) -> Spec:
     if has_order(track.axis):
         short_numbers = np.abs(track.edges).max() < 100
         return track.layout(most_ticks=8) | {"nticks": 6 if short_numbers else 4, "tickangle": 0}
     count, labels = len(track.cells), track.axis.labels[track.cells]
     spec = track.layout(label_limit=max(4, _ROOM // max(count, 1) + 1))
     if count > _NAMED_LEVELS and count * max(map(len, labels)) > _ROOM:  # room for the ends only
-        first, *_, last = told_apart(labels, 14)
+        first, *_, last = short_labels(labels, 14)
         places = np.interp([0.2, 0.8], [0, 1], spec["range"]).tolist()
         spec |= {"tickvals": places, "ticktext": [f"←{first}", f"{last}→"]}
     return spec | {"tickangle": 0}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from explain_core.explain.wording import Reading, condition
+from explain_core.plots.axis_layout import AxisLayout, has_order
 from explain_core.plots.scales import ticks
 from explain_core.plots.steps import missing_axis
 from explain_core.plots.style import (
@@ -17,7 +18,6 @@ from explain_core.plots.style import (
     wrapped,
 )
 from explain_core.plots.surfaces import Surface
-from explain_core.plots.tracks import Track, has_order
 from explain_core.text.words import counted
 
 # The middle is see-through, so "no change" is the colour of the page in either theme.
@@ -55,7 +55,7 @@ def heatmap_chart(whole: Surface, full_range: bool = False, at: int | None = Non
         "xaxis": across.layout(most_ticks=14 if has_order(across.axis) else 40)
         | framed
         | {"title": across.title(), "domain": [0, 0.87 if "x2" in columns else 1]},
-        "yaxis": down.layout(label_limit=20, most_ticks=300 if down.axis.spread is None else 14)
+        "yaxis": down.layout(label_limit=20, most_ticks=300 if down.axis.histogram is None else 14)
         | framed
         | {
             "title": down.title(),
@@ -83,12 +83,12 @@ def colour_axis(reading: Reading, centre: float, reach: float) -> Spec:
     }
 
 
-def _missing(track: Track) -> Track:
-    return Track.of_levels(track.axis, np.array([len(track.axis) - 1]))
+def _missing(track: AxisLayout) -> AxisLayout:
+    return AxisLayout.of_levels(track.axis, np.array([len(track.axis) - 1]))
 
 
 def heatmap_traces(
-    surface: Surface, across: Track, down: Track, most_tooltips: int = _MOST_TOOLTIPS
+    surface: Surface, across: AxisLayout, down: AxisLayout, most_tooltips: int = _MOST_TOOLTIPS
 ) -> list[Spec]:
     """The coloured cells, and hatching over those without rows."""
     block = np.ix_(across.cells, down.cells)
@@ -111,7 +111,7 @@ def heatmap_traces(
 
 
 def _tooltips(
-    reading: Reading, values: np.ndarray, counts: np.ndarray, across: Track, down: Track
+    reading: Reading, values: np.ndarray, counts: np.ndarray, across: AxisLayout, down: AxisLayout
 ) -> list[list[str]]:
     columns, rows = (
         [literal(condition(track.axis, cell), 70) for cell in track.cells]
@@ -127,7 +127,7 @@ def _tooltips(
     ]
 
 
-def _hatching(empty: np.ndarray, across: Track, down: Track) -> list[Spec]:
+def _hatching(empty: np.ndarray, across: AxisLayout, down: AxisLayout) -> list[Spec]:
     """One outline for each run of empty cells in a row."""
     turns = np.diff(empty.astype(int), axis=1, prepend=0, append=0)
     rows, starts = np.nonzero(turns == 1)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from explain_core.plots.axis_layout import AxisLayout, few_rows
 from explain_core.plots.curves import Curve
 from explain_core.plots.scales import padded, rule, value_axis
 from explain_core.plots.steps import OBSERVED, average_rule, gaps_as_none, signed_bars
-from explain_core.plots.style import FADED, NEUTRAL, Spec, chart, lines_axis, tint, told_apart
-from explain_core.plots.tracks import Track, few_rows
+from explain_core.plots.style import FADED, NEUTRAL, Spec, chart, lines_axis, short_labels, tint
 
 _MOST_MARKS = 6_000  # over all single rows
 
@@ -16,7 +16,7 @@ _MOST_MARKS = 6_000  # over all single rows
 def levels_chart(curves: Sequence[Curve], full_range: bool = False) -> Spec:
     """Bars for one curve or dots for several, highest first, with each level's rows beside it."""
     first = curves[0]
-    track = Track.of(first.axis, first.histogram, full_range)
+    track = AxisLayout.of(first.axis, first.histogram, full_range)
     ranked = track.cells[np.argsort(-first.values[track.cells], kind="stable")]
     cells = np.append(ranked, len(first.axis) - 1)
     labels = first.axis.labels[cells].tolist()
@@ -65,7 +65,7 @@ def levels_chart(curves: Sequence[Curve], full_range: bool = False) -> Spec:
             "showgrid": False,
             "fixedrange": True,
         },
-        yaxis=lines_axis([*told_apart(labels[:-1], 26), labels[-1]]) | {"title": track.title()},
+        yaxis=lines_axis([*short_labels(labels[:-1], 26), labels[-1]]) | {"title": track.title()},
         shapes=[average_rule(first, "x")] if marks_average else shapes,
     )
     figure["layout"]["showlegend"] |= marks_average

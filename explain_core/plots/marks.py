@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from explain_core.plots.axis_layout import AxisLayout
 from explain_core.plots.curves import Curve
 from explain_core.plots.style import Spec, literal, tint
-from explain_core.plots.tracks import Track
 
 _MARK = "#f5b400"
 
@@ -20,7 +20,7 @@ def with_marks(
 ) -> Spec:
     """A chart of steps with a band behind each run of cells, given by its first and last."""
     curve = curves[0]
-    track = Track.of(curve.axis, curve.counts, full_range, [each.axis for each in curves])
+    track = AxisLayout.of(curve.axis, curve.counts, full_range, [each.axis for each in curves])
     bands = []
     for first, last in marks:
         drawn = np.flatnonzero((track.cells >= first) & (track.cells <= last))

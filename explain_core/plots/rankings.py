@@ -19,8 +19,8 @@ from explain_core.plots.style import (
     lines_axis,
     literal,
     notice,
+    short_labels,
     tint,
-    told_apart,
 )
 from explain_core.plots.views import Overlay, PairStrengths
 from explain_core.text.numbers import percent
@@ -67,7 +67,7 @@ def level_importance_chart(importance: LevelImportance, top: int = TOP) -> Spec:
     order = order[importance.counts[order] > 0]
     labels, counts = importance.axis.labels[order[:top]], importance.counts[order[:top]]
     return _shares_chart(
-        told_apart(labels, 50),
+        short_labels(labels, 50),
         [f"{literal(label, 90)}, {counted(n)}" for label, n in zip(labels, counts, strict=True)],
         importance.shares[order],
         [ACCENT] * len(labels),

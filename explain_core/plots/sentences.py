@@ -17,10 +17,10 @@ from explain_core.explain.results import (
     PartialDependence,
 )
 from explain_core.explain.wording import Reading, cell_text, condition, with_units
+from explain_core.plots.axis_layout import few_rows
 from explain_core.plots.curves import Curve, overlaid
 from explain_core.plots.rankings import contribution_ranges
 from explain_core.plots.surfaces import Surface
-from explain_core.plots.tracks import few_rows
 from explain_core.plots.views import Gallery, Overlay, PairStrengths
 from explain_core.plots.waterfall import SLIGHT, CaseChange
 from explain_core.text.numbers import number_text, percent, percents

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from explain_core.explain.axis import MISSING
+from explain_core.plots.axis_layout import AxisLayout, few_rows
 from explain_core.plots.curves import Curve
 from explain_core.plots.scales import padded, rule, value_axis
 from explain_core.plots.style import (
@@ -21,7 +22,6 @@ from explain_core.plots.style import (
     tint,
     unmeasured,
 )
-from explain_core.plots.tracks import Track, few_rows
 from explain_core.text.numbers import number
 from explain_core.text.words import counted
 
@@ -34,7 +34,7 @@ def steps_chart(curves: Sequence[Curve], full_range: bool = False) -> Spec:
     """One or several curves of a feature whose cells have an order."""
     first = curves[0]
     axes = [curve.axis for curve in curves]
-    tracks = [Track.of(curve.axis, curve.counts, full_range, axes) for curve in curves]
+    tracks = [AxisLayout.of(curve.axis, curve.counts, full_range, axes) for curve in curves]
     pairs = list(zip(curves, tracks, strict=True))
     alone = len(curves) == 1
 
@@ -115,7 +115,7 @@ def missing_axis(has_rows: bool = True) -> Spec:
 
 
 def curve_traces(
-    curve: Curve, track: Track, *, shaded: bool, columns: int = _COLUMNS
+    curve: Curve, track: AxisLayout, *, shaded: bool, columns: int = _COLUMNS
 ) -> list[Spec]:
     """The steps, faded where thin. With `shaded`, what raises and what lowers is coloured."""
     seen = track.visible(curve.values, columns)
@@ -169,7 +169,7 @@ def _line(x: list, y: list, colour: str = NEUTRAL, width: float = 2.5) -> Spec:
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
 
 
-def _reach(curve: Curve, track: Track) -> np.ndarray:
+def _reach(curve: Curve, track: AxisLayout) -> np.ndarray:
     """The values that the vertical axis must hold. Missing is one only if some row is."""
     cells = np.append(track.cells, len(curve.axis) - 1) if curve.counts[-1] else track.cells
     parts = [curve.values[cells]]
@@ -203,7 +203,7 @@ def _missing_mark(curve: Curve, span: tuple[float, float]) -> Spec:
     }
 
 
-def _single_rows(curve: Curve, track: Track) -> list[Spec]:
+def _single_rows(curve: Curve, track: AxisLayout) -> list[Spec]:
     if curve.single_rows is None:
         return []
     track = track.visible(curve.values, _COLUMNS // 4)
@@ -216,7 +216,7 @@ def _single_rows(curve: Curve, track: Track) -> list[Spec]:
     return [trace | {"name": f"{len(rows)} single rows", "showlegend": True}]
 
 
-def _observed(curve: Curve, track: Track) -> list[Spec]:
+def _observed(curve: Curve, track: AxisLayout) -> list[Spec]:
     if curve.observed is None:
         return []
     track = track.visible(curve.counts, _COLUMNS)
@@ -241,8 +241,8 @@ def gaps_as_none(values: np.ndarray) -> list:
     return [value if math.isfinite(value) else None for value in values.tolist()]
 
 
-def _histogram(curve: Curve, track: Track, colour: str) -> list[Spec]:
-    spread = curve.axis.spread
+def _histogram(curve: Curve, track: AxisLayout, colour: str) -> list[Spec]:
+    spread = curve.axis.histogram
     if spread is None:
         left, right, counts = (
             track.centres - 0.36,

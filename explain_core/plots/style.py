@@ -83,7 +83,7 @@ def literal(text: object, limit: int | None = None) -> str:
     return escape(words, quote=False).replace("$", "&#36;")
 
 
-def told_apart(labels: Iterable[str], limit: int) -> list[str]:
+def short_labels(labels: Iterable[str], limit: int) -> list[str]:
     """Labels as `literal` gives them, but long ones first lose the words they all open with."""
     texts = list(labels)
     if len(texts) > 1 and max(map(len, texts)) > limit:

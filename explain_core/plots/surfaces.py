@@ -7,9 +7,9 @@ import numpy as np
 from explain_core.explain.axis import Axis
 from explain_core.explain.results import Effect, PartialDependence
 from explain_core.explain.wording import Reading, condition
+from explain_core.plots.axis_layout import AxisLayout, enough_rows, few_rows, has_order
 from explain_core.plots.curves import Curve
 from explain_core.plots.style import SERIES
-from explain_core.plots.tracks import Track, enough_rows, few_rows, has_order
 
 _MOST_SLICES = 5
 _COLUMNS = 60  # along each side of a heatmap
@@ -94,12 +94,12 @@ class Surface:
         filled = drawn & (self.counts >= enough_rows(self.counts * drawn))
         return np.flatnonzero(filled)
 
-    def tracks(self, full_range: bool = False) -> tuple[Track, Track]:
+    def tracks(self, full_range: bool = False) -> tuple[AxisLayout, AxisLayout]:
         """Where the cells of the first two features lie."""
         counts = self.counts.reshape(*self.counts.shape[:2], -1).sum(axis=2)
         return (
-            Track.of(self.axes[0], counts.sum(axis=1), full_range),
-            Track.of(self.axes[1], counts.sum(axis=0), full_range),
+            AxisLayout.of(self.axes[0], counts.sum(axis=1), full_range),
+            AxisLayout.of(self.axes[1], counts.sum(axis=0), full_range),
         )
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from explain_core.workspace.files import reading
 from explain_core.workspace.frames import read_frame, write_frame
-from explain_core.workspace.shelf import Entry, Shelf, checked_name
+from explain_core.workspace.store import Entry, Store, checked_name
 
 _TABLE = "table.parquet"
 
@@ -27,7 +27,7 @@ class DatasetInfo(Entry):
     example: str | None = None
 
 
-class Datasets(Shelf[DatasetInfo]):
+class Datasets(Store[DatasetInfo]):
     """The workspace's data sets. `Workspace.delete_dataset` also deletes what depends on one."""
 
     record = DatasetInfo

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from explain_core.data.levels import Level
 from explain_core.data.schema import Task
-from explain_core.workspace.shelf import Entry, Shelf
+from explain_core.workspace.store import Entry, Store
 
 Part = Literal["all", "train", "test"]
 
@@ -47,7 +47,7 @@ class ModelInfo(Entry):
         return ("all", "train", "test") if self.test_rows else ("all",)
 
 
-class Models(Shelf[ModelInfo]):
+class Models(Store[ModelInfo]):
     """The workspace's models. `Workspace.open` gives one to explain."""
 
     record = ModelInfo

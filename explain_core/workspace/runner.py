@@ -17,7 +17,7 @@ from explain_core.errors import InputError
 from explain_core.threads import CORES
 from explain_core.workspace.failures import message_for
 from explain_core.workspace.files import NotFoundError, Scratch, age
-from explain_core.workspace.shelf import Entry, Shelf
+from explain_core.workspace.store import Entry, Store
 from explain_core.workspace.uploads import stored_name
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -59,7 +59,7 @@ class Job(Entry):
         return self.state not in ("queued", "running")
 
 
-class JobStore(Shelf[Job]):
+class JobStore(Store[Job]):
     """Each job's first and last state, and its file."""
 
     record = Job

@@ -13,7 +13,7 @@ from explain_core.explain.results import Weighting
 from explain_core.workspace.files import write_record
 from explain_core.workspace.models import REVIEW_FILE, ModelInfo
 from explain_core.workspace.open_model import OpenModel
-from explain_core.workspace.shelf import checked_name
+from explain_core.workspace.store import checked_name
 
 if TYPE_CHECKING:
     from explain_core.models.accuracy import Accuracy

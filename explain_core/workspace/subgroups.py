@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from explain_core.data.subgroups import Subgroup
-from explain_core.workspace.shelf import Entry, Shelf, checked_name
+from explain_core.workspace.store import Entry, Store, checked_name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +14,7 @@ class NamedSubgroup(Entry):
     subgroup: Subgroup
 
 
-class Subgroups(Shelf[NamedSubgroup]):
+class Subgroups(Store[NamedSubgroup]):
     """The workspace's named subgroups."""
 
     record = NamedSubgroup

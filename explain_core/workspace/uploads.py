@@ -7,7 +7,7 @@ from typing import IO
 
 from explain_core.errors import InputError
 from explain_core.limits import MAX_FILE_BYTES
-from explain_core.workspace.shelf import Entry, Shelf, checked_name
+from explain_core.workspace.store import Entry, Store, checked_name
 
 _CHUNK_BYTES = 2**20
 _ENDING = re.compile(r"(\.[a-z0-9]{1,10}){1,2}\Z")
@@ -33,7 +33,7 @@ def check_size(size: int) -> None:
         )
 
 
-class Uploads(Shelf[Upload]):
+class Uploads(Store[Upload]):
     """Data files and model files, untouched."""
 
     record = Upload

@@ -7,7 +7,7 @@ from explain_core.data.scaling import Scaler
 from explain_core.data.schema import Feature, Schema, Target
 from explain_core.engine.build import build_ensemble
 from explain_core.engine.forest import Forest, Nodes
-from explain_core.models.libraries.adapter import Intake
+from explain_core.models.libraries.adapter import InputRules
 from explain_core.models.link import Link
 from explain_core.models.model import Description, Model
 
@@ -93,7 +93,7 @@ def walk(forest, schema, frame):
 def model_of(forest, schema):
     """A model with no library behind it: explanations must never need one."""
     link = Link("logistic" if len(forest.intercepts) == 1 else "softmax")
-    description = Description("xgboost", schema, link, Intake(), len(forest.roots))
+    description = Description("xgboost", schema, link, InputRules(), len(forest.roots))
     return Model(description, build_ensemble(forest, schema), b"")
 
 

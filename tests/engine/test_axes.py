@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import explain_core as ec
-from explain_core.explain.spread import bins_of
+from explain_core.explain.histogram import bins_of
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -17,7 +17,7 @@ def test_a_cell_of_infinities_is_named_so_and_stays_off_the_axis(library):
     for result in (explainer.partial_dependence("x"), explainer.partial_dependences()["x"]):
         first = result.table.iloc[0]
         assert (first["value"], first["label"], first["count"]) == (-np.inf, "-∞", 100)
-        assert np.abs(result.axes[0].spread.edges).max() < 5
+        assert np.abs(result.axes[0].histogram.edges).max() < 5
         assert max(map(abs, ec.plot(result).layout.xaxis.range)) < 6
 
 

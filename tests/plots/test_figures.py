@@ -22,7 +22,7 @@ from explain_core.plots import (
     figure,
     how_to_read,
 )
-from explain_core.plots.style import ACCENT, LOWERS, RAISES, told_apart
+from explain_core.plots.style import ACCENT, LOWERS, RAISES, short_labels
 from explain_core.plots.surfaces import Surface
 
 
@@ -362,5 +362,5 @@ def test_numbered_codes_are_sorted_like_names(people):
 
 def test_long_levels_keep_the_words_that_tell_them_apart():
     offices = [f"Regional branch office number {number} North" for number in (46, 146)]
-    assert told_apart(offices, 20) == ["…46 North", "…146 North"]
-    assert told_apart(offices, 50) == offices
+    assert short_labels(offices, 20) == ["…46 North", "…146 North"]
+    assert short_labels(offices, 50) == offices

@@ -31,7 +31,7 @@ from components.widgets.layout import beside, card, columns, row, stack
 from components.widgets.states import note
 from explain_core.data.schema import Feature
 from explain_core.errors import InputError
-from explain_core.plots.tracks import can_widen
+from explain_core.plots.axis_layout import can_widen
 from explain_core.text.words import counted
 from explain_core.workspace.reviews import FeatureReview
 

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from explain_core.data.reading.cells import Cells
 from explain_core.data.reading.column_types import ColumnType
 from explain_core.data.reading.dates import NUMBERED
 from explain_core.data.reading.evidence import TRUE_WORDS
 from explain_core.data.reading.spelling import merge_spellings
+from explain_core.data.reading.text_column import TextColumn
 from explain_core.text.words import quoted
 
 
-def convert(name: str, cells: Cells, kind: ColumnType) -> tuple[pd.Series, str]:
+def convert(name: str, cells: TextColumn, kind: ColumnType) -> tuple[pd.Series, str]:
     """The column's values, missing where a cell does not fit, and a note on merged levels or ""."""
     if kind.dtype == "str":
         return _levels(name, cells, kind)
@@ -32,7 +32,7 @@ def convert(name: str, cells: Cells, kind: ColumnType) -> tuple[pd.Series, str]:
     return pd.Series(values, copy=False).astype(kind.dtype), ""
 
 
-def _numbers(cells: Cells, kind: ColumnType) -> np.ndarray:
+def _numbers(cells: TextColumn, kind: ColumnType) -> np.ndarray:
     if cells.plain and not cells.plain.is_date and "" in kind.units:
         return cells.plain.values
     units = cells.numbers.units
@@ -40,7 +40,7 @@ def _numbers(cells: Cells, kind: ColumnType) -> np.ndarray:
     return (signs * cells.numbers.values(kind.form))[cells.positions]
 
 
-def _levels(name: str, cells: Cells, kind: ColumnType) -> tuple[pd.Series, str]:
+def _levels(name: str, cells: TextColumn, kind: ColumnType) -> tuple[pd.Series, str]:
     written = cells.distinct
     if kind.missing:
         written = pc.if_else(cells.among(kind.missing), None, written)

@@ -7,8 +7,8 @@ from itertools import islice
 
 import charset_normalizer
 
-from explain_core.data.reading.grid import HEAD_ROWS, Grid
 from explain_core.data.reading.options import ReadOptions
+from explain_core.data.reading.raw_rows import HEAD_ROWS, RawRows
 from explain_core.data.reading.source import Source, check_shape
 from explain_core.data.reading.splitting import Splitter, lines_of, open_text
 from explain_core.errors import InputError
@@ -18,7 +18,7 @@ _SAMPLE_BYTES = 2**18
 _SEPARATORS = ("\t", ";", "|", ",")
 
 
-def text_grid(source: Source, options: ReadOptions) -> Grid:
+def text_grid(source: Source, options: ReadOptions) -> RawRows:
     """The cells of a text file, in the encoding and with the separator that fit it."""
     options = replace(options, encoding=_encoding(source, options.encoding), sheet=None)
     with open_text(source, options) as text:
@@ -38,7 +38,7 @@ def text_grid(source: Source, options: ReadOptions) -> Grid:
         )
     if width == 1:
         notes.append("Only one column was found. If there should be more, choose the separator.")
-    return Grid(splitter.head, splitter.blocks, options, notes)
+    return RawRows(splitter.head, splitter.blocks, options, notes)
 
 
 def _encoding(source: Source, chosen: str | None) -> str:

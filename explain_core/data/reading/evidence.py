@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from explain_core.data.reading import dates, numbers
-from explain_core.data.reading.cells import Cells
 from explain_core.data.reading.options import DATE_ORDERS, DECIMAL_MARKS
 from explain_core.data.reading.plain import Plain
 from explain_core.data.reading.spelling import MISSING_IN_TEXT
+from explain_core.data.reading.text_column import TextColumn
 
 TRUE_WORDS = ("true", "wahr", "vrai")
 FALSE_WORDS = ("false", "falsch", "faux")
@@ -39,7 +39,7 @@ class Evidence:
     low: float = np.inf
     high: float = -np.inf
 
-    def add(self, cells: Cells) -> None:
+    def add(self, cells: TextColumn) -> None:
         """Take in another part of the column."""
         self.count["cells"] += len(cells.text)
         if cells.plain is not None:
@@ -57,7 +57,7 @@ class Evidence:
         self._add_numbers(cells)
         self._add_dates(cells)
 
-    def _add_markers(self, cells: Cells) -> None:
+    def _add_markers(self, cells: TextColumn) -> None:
         marked = np.asarray(cells.distinct.is_valid()) & ~cells.filled
         self._tally(cells, "marker", marked, examples=True)
         self._tally(cells, "marker in text", cells.among(MISSING_IN_TEXT), examples=True)
@@ -65,7 +65,7 @@ class Evidence:
     def _add_plain(self, text: pa.ChunkedArray, plain: Plain) -> None:
         values, mark = plain.values, plain.mark
         if len(plain.markers):
-            self._add_markers(Cells(plain.markers))
+            self._add_markers(TextColumn(plain.markers))
         filled = len(text) - text.null_count - len(plain.markers)
         self.count["filled"] += filled
         self._keep("filled", text[:1000].drop_null().unique()[:MOST_EXAMPLES].to_pylist())
@@ -78,7 +78,7 @@ class Evidence:
         self.count.update({f"fraction {each}": int(fraction) for each in DECIMAL_MARKS})
         self._bound(values)
 
-    def _add_numbers(self, cells: Cells) -> None:
+    def _add_numbers(self, cells: TextColumn) -> None:
         by_mark = cells.numbers.by_mark
         is_number = ~(np.isnan(by_mark["."]) & np.isnan(by_mark[","]))
         self._tally(cells, "number", is_number)
@@ -96,7 +96,7 @@ class Evidence:
         self.units.update({units.categories[at]: int(n) for at, n in enumerate(totals) if n})
         self._bound(cells.numbers.values("."))
 
-    def _add_dates(self, cells: Cells) -> None:
+    def _add_dates(self, cells: TextColumn) -> None:
         if not cells.matching(dates.LOOKS_LIKE_DATE).any():
             for order in DATE_ORDERS:
                 self._tally(cells, f"not {order}", cells.filled, examples=True)
@@ -111,7 +111,9 @@ class Evidence:
         differ = np.fmin.reduce(readings) < np.fmax.reduce(readings)
         self._tally(cells, "either order", differ, examples=True)
 
-    def _tally(self, cells: Cells, trait: str, which: np.ndarray, examples: bool = False) -> None:
+    def _tally(
+        self, cells: TextColumn, trait: str, which: np.ndarray, examples: bool = False
+    ) -> None:
         self.count[trait] += int(cells.counts.sum(where=which))
         if examples:
             self._keep(trait, cells.examples(which, MOST_EXAMPLES))
@@ -130,11 +132,11 @@ class Evidence:
             )
 
 
-def _is_surely_text(cells: Cells) -> bool:
+def _is_surely_text(cells: TextColumn) -> bool:
     """Whether so many values are words that trying the rest as numbers or dates is no use."""
     if len(cells.distinct) < _MANY_VALUES:
         return False
-    some = Cells(pa.chunked_array([cells.distinct[:_MANY_VALUES]]))
+    some = TextColumn(pa.chunked_array([cells.distinct[:_MANY_VALUES]]))
     possible = some.matching(f"{dates.LOOKS_LIKE_DATE}|^[A-Z]{{2,5}}$")
     return bool(np.mean(possible | ~np.isnan(some.numbers.values("."))) < 0.1)
 

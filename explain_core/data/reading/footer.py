@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from explain_core.data.reading.cells import Cells
 from explain_core.data.reading.numbers import parse_numbers
 from explain_core.data.reading.options import DECIMAL_MARKS
 from explain_core.data.reading.spelling import clean
+from explain_core.data.reading.text_column import TextColumn
 from explain_core.errors import InputError
 from explain_core.text.words import counted, quoted
 
@@ -138,7 +138,7 @@ def _stated_and_summed(
     for block in blocks:
         block, row_count = block[:row_count], max(0, row_count - len(block))
         for position in positions if len(block) else ():
-            cells = Cells(block.column(int(position)))
+            cells = TextColumn(block.column(int(position)))
             if cells.plain is not None and not cells.plain.is_date:
                 sums[:, position] += np.nansum(cells.plain.values)
             else:

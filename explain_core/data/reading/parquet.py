@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from explain_core.data.reading.cells import Cells
 from explain_core.data.reading.column_types import ColumnType
 from explain_core.data.reading.conversion import convert
 from explain_core.data.reading.header import distinct_names, renaming_notes
 from explain_core.data.reading.options import ReadOptions, Table
 from explain_core.data.reading.source import check_shape, check_size
+from explain_core.data.reading.text_column import TextColumn
 from explain_core.errors import InputError
 from explain_core.text.words import quoted
 
@@ -36,7 +36,9 @@ def read_parquet(path: Path, options: ReadOptions) -> Table:
         if pa.types.is_duration(cells.type):
             cells, units[name] = pa.chunked_array([cells.to_pandas().dt.total_seconds()]), "s"
         if name in options.text_columns or _is_text(cells.type) or pa.types.is_time(cells.type):
-            columns[name], note = convert(name, Cells(cells.cast(pa.string())), ColumnType("str"))
+            columns[name], note = convert(
+                name, TextColumn(cells.cast(pa.string())), ColumnType("str")
+            )
             notes += filter(None, [note])
         else:
             columns[name] = _values(cells)

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from explain_core.data.reading.grid import HEAD_ROWS, block_of
 from explain_core.data.reading.options import ReadOptions
+from explain_core.data.reading.raw_rows import HEAD_ROWS, block_of
 from explain_core.data.reading.source import Source
 from explain_core.data.reading.threads import in_threads
 from explain_core.errors import InputError

@@ -8,15 +8,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from explain_core.data.reading.cells import Cells
 from explain_core.data.reading.column_types import choose_type, settle_conventions, typing_notes
 from explain_core.data.reading.conversion import convert
 from explain_core.data.reading.evidence import Evidence
 from explain_core.data.reading.footer import TAIL_ROWS, find_footer, starts_with_totals
-from explain_core.data.reading.grid import Grid, rebatched
 from explain_core.data.reading.header import find_header, renaming_notes
+from explain_core.data.reading.raw_rows import RawRows, rebatched
 from explain_core.data.reading.source import check_shape
 from explain_core.data.reading.spelling import clean
+from explain_core.data.reading.text_column import TextColumn
 from explain_core.data.reading.threads import in_threads
 from explain_core.errors import InputError
 from explain_core.text.words import counted
@@ -24,18 +24,18 @@ from explain_core.text.words import counted
 _SURVEY_CELLS = 4_000_000
 
 
-class GridReader:
+class RawRowsReader:
     """Types a grid's columns from all of their cells.
 
     If `streamed`, the rows are never held together: the file is read once for its rows, once for
     its types, and again for the frames.
     """
 
-    def __init__(self, grid: Grid, streamed: bool) -> None:
+    def __init__(self, grid: RawRows, streamed: bool) -> None:
         self.grid, self.sheets = grid, list(grid.sheets)
         self.header = header = find_header(grid.head, grid.options.header_row)
         self._held: list[pa.Table] | None = None
-        self._whole: list[Cells] | None = None
+        self._whole: list[TextColumn] | None = None
         tail, notes = self._scan(streamed)
         footer = find_footer(tail, self.row_count, self._blocks, grid.options.totals_row)
         self.row_count -= footer.rows
@@ -126,12 +126,12 @@ class GridReader:
                         left_out[what] += before - len(block)
             yield block
 
-    def _parts(self, rows: int) -> Iterator[list[Cells]]:
+    def _parts(self, rows: int) -> Iterator[list[TextColumn]]:
         if self._whole is not None:
             yield self._whole
             return
         for block in rebatched(self._blocks(), rows, self.row_count):
-            yield list(in_threads(Cells, block.columns))
+            yield list(in_threads(TextColumn, block.columns))
 
 
 def _without(block: pa.Table, row: list[str]) -> pa.Table:

@@ -12,8 +12,8 @@ from typing import IO, Any
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from explain_core.data.reading.grid import BLOCK_CELLS, HEAD_ROWS, Grid, block_of
 from explain_core.data.reading.options import ReadOptions
+from explain_core.data.reading.raw_rows import BLOCK_CELLS, HEAD_ROWS, RawRows, block_of
 from explain_core.data.reading.source import Source, check_shape
 from explain_core.errors import InputError
 from explain_core.limits import MAX_SHEET_CELLS
@@ -22,7 +22,7 @@ from explain_core.text.words import quoted
 _FILLED_CELL = re.compile(rb'c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
-def sheet_grid(source: Source, options: ReadOptions) -> Grid:
+def sheet_grid(source: Source, options: ReadOptions) -> RawRows:
     """The cells of the chosen sheet, or else of the sheet that is most like a table."""
     with source.open() as file:
         if file.read(2) == b"PK":
@@ -57,7 +57,7 @@ def sheet_grid(source: Source, options: ReadOptions) -> Grid:
 
     head = list(islice(_rows(sheet), sheet.start[0] + (options.header_row or 0) + HEAD_ROWS))
     options = replace(options, sheet=sheet.name, separator=None, encoding=None)
-    return Grid(head, blocks, options, notes, names)
+    return RawRows(head, blocks, options, notes, names)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:

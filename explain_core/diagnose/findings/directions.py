@@ -19,12 +19,12 @@ from explain_core.diagnose.findings.outline import (
 )
 from explain_core.diagnose.findings.stretches import (
     ROUNDING,
-    Stretch,
+    Violation,
     falling_stretches,
     largest_fall,
     rows_that_fall,
 )
-from explain_core.diagnose.findings.yardstick import Yardstick
+from explain_core.diagnose.findings.thresholds import Thresholds
 from explain_core.errors import InputError
 from explain_core.explain.choices import output_position
 from explain_core.explain.explainer import Explainer
@@ -82,7 +82,7 @@ class _Expectation:
         output = outputs_of(explainer)[position]
         self._curve = curve = response_curve(explainer, name, output)
         self._axis, self._label = curve.axes[0], curve.axes[0].feature.label
-        self._yardstick = Yardstick.of(explainer.reference)
+        self._yardstick = Thresholds.of(explainer.reference)
         # Turned so that it should rise.
         self._values = direction * curve.average[:-1] / self._yardstick.response[position]
         self._expected, self._opposite = ("rise", "fall")[::direction]
@@ -119,7 +119,7 @@ class _Expectation:
             return DirectionCheck(f"{average} It was trained to keep that for every single case.")
         return self._with_single_rows(average, slight)
 
-    def _of_curve(self, stretches: list[Stretch], least_score: float) -> Finding:
+    def _of_curve(self, stretches: list[Violation], least_score: float) -> Finding:
         curve, axis = self._curve, self._axis
         assert axis.lows is not None and axis.highs is not None
         start, end = self._example(stretches[0])
@@ -141,7 +141,7 @@ class _Expectation:
             full_range=lies_outside(axis, (start, end)),
         )
 
-    def _example(self, stretch: Stretch) -> tuple[int, int]:
+    def _example(self, stretch: Violation) -> tuple[int, int]:
         """A stretch's largest fall, clear of the outermost few rows if it shows well without."""
         counts, few = self._curve.counts[:-1], self._yardstick.few
         cells = np.arange(stretch.first, stretch.last + 1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from explain_core.data.levels import Level
 from explain_core.diagnose.findings.finding import Finding, Run
-from explain_core.diagnose.findings.yardstick import Yardstick, against_the_rest
+from explain_core.diagnose.findings.thresholds import Thresholds, against_the_rest
 from explain_core.explain.axis import Axis
 from explain_core.explain.explainer import Explainer
 from explain_core.explain.results import PartialDependence
@@ -58,7 +58,7 @@ class Outline:
     @property
     def few(self) -> float:
         """Fewer rows than this are too few to trust."""
-        return Yardstick.of(self.explainer.reference).few
+        return Thresholds.of(self.explainer.reference).few
 
     @property
     def filled(self) -> np.ndarray:
@@ -72,7 +72,7 @@ class Outline:
 
     def is_noticeable(self, change: float) -> bool:
         """Whether a rise of `shown` is large enough to mention."""
-        unit = Yardstick.of(self.explainer.reference).response[self.position]
+        unit = Thresholds.of(self.explainer.reference).response[self.position]
         return change >= _NOTICEABLE * unit
 
     def score(self, size: float, rows: float) -> float:
@@ -97,7 +97,7 @@ def outputs_of(explainer: Explainer) -> tuple[Level | None, ...]:
 
 def outlines_of(explainer: Explainer) -> Iterator[Outline]:
     """Every feature's outline for every output. One pass over the rows serves all features."""
-    units = Yardstick.of(explainer.reference).raw
+    units = Thresholds.of(explainer.reference).raw
     by_output = [
         explainer.partial_dependences(scale="raw", output=output)
         for output in outputs_of(explainer)
@@ -135,10 +135,10 @@ def rows_text(rows: float, total: int) -> str:
 
 def value_text(axis: Axis, value: float, *, with_unit: bool = True) -> str:
     """A number on an axis, with digits enough to place it within the feature's range."""
-    assert axis.spread is not None
+    assert axis.histogram is not None
     if abs(value) > _INFINITE:
         return "infinity" if value > 0 else "minus infinity"
-    low, high = map(float, axis.spread.usual)
+    low, high = map(float, axis.histogram.usual)
     narrowness = abs(float(value)) / (high - low) if high > low else 0
     digits = 3 + math.ceil(math.log10(min(max(narrowness, 1), 1e12)))
     text = number_text(value, digits).replace("-", "−").replace("e−", "e-")
@@ -162,7 +162,7 @@ def lies_outside(axis: Axis, run: Run) -> bool:
     """Whether a chart could leave these cells out, unless asked for the full range."""
     if run[0] == len(axis) - 1:
         return False
-    if axis.spread is None or axis.lows is None or axis.highs is None:
+    if axis.histogram is None or axis.lows is None or axis.highs is None:
         return True
-    low, high = axis.spread.usual
+    low, high = axis.histogram.usual
     return bool(axis.highs[run[0]] < low or axis.lows[run[1]] > high)

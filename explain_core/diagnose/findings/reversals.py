@@ -17,7 +17,7 @@ from explain_core.diagnose.findings.outline import (
     run_text,
     value_text,
 )
-from explain_core.diagnose.findings.yardstick import Yardstick
+from explain_core.diagnose.findings.thresholds import Thresholds
 from explain_core.engine.tables import EffectTable
 from explain_core.explain import dependence
 from explain_core.explain.axes import axis_of
@@ -48,7 +48,7 @@ class _Turned(NamedTuple):
 def reversals(explainer: Explainer, outlines: list[Outline]) -> Iterator[Suspicion]:
     """Every reversal in every output. The explainer's weighting must be marginal."""
     reference, names = explainer.reference, explainer.model.features
-    units = Yardstick.of(reference).raw
+    units = Thresholds.of(reference).raw
     by_feature: dict[str, list[Outline]] = {}
     for outline in outlines:
         by_feature.setdefault(outline.axis.feature.name, []).append(outline)
@@ -129,7 +129,7 @@ def _in_words(outline: Outline, found: _Turned) -> Finding | None:
         return None
     if not axis.feature.categorical:
         start, end = sorted((start, end))
-    partner = axis_of(found.partner, reference, reference, fine_spread=False)
+    partner = axis_of(found.partner, reference, reference, fine_histogram=False)
     where = [run_text(partner, *run) for run in _runs(found, partner.feature.categorical)]
     if len(where) > _MOST_NAMED:
         where[_MOST_NAMED - 1 :] = [f"one of {len(where) - _MOST_NAMED + 1} others"]

@@ -13,7 +13,7 @@ from explain_core.explain.rows import Rows, RowSet, Sums
 ROUNDING = 1e-6
 
 
-class Stretch(NamedTuple):
+class Violation(NamedTuple):
     """Cells that a rising curve would have to flatten."""
 
     first: int
@@ -23,7 +23,7 @@ class Stretch(NamedTuple):
     size: float  # of its largest fall
 
 
-def falling_stretches(values: np.ndarray, counts: np.ndarray) -> list[Stretch]:
+def falling_stretches(values: np.ndarray, counts: np.ndarray) -> list[Violation]:
     """Isotonic regression: pool neighbours until the pools' means rise. The worst pool is first."""
     # A cell without rows still decides for new cases, so it keeps a little weight.
     weights = np.maximum(counts, 1e-3)
@@ -41,7 +41,7 @@ def falling_stretches(values: np.ndarray, counts: np.ndarray) -> list[Stretch]:
             own, rows = values[first:stop], counts[first:stop]
             start, end = largest_fall(own)
             distance, size = float(rows @ (own - mean) ** 2), float(own[start] - own[end])
-            stretches.append(Stretch(first, stop - 1, int(rows.sum()), distance, size))
+            stretches.append(Violation(first, stop - 1, int(rows.sum()), distance, size))
     return sorted(stretches, key=lambda stretch: -stretch.distance)
 
 

@@ -7,7 +7,7 @@ from explain_core.diagnose.findings import Finding, check_direction
 from explain_core.explain.results import Importance, Term
 from explain_core.export.progress import Progress
 from explain_core.export.report.facts import DIRECTIONS
-from explain_core.export.report.subject import Chart, Grid, Subject
+from explain_core.export.report.subject import Chart, Subject, TextTable
 from explain_core.plots import accuracy_views, describe
 from explain_core.plots.sentences import order_sentence
 from explain_core.text.numbers import percent
@@ -56,7 +56,7 @@ class Output:
     orders: str
     mains: list[Shown]
     pairs: list[Shown]
-    lesser: Grid  # the features that have a sentence but no chart
+    lesser: TextTable  # the features that have a sentence but no chart
     untold: int
 
 
@@ -150,7 +150,7 @@ def _output(
         order_sentence(effects),
         mains,
         pairs,
-        Grid(["Feature", "What it does", "Importance"], lesser, numbers=[2]),
+        TextTable(["Feature", "What it does", "Importance"], lesser, numbers=[2]),
         len(features.terms) - len(told),
     )
 

@@ -10,7 +10,7 @@ import pandas as pd
 from explain_core.data.schema import Feature
 from explain_core.explain.measure import Measure
 from explain_core.explain.wording import Reading
-from explain_core.export.report.subject import Grid, Subject
+from explain_core.export.report.subject import Subject, TextTable
 from explain_core.models.libraries import ADAPTERS
 from explain_core.plots.scores import score_lines
 from explain_core.text.numbers import number, number_text, percent
@@ -76,7 +76,7 @@ def training_facts(subject: Subject) -> dict[str, str]:
     return {name: text for name, text in facts.items() if text}
 
 
-def feature_grid(subject: Subject) -> Grid:
+def feature_grid(subject: Subject) -> TextTable:
     """Every feature, with its usual values and its share of gaps."""
     cells, rows, lines = subject.model.ensemble.cells, subject.rows, []
     for position, feature in enumerate(subject.model.schema.features):
@@ -88,7 +88,7 @@ def feature_grid(subject: Subject) -> Grid:
         name = feature.label + (f" ({feature.name})" if feature.label != feature.name else "")
         values = _usual_values(feature, counts, rows.column(position))
         lines.append([name, kind, values, percent(missing) if missing else "none"])
-    return Grid(["Feature", "Type", "Usual values", "Missing"], lines, numbers=[3])
+    return TextTable(["Feature", "Type", "Usual values", "Missing"], lines, numbers=[3])
 
 
 def _usual_values(feature: Feature, counts: np.ndarray, values: np.ndarray) -> str:
@@ -107,13 +107,13 @@ def _usual_values(feature: Feature, counts: np.ndarray, values: np.ndarray) -> s
     return text + (f" ({feature.unit})" if feature.unit else "")
 
 
-def score_grid(scores: pd.DataFrame) -> Grid:
+def score_grid(scores: pd.DataFrame) -> TextTable:
     """An `Accuracy`'s table."""
     headings, lines = score_lines(scores)
-    return Grid(headings, lines, numbers=range(2, len(headings)))
+    return TextTable(headings, lines, numbers=range(2, len(headings)))
 
 
-def band_grid(subject: Subject) -> Grid | None:
+def band_grid(subject: Subject) -> TextTable | None:
     """Average prediction and outcome in tenths of the rows that the accuracy was measured on."""
     model, rows, reference = subject.model, subject.rows, subject.explainer.rows()
     if subject.accuracy is None or model.outputs > 1:
@@ -137,7 +137,7 @@ def band_grid(subject: Subject) -> Grid | None:
         for rank, inside in enumerate((bands == band for band in np.unique(bands)), 1)
         if inside.sum() >= _FEWEST_ROWS_PER_BAND / 2
     ]
-    return Grid(["Band", "Rows", "Predicted", "Actual"], lines, numbers=[1, 2, 3])
+    return TextTable(["Band", "Rows", "Predicted", "Actual"], lines, numbers=[1, 2, 3])
 
 
 def versions(subject: Subject) -> dict[str, str]:

@@ -115,7 +115,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextTable:
     """A short table of texts. The columns in `numbers` are set to the right."""
 
     headings: Sequence[str]

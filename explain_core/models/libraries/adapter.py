@@ -26,7 +26,7 @@ Watcher = Callable[[float | None, float | None], bool]
 
 
 @dataclass(frozen=True)
-class Intake:
+class InputRules:
     """What a library's own file does not record about the way its model is fed."""
 
     by_value: tuple[int, ...] = ()  # features whose levels go in as themselves, not as positions
@@ -59,7 +59,7 @@ class Examples(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     """One training run, in terms that every library shares."""
 
     features: tuple[Feature, ...]
@@ -75,7 +75,7 @@ class Plan:
     measures_training_loss: bool
     # Whether to choose splits with some chance, and to damp leaves of few rows. Greedy shallow
     # trees can go on for ever without finding a pair whose features show nothing on their own.
-    explores: bool
+    randomized: bool
 
     def share_of_features(self, share: float) -> float:
         """The share for a split to choose from, raised so that it has three features or all."""
@@ -93,9 +93,9 @@ class Adapter(ABC):
     def __init__(self, fitted: Any) -> None:
         self.fitted = fitted
         self.features: tuple[Feature, ...] = ()
-        self.intake = Intake()
+        self.intake = InputRules()
 
-    def bind(self, features: tuple[Feature, ...], intake: Intake) -> Self:
+    def bind(self, features: tuple[Feature, ...], intake: InputRules) -> Self:
         """Say what the model's inputs are. This comes before `raw` and `forest`."""
         self.features, self.intake = features, intake
         return self
@@ -127,7 +127,7 @@ class Adapter(ABC):
         """The library's own raw prediction, as float64 outputs × rows."""
 
     def check_unseen(self, position: int, values: pd.Series) -> None:
-        """Refuse new values of a feature in `Intake.open_ended` that the library does know."""
+        """Refuse new values of a feature in `InputRules.open_ended` that the library does know."""
         raise NotImplementedError
 
     @classmethod
@@ -154,7 +154,7 @@ class Trainer(Adapter):
     objectives: ClassVar[Mapping[str, str]]
     limits_interactions: ClassVar[bool] = True
     deepest: ClassVar[int] = 30
-    brisk_rate: ClassVar[float] = 0.4  # the learning rate that early stopping tries first
+    initial_rate: ClassVar[float] = 0.4  # the learning rate that early stopping tries first
 
     @classmethod
     def leaves_per_tree(cls, depth: int, rows: int) -> int:
@@ -178,5 +178,7 @@ class Trainer(Adapter):
 
     @classmethod
     @abstractmethod
-    def fit(cls, plan: Plan, rows: Examples, held_out: Examples | None, watch: Watcher) -> Self:
+    def fit(
+        cls, plan: TrainingPlan, rows: Examples, held_out: Examples | None, watch: Watcher
+    ) -> Self:
         """Train until the planned rounds are done or `watch` says stop."""

@@ -17,7 +17,14 @@ from explain_core.engine.forest import Forest
 from explain_core.errors import InputError
 from explain_core.limits import MAX_LEVELS
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import Examples, Intake, Outcome, Plan, Trainer, Watcher
+from explain_core.models.libraries.adapter import (
+    Examples,
+    InputRules,
+    Outcome,
+    Trainer,
+    TrainingPlan,
+    Watcher,
+)
 from explain_core.models.libraries.catboost_splits import Splits, recognising
 from explain_core.models.libraries.catboost_trees import Trees, read_trees
 from explain_core.models.libraries.nodes import as_float32, once_per_output
@@ -48,7 +55,7 @@ class CatBoost(Trainer):
     objectives: ClassVar = {"poisson": "Poisson", "tweedie": "Tweedie:variance_power=1.5"}
     limits_interactions = False
     deepest = 16
-    brisk_rate = 0.5  # A symmetric tree has fewer distinct splits, so it fits less at a step.
+    initial_rate = 0.5  # A symmetric tree has fewer distinct splits, so it fits less at a step.
 
     def _saved(self, form: str) -> bytes:
         with TemporaryDirectory() as folder:
@@ -83,7 +90,7 @@ class CatBoost(Trainer):
             else columns.numeric_feature(frame[name])
             for position, name in enumerate(found)
         )
-        self.bind(features, Intake(by_value, open_ended=by_value, gapless=by_value))
+        self.bind(features, InputRules(by_value, open_ended=by_value, gapless=by_value))
         self._check_spelling()
         return self
 
@@ -105,7 +112,7 @@ class CatBoost(Trainer):
         """Per feature that is split by level, which of its levels the model was trained on."""
         document, splits = recognising(self._document, self._trees.splits)
         ask = partial(self._answers, document)
-        return Splits(document, self.features, splits, ask).told_apart()
+        return Splits(document, self.features, splits, ask).known_levels()
 
     @cached_property
     def _trees(self) -> Trees:
@@ -203,7 +210,7 @@ class CatBoost(Trainer):
         splits = Splits(
             self._document, features, self._trees.splits, partial(other._answers, self._document)
         )
-        known = splits.told_apart().get(position)
+        known = splits.known_levels().get(position)
         if known is not None and known.any():
             raise InputError(
                 f"The model knows the level '{levels[known.argmax()]}' of '{name}', but the data "
@@ -254,7 +261,9 @@ class CatBoost(Trainer):
         )
 
     @classmethod
-    def fit(cls, plan: Plan, rows: Examples, held_out: Examples | None, watch: Watcher) -> Self:
+    def fit(
+        cls, plan: TrainingPlan, rows: Examples, held_out: Examples | None, watch: Watcher
+    ) -> Self:
         """Train without combinations of categories, so that each leaf is one box."""
         import catboost
 
@@ -279,12 +288,12 @@ class CatBoost(Trainer):
             # Each round, the callback is handed a copy of every loss so far.
             "metric_period": 1 + plan.rounds // 1_000 if measured else plan.rounds,
         }
-        if plan.explores:
+        if plan.randomized:
             parameters["leaf_estimation_iterations"] = 1
             parameters["rsm"] = plan.share_of_features(0.3)
-        if plan.explores and plan.native.get("boosting_type") != "Ordered":
+        if plan.randomized and plan.native.get("boosting_type") != "Ordered":
             parameters["score_function"] = "L2"  # the split that lowers the loss most
-        if plan.explores and not {"subsample", "bagging_temperature"} & set(plan.native):
+        if plan.randomized and not {"subsample", "bagging_temperature"} & set(plan.native):
             parameters["bootstrap_type"] = "No"
         if any(plan.directions):
             parameters |= {"monotone_constraints": list(plan.directions), "model_shrink_rate": 0}
@@ -293,7 +302,7 @@ class CatBoost(Trainer):
         # Under a log link CatBoost starts from 1 whatever the amounts are, and can then diverge.
         logged = _LINKS.get(plan.objective.split(":")[0]) == "exp"
         start = float(np.log(rows.target.mean())) if logged else 0.0
-        self = cls(None).bind(plan.features, Intake(bound=_BOUND))
+        self = cls(None).bind(plan.features, InputRules(bound=_BOUND))
 
         def pool(examples: Examples) -> Any:
             baseline = np.full(len(examples.target), start) if logged else None

@@ -158,7 +158,7 @@ class Splits:
                 matrix[state == 1, member.feature] = above
         return matrix
 
-    def told_apart(self) -> dict[int, np.ndarray]:
+    def known_levels(self) -> dict[int, np.ndarray]:
         """Per feature that is split by level, which levels some split tells from an unseen one."""
         distinct: dict[int, np.ndarray] = {}
         for _, members, table in self._truth_tables:

@@ -12,7 +12,14 @@ import pandas as pd
 from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import Examples, Intake, Outcome, Plan, Trainer, Watcher
+from explain_core.models.libraries.adapter import (
+    Examples,
+    InputRules,
+    Outcome,
+    Trainer,
+    TrainingPlan,
+    Watcher,
+)
 from explain_core.models.libraries.lightgbm_training import train_booster
 from explain_core.models.libraries.nodes import empty_level_sets, starts_of
 from explain_core.models.link import Link, LinkName
@@ -105,7 +112,7 @@ class LightGBM(Trainer):
                 features.append(columns.coded_feature(column, codes[position]))
             else:
                 features.append(columns.numeric_feature(column))
-        return self.bind(tuple(features), Intake(tuple(sorted(set(codes) - set(named)))))
+        return self.bind(tuple(features), InputRules(tuple(sorted(set(codes) - set(named)))))
 
     def _level_names(
         self, inputs: list[pd.Series], split_by_level: set[int], described: list[str]
@@ -247,6 +254,8 @@ class LightGBM(Trainer):
         return next((name for name in breaking if native.get(name)), None)
 
     @classmethod
-    def fit(cls, plan: Plan, rows: Examples, held_out: Examples | None, watch: Watcher) -> Self:
+    def fit(
+        cls, plan: TrainingPlan, rows: Examples, held_out: Examples | None, watch: Watcher
+    ) -> Self:
         """Train on level positions and without names, so that any name and level will do."""
-        return cls(train_booster(plan, rows, held_out, watch)).bind(plan.features, Intake())
+        return cls(train_booster(plan, rows, held_out, watch)).bind(plan.features, InputRules())

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from explain_core.errors import InputError
-from explain_core.models.libraries.adapter import Examples, Plan, Watcher
+from explain_core.models.libraries.adapter import Examples, TrainingPlan, Watcher
 
 _MOST_LEAVES_PER_TREE = 1_024
 
 
-def train_booster(plan: Plan, rows: Examples, held_out: Examples | None, watch: Watcher) -> Any:
+def train_booster(
+    plan: TrainingPlan, rows: Examples, held_out: Examples | None, watch: Watcher
+) -> Any:
     """A `Booster` that takes level positions."""
     import lightgbm
 
@@ -38,7 +40,7 @@ def train_booster(plan: Plan, rows: Examples, held_out: Examples | None, watch: 
         "min_data_per_group": np.clip(count // 20, 1, 100),
         "cat_smooth": np.clip(count // 20, 1, 10),
     }
-    if plan.explores:
+    if plan.randomized:
         parameters |= {"feature_fraction_bynode": plan.share_of_features(0.5), "lambda_l2": 10}
     if any(plan.directions):
         parameters["monotone_constraints"] = list(plan.directions)

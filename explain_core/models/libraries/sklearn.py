@@ -13,7 +13,7 @@ import pandas as pd
 from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import Adapter, Intake, Outcome
+from explain_core.models.libraries.adapter import Adapter, InputRules, Outcome
 from explain_core.models.libraries.nodes import (
     FLOAT32_MAX,
     as_float32,
@@ -76,7 +76,7 @@ class ScikitLearn(Adapter):
                 "columns as numbers, or use HistGradientBoosting."
             )
         takes_gaps = self.fitted.__sklearn_tags__().input_tags.allow_nan
-        intake = Intake(gapless=() if takes_gaps else tuple(range(len(inputs))))
+        intake = InputRules(gapless=() if takes_gaps else tuple(range(len(inputs))))
         return self.bind(tuple(map(columns.numeric_feature, inputs)), intake)
 
     def _trees(self) -> list:
@@ -210,7 +210,7 @@ class _HistogramBoosting(_Boosting):
             else columns.numeric_feature(column)
             for position, column in enumerate(inputs)
         )
-        return self.bind(features, Intake())
+        return self.bind(features, InputRules())
 
     def forest(self) -> Forest:
         trees = [tree for one_round in self.fitted._predictors for tree in one_round]

@@ -16,7 +16,14 @@ from explain_core.data.schema import Feature
 from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import Examples, Intake, Outcome, Plan, Trainer, Watcher
+from explain_core.models.libraries.adapter import (
+    Examples,
+    InputRules,
+    Outcome,
+    Trainer,
+    TrainingPlan,
+    Watcher,
+)
 from explain_core.models.libraries.nodes import (
     as_float32,
     empty_level_sets,
@@ -85,7 +92,7 @@ class XGBoost(Trainer):
         if wrapped and booster.attr("best_iteration") is not None:
             # Slicing loses the level names, so it comes after they have been read.
             self = cls(booster[: booster.best_iteration + 1])
-        return self.bind(tuple(features), Intake(tuple(by_value), missing=missing))
+        return self.bind(tuple(features), InputRules(tuple(by_value), missing=missing))
 
     def _names(self, position: int) -> dict | None:
         stored = self._model.get("cats", {}).get("enc")
@@ -270,10 +277,12 @@ class XGBoost(Trainer):
         return f"the objective '{objective}'" if refits else None
 
     @classmethod
-    def fit(cls, plan: Plan, rows: Examples, held_out: Examples | None, watch: Watcher) -> Self:
+    def fit(
+        cls, plan: TrainingPlan, rows: Examples, held_out: Examples | None, watch: Watcher
+    ) -> Self:
         """Train on level positions and without names, so that any name and level will do."""
         booster = train_booster(plan, rows, held_out, watch)
-        return cls(booster).bind(plan.features, Intake(bound=BOUND))
+        return cls(booster).bind(plan.features, InputRules(bound=BOUND))
 
 
 def _float32_rank(values: np.ndarray) -> np.ndarray:

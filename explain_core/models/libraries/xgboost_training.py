@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from explain_core.errors import InputError
-from explain_core.models.libraries.adapter import Examples, Plan, Watcher
+from explain_core.models.libraries.adapter import Examples, TrainingPlan, Watcher
 
 # XGBoost trains on no infinity, and puts its last cut at twice the largest value.
 BOUND = 1e37
@@ -20,7 +20,9 @@ _PENALTIES = (
 )
 
 
-def train_booster(plan: Plan, rows: Examples, held_out: Examples | None, watch: Watcher) -> Any:
+def train_booster(
+    plan: TrainingPlan, rows: Examples, held_out: Examples | None, watch: Watcher
+) -> Any:
     """A `Booster` that takes numbers clipped to ± `BOUND`."""
     import xgboost
 
@@ -47,7 +49,7 @@ def train_booster(plan: Plan, rows: Examples, held_out: Examples | None, watch: 
         "learning_rate": plan.learning_rate,
         "seed": plan.seed,
     }
-    if plan.explores:
+    if plan.randomized:
         parameters["colsample_bynode"] = plan.share_of_features(0.5)
         parameters["lambda" if "lambda" in plan.native else "reg_lambda"] = 10
     if plan.outputs > 1:

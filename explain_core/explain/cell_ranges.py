@@ -10,7 +10,7 @@ from explain_core.explain.rows import RowSet
 _AS_GOOD_AS_INFINITE = 1e30
 
 
-class Seen(NamedTuple):
+class CellRanges(NamedTuple):
     """A feature's cells, less the missing one. An empty cell is given a value of its own."""
 
     edges: np.ndarray
@@ -21,7 +21,7 @@ class Seen(NamedTuple):
     whole_numbers: bool
 
     @classmethod
-    def of(cls, feature: int, reference: RowSet) -> "Seen":
+    def of(cls, feature: int, reference: RowSet) -> "CellRanges":
         """Made once per feature."""
         return reference.remember(("seen", feature), lambda: _seen(feature, reference))
 
@@ -33,7 +33,7 @@ class Seen(NamedTuple):
         return np.where(none, own, lows), np.where(none, own, highs)
 
 
-def _seen(feature: int, reference: RowSet) -> Seen:
+def _seen(feature: int, reference: RowSet) -> CellRanges:
     cells = reference.model.ensemble.cells
     edges = np.concatenate([[-np.inf], cells.cuts[feature], [np.inf]])
     ranges = reference.ranges[cells.slots(feature)][:-1]
@@ -51,7 +51,7 @@ def _seen(feature: int, reference: RowSet) -> Seen:
         highs[empty] = lows[empty]
         near = lows[empty & ~infinite]
         ends = near.min(initial=ends[0]), near.max(initial=ends[1])
-    return Seen(edges, lows, highs, empty, ends, bool((seen == np.floor(seen)).all()))
+    return CellRanges(edges, lows, highs, empty, ends, bool((seen == np.floor(seen)).all()))
 
 
 def _round_numbers(above: np.ndarray, up_to: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -49,7 +49,7 @@ def checked_name(name: str) -> str:
     return name
 
 
-class Shelf(Generic[Info]):
+class Store(Generic[Info]):
     """Lists, finds, renames and deletes. Subclasses add the files of their own kind."""
 
     record: type[Info]

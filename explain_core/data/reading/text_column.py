@@ -13,7 +13,7 @@ from explain_core.threads import cached_property
 _SAMPLE = 20_000
 
 
-class Cells:
+class TextColumn:
     """A column of text. Each reading is made when first asked for, on its distinct values.
 
     `plain` holds the cells' values, if they can be converted directly.

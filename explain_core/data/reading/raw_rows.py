@@ -13,7 +13,7 @@ BLOCK_CELLS = 500_000
 
 
 @dataclass(frozen=True)
-class Grid:
+class RawRows:
     """A file's rows, before anything is known about headers or types.
 
     `head` holds the first rows. `blocks(skip, width)` gives all rows after the first `skip` as

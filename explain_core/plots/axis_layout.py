@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explain_core.explain.axis import Axis, Spread
+from explain_core.explain.axis import Axis, Histogram
 from explain_core.explain.wording import axis_title
-from explain_core.plots.style import Spec, literal, small, told_apart, wrapped
+from explain_core.plots.style import Spec, literal, short_labels, small, wrapped
 from explain_core.text.numbers import percent
 
 MOST_LEVELS = 30  # drawn until the reader asks for all
@@ -61,8 +61,8 @@ def window(axes: Sequence[Axis], full_range: bool) -> tuple[float, float]:
 def _stretch(axes: Sequence[Axis], full_range: bool) -> tuple[float, float]:
     ends: list[float] = []
     for axis in axes:
-        assert axis.spread is not None and axis.edges is not None
-        spread = axis.spread
+        assert axis.histogram is not None and axis.edges is not None
+        spread = axis.histogram
         whole = (float(spread.edges[0]), float(spread.edges[-1]))
         low, high = whole if full_range else spread.usual
         if spread.whole_numbers:
@@ -81,12 +81,12 @@ def _stretch(axes: Sequence[Axis], full_range: bool) -> tuple[float, float]:
 
 def _drawn_edges(axis: Axis) -> np.ndarray:
     """The cuts. Between whole numbers they move to the midpoint, so each number is in its step."""
-    assert axis.spread is not None and axis.edges is not None
-    return np.floor(axis.edges) + 0.5 if axis.spread.whole_numbers else axis.edges
+    assert axis.histogram is not None and axis.edges is not None
+    return np.floor(axis.edges) + 0.5 if axis.histogram.whole_numbers else axis.edges
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class AxisLayout:
     """The drawn cells of an axis: `cells[i]` stretches from `edges[i]` to `edges[i + 1]`."""
 
     axis: Axis
@@ -94,14 +94,14 @@ class Track:
     edges: np.ndarray
 
     @classmethod
-    def of_levels(cls, axis: Axis, cells: np.ndarray) -> "Track":
+    def of_levels(cls, axis: Axis, cells: np.ndarray) -> "AxisLayout":
         """These levels side by side, one unit each."""
         return cls(axis, cells, np.arange(len(cells) + 1) - 0.5)
 
     @classmethod
     def of(
         cls, axis: Axis, counts: np.ndarray, full_range: bool = False, beside: Sequence[Axis] = ()
-    ) -> "Track":
+    ) -> "AxisLayout":
         """The usual stretch or the commonest levels, or with `full_range` everything."""
         if axis.feature.categorical:
             cells = np.arange(len(axis) - 1)
@@ -133,13 +133,13 @@ class Track:
         return near < few_rows(counts.sum())
 
     def stretches(
-        self, counts: np.ndarray, seen: "Track"
+        self, counts: np.ndarray, seen: "AxisLayout"
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Its `seen` part, cut again where the last few rows begin, as an outer cell may be long.
 
         Gives the edges of the pieces, each piece's cell, and whether it is thin.
         """
-        edges, spread = seen.edges, self.axis.spread
+        edges, spread = seen.edges, self.axis.histogram
         thin = self.thin(counts)[np.isin(self.cells, seen.cells)]
         if spread is None or not spread.counts.any():
             return edges, seen.cells, thin
@@ -154,7 +154,7 @@ class Track:
         """In which of so many equal columns each drawn cell begins."""
         return ((self.edges[:-1] - self.edges[0]) / np.ptp(self.edges) * count).astype(int)
 
-    def visible(self, values: np.ndarray, columns: int) -> "Track":
+    def visible(self, values: np.ndarray, columns: int) -> "AxisLayout":
         """Of more steps than can be seen, each column's highest, lowest and last.
 
         The line keeps its outline, spikes included, and every step left is one of the model's.
@@ -166,7 +166,7 @@ class Track:
         lasts = np.flatnonzero(np.diff(column, append=columns + 1))
         firsts = np.append(0, lasts[:-1] + 1)
         kept = np.unique([0, *order[firsts], *order[lasts], *lasts])
-        return Track(self.axis, self.cells[kept], np.append(self.edges[kept], self.edges[-1]))
+        return AxisLayout(self.axis, self.cells[kept], np.append(self.edges[kept], self.edges[-1]))
 
     def runs(self, columns: int) -> np.ndarray:
         """The axis's cells that begin a run, if narrow cells within one column make one run."""
@@ -174,7 +174,7 @@ class Track:
         joins = (np.diff(self._columns(columns), prepend=-1) == 0) & ~wide
         return np.setdiff1d(np.arange(len(self.axis)), self.cells[joins])
 
-    def bins(self, spread: Spread) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def bins(self, spread: Histogram) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The left edge, right edge and row count of each histogram bin on the track."""
         left, right = spread.edges[:-1], spread.edges[1:]
         middle = (left + right) / 2
@@ -186,13 +186,13 @@ class Track:
         axis = self.axis
         low, high = float(self.edges[0]), float(self.edges[-1])
         spec: Spec = {"range": [low, high], "showgrid": False, "fixedrange": True, "type": "linear"}
-        if axis.spread is None:
+        if axis.histogram is None:
             stride = max(1, math.ceil(len(self.cells) / most_ticks))
-            labels = told_apart(axis.labels[self.cells[::stride]], label_limit)
+            labels = short_labels(axis.labels[self.cells[::stride]], label_limit)
             if has_order(axis):
                 spec["tickangle"] = 0
             return spec | {"tickvals": self.centres[::stride].tolist(), "ticktext": labels}
-        if axis.spread.whole_numbers and high - low <= most_ticks:
+        if axis.histogram.whole_numbers and high - low <= most_ticks:
             spec |= {"tick0": 0, "dtick": 1, "tickangle": 0}
         # A year is not an amount: 2,011 would read oddly.
         plain = low > 1000 and high < 2200
@@ -201,11 +201,11 @@ class Track:
     def title(self) -> Spec:
         """The axis title, which owns up to whatever is not drawn."""
         axis, note = self.axis, ""
-        if axis.spread is None and len(self.cells) < len(axis) - 1:
+        if axis.histogram is None and len(self.cells) < len(axis) - 1:
             note = f"{len(self.cells)} of {len(axis) - 1} levels"
-        elif axis.spread is not None:
-            total = axis.spread.counts.sum()
-            if beyond := total - self.bins(axis.spread)[2].sum():
+        elif axis.histogram is not None:
+            total = axis.histogram.counts.sum()
+            if beyond := total - self.bins(axis.histogram)[2].sum():
                 note = f"{percent(beyond / total)} of rows lie beyond this axis"
         if not note:
             return {"text": wrapped(axis_title(axis))}

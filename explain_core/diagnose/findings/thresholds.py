@@ -16,7 +16,7 @@ _LEAST_SHARE_OF_OUTCOMES = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class Yardstick:
+class Thresholds:
     """How much the predictions of each output vary from row to row."""
 
     raw: np.ndarray  # for a multiclass model, in the log-odds of one class against the rest
@@ -24,12 +24,12 @@ class Yardstick:
     few: float  # fewer rows than this are too few to trust
 
     @classmethod
-    def of(cls, reference: RowSet) -> "Yardstick":
+    def of(cls, reference: RowSet) -> "Thresholds":
         """The yardstick of the reference rows. It only sets thresholds, so a sample serves."""
         return reference.remember("yardstick", lambda: cls._measure(reference))
 
     @classmethod
-    def _measure(cls, reference: RowSet) -> "Yardstick":
+    def _measure(cls, reference: RowSet) -> "Thresholds":
         sample = reference.sample(_SAMPLE_ROWS)
         spread = against_the_rest(sample.raw, sample.model.link).std(axis=1)
         raw = np.maximum(spread, _least_spread(sample))

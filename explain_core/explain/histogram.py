@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from explain_core.explain.axis import Spread
+from explain_core.explain.axis import Histogram
 
 _BINS = 48
 _BINS_IN_A_TAIL = 16
 
 
-def bins_of(column: np.ndarray) -> Spread | None:
+def bins_of(column: np.ndarray) -> Histogram | None:
     """The spread of a column's finite values, if it has any."""
     values = np.sort(column[np.isfinite(column)].astype(float))
     if not values.size:
@@ -22,7 +22,7 @@ def bins_of(column: np.ndarray) -> Spread | None:
         outside = int(tail * len(values))
         return values[outside], values[-1 - outside]
 
-    start, end = (low, high) if whole and high - low <= _BINS else usual_stretch(middle_of)
+    start, end = (low, high) if whole and high - low <= _BINS else usual_range(middle_of)
     if whole or start == end:
         width = np.ceil((end - start + 1) / (_BINS + 1))
         bins = int((end - start) // width) + 1
@@ -33,10 +33,10 @@ def bins_of(column: np.ndarray) -> Spread | None:
     before = np.linspace(min(low, inside[0]), inside[0], _BINS_IN_A_TAIL + 1)
     after = np.linspace(inside[-1], max(high, inside[-1]), _BINS_IN_A_TAIL + 1)
     edges = np.unique(np.concatenate([before, inside, after]))
-    return Spread(edges, np.zeros(0), (float(start), float(end)), whole).recounted(values)
+    return Histogram(edges, np.zeros(0), (float(start), float(end)), whole).recounted(values)
 
 
-def usual_stretch(middle_of: Callable[[float], tuple[float, float]]) -> tuple[float, float]:
+def usual_range(middle_of: Callable[[float], tuple[float, float]]) -> tuple[float, float]:
     """The whole range, less far tails that would take over a third of it.
 
     `middle_of(tail)` gives the range of the values when that share is left out at each end.
