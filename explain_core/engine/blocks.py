@@ -4,16 +4,47 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-import numba
-
-from explain_core.threads import CORES
+from explain_core.threads import CORES, cached_property
 
 T = TypeVar("T")
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
-# A part of other kernels. Python never calls it, so it needs no wrapper and compiles sooner.
-_NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-subroutine = numba.njit(error_model="numpy", **_NO_WRAPPERS)
+
+class Deferred:
+    """A function for numba, which is imported only at the first call, as that takes a second."""
+
+    def __init__(self, function: Callable[..., Any], wrap: Callable[[Any], Any]) -> None:
+        self._function, self._wrap = function, wrap
+        self.__doc__ = function.__doc__
+
+    @cached_property
+    def _compiled(self) -> Any:
+        import numba
+
+        # numba looks up what a kernel calls among its module's names, and must find its own kind.
+        names = self._function.__globals__
+        for name in self._function.__code__.co_names:
+            if isinstance(called := names.get(name), Deferred) and called is not self:
+                names[name] = called._compiled
+        return self._wrap(numba)(self._function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._compiled(*arguments)
+
+
+def kernel(function: Callable[..., T]) -> Callable[..., T]:
+    """Compile a function on its first call, and keep it on disk. It releases the GIL."""
+    return Deferred(function, lambda numba: numba.njit(cache=True, nogil=True, error_model="numpy"))
+
+
+def subroutine(function: Callable[..., T]) -> Callable[..., T]:
+    """A part of kernels. Python never calls it, so it needs no wrapper and compiles sooner."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    return Deferred(function, lambda numba: numba.njit(**options))
+
+
+def intrinsic(function: Callable[..., Any]) -> Any:
+    """A part of kernels that is written as the processor's own instructions."""
+    return Deferred(function, lambda numba: numba.extending.intrinsic)
 
 
 def block_rows(bytes_per_row: float, most: int, budget: int = 2**23) -> int:

@@ -2,18 +2,20 @@
 
 from typing import Any
 
-from llvmlite import ir
-from numba import int64, uint64
-from numba.extending import intrinsic
+from explain_core.engine.blocks import intrinsic
 
 
-def _popcount(_typing_context: Any, word: Any) -> Any:
+@intrinsic
+def popcount(_typing_context: Any, word: Any) -> Any:
     """How many bits of a word are set."""
     return word(word), lambda _context, builder, _signature, words: builder.ctpop(words[0])
 
 
-def _bit_of_64(_typing_context: Any, codes: Any, first: Any, bit: Any) -> Any:
+@intrinsic
+def bit_of_64(_typing_context: Any, codes: Any, first: Any, bit: Any) -> Any:
     """The given bit of each of `codes[first : first + 64]`, as one word."""
+    from llvmlite import ir
+    from numba import int64, uint64
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         array, start, shift = arguments
@@ -28,7 +30,3 @@ def _bit_of_64(_typing_context: Any, codes: Any, first: Any, bit: Any) -> Any:
         return builder.bitcast(bits, ir.IntType(64))
 
     return uint64(codes, int64, int64), generate
-
-
-popcount: Any = intrinsic(_popcount)
-bit_of_64: Any = intrinsic(_bit_of_64)
