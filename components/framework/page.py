@@ -11,7 +11,7 @@ from components import pages
 from components.framework.parts import Content
 from components.framework.view import View
 
-Section = Literal["Build", "Explain", "Decide"]
+Section = Literal["Build", "Explain", "Check", "Decide"]
 SECTIONS: tuple[Section, ...] = get_args(Section)
 
 

@@ -22,8 +22,8 @@ from components.widgets.reader_form import reader_fields, reader_options
 from components.widgets.states import Tone, note
 from explain_core.errors import InputError
 from explain_core.text.words import counted, quoted
-from explain_core.workspace import export_tasks
 from explain_core.workspace.runner import Job
+from explain_core.workspace.tasks import exporting
 
 _FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 _REASONS, _USUAL_REASONS = (0, 1, 2, 3, 4, 5, 10), 3
@@ -209,7 +209,7 @@ def _row_numbers(text: str, rows: int) -> list[int]:
 def _make_report(view: View, _clicks: Any, title: str | None, cases: str | None) -> None:
     clicked()
     arguments = (title or "").strip(), _row_numbers(cases or "", view.info.rows), view.weighting
-    _start(view, "report", "Making the report", export_tasks.make_report, *arguments)
+    _start(view, "report", "Making the report", exporting.make_report, *arguments)
 
 
 @callback(
@@ -228,15 +228,13 @@ def _score(view: View, reply: str, _clicks: Any, ids: list[Any], values: list[An
         reader_options(zip(ids, values, strict=True)),
     )
     title = f"Scoring {view.workspace.uploads.get(upload).name}"
-    _start(view, "scores", title, export_tasks.score_upload, *arguments, upload=upload)
+    _start(view, "scores", title, exporting.score_upload, *arguments, upload=upload)
 
 
 @callback(Input({"make-scorecard": ALL}, "n_clicks"), State("scorecard-keep", "value"))
 def _make_scorecard(view: View, _clicks: Any, keep: list[str] | None) -> None:
     ending = ".sql" if clicked()["make-scorecard"] == "sql" else ".xlsx"
-    _start(
-        view, "scorecard", "Making the scorecard", export_tasks.make_scorecard, ending, keep or []
-    )
+    _start(view, "scorecard", "Making the scorecard", exporting.make_scorecard, ending, keep or [])
 
 
 page = Page(

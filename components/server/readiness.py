@@ -8,9 +8,9 @@ from typing import Any
 
 import explain_core
 from explain_core.terminal import tell
-from explain_core.workspace import tasks
 from explain_core.workspace.failures import message_for
 from explain_core.workspace.runner import Job
+from explain_core.workspace.tasks import explaining
 from explain_core.workspace.workspace import Workspace
 
 _SECONDS_BETWEEN_TIDYING = 3600
@@ -70,4 +70,4 @@ def load_kernels(workspace: Workspace) -> None:
 
 
 def _compile(workspace: Workspace) -> Job:
-    return workspace.jobs.start("compile", "Getting ready", tasks.compile_kernels)
+    return workspace.jobs.start("compile", "Getting ready", explaining.compile_kernels)

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from explain_core.data.examples import example_named
 from explain_core.explain.results import Weighting
-from explain_core.workspace import tasks
 from explain_core.workspace.runner import Job, Runner
+from explain_core.workspace.tasks import explaining, importing
+from explain_core.workspace.tasks.reading import fetch_example, read
+from explain_core.workspace.tasks.training import train, train_example
 
 if TYPE_CHECKING:
     from explain_core.workspace.workspace import Workspace
@@ -30,17 +32,17 @@ class Jobs(Runner):
         """
         title = f"Reading {self._workspace.uploads.get(upload_id).name}"
         arguments = upload_id, options or {}, replaces
-        return self.start("read", title, tasks.read, *arguments, about=(upload_id,))
+        return self.start("read", title, read, *arguments, about=(upload_id,))
 
     def fetch_example(self, name: str) -> Job:
         """Store an example's data set, unless it is there already."""
         title = f"Loading {example_named(name).title}"
-        return self.start("read", title, tasks.fetch_example, name)
+        return self.start("read", title, fetch_example, name)
 
     def train_example(self, name: str) -> Job:
         """Store an example's data set and train its recommended model, unless they are there."""
         title = f"Training on {example_named(name).title}"
-        return self.start("train", title, tasks.train_example, name)
+        return self.start("train", title, train_example, name)
 
     def train(
         self,
@@ -58,7 +60,7 @@ class Jobs(Runner):
         """
         title = f"Training on {self._workspace.datasets.get(dataset_id).name}"
         arguments = dataset_id, setup, library, training or {}, name, parent_id
-        return self.start("train", title, tasks.train, *arguments, about=(dataset_id,))
+        return self.start("train", title, train, *arguments, about=(dataset_id,))
 
     def import_model(
         self, upload_id: str, dataset_id: str, target: str | None = None, name: str | None = None
@@ -66,7 +68,7 @@ class Jobs(Runner):
         """Store an uploaded model file, matched to a data set by column name."""
         title = f"Importing {self._workspace.uploads.get(upload_id).name}"
         arguments = upload_id, dataset_id, target, name
-        return self.start("import", title, tasks.import_model, *arguments, about=(dataset_id,))
+        return self.start("import", title, importing.import_model, *arguments, about=(dataset_id,))
 
     def purify(self, model_id: str, weighting: Weighting) -> Job:
         """Compute and store a weighting's tables and importances, or join the job that does."""
@@ -77,4 +79,6 @@ class Jobs(Runner):
             for job in self.list("purify"):
                 if (job.name, job.about) == (title, (model_id,)) and not job.finished:
                     return job
-            return self.start("purify", title, tasks.purify, model_id, weighting, about=(model_id,))
+            return self.start(
+                "purify", title, explaining.purify, model_id, weighting, about=(model_id,)
+            )

@@ -11,7 +11,7 @@ from typing import Any
 
 # A spare worker loads these while it waits, so that its job starts at once.
 _LIKELY_NEEDED = (
-    "explain_core.workspace.tasks",
+    "explain_core.workspace.workspace",
     "explain_core.data.reading",
     "explain_core.data.preparation",
     "sklearn.metrics",

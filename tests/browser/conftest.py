@@ -12,8 +12,8 @@ from werkzeug.serving import make_server
 from benchmarks.browser import CHROMIUM_FLAGS
 from explain_core.data.examples import EXAMPLES
 from explain_core.data.examples.loans import simulate_loans
-from explain_core.workspace import tasks
 from explain_core.workspace.context import JobContext
+from explain_core.workspace.tasks.training import train
 from explain_core.workspace.workspace import Workspace
 
 _BROWSER = next(
@@ -101,7 +101,7 @@ def trained_folder(tmp_path_factory):
         "binary": EXAMPLES["loans"].keywords,
     }
     for task, setup in setups.items():
-        tasks.train(context, dataset.id, setup, "lightgbm", {"n_estimators": 60}, task)
+        train(context, dataset.id, setup, "lightgbm", {"n_estimators": 60}, task)
     return workspace.folder
 
 

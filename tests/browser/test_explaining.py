@@ -9,8 +9,8 @@ from selenium.webdriver import ActionChains, Keys
 from explain_core.data.examples.loans import simulate_loans
 from explain_core.data.subgroups import Subgroup
 from explain_core.text.numbers import number, percent
-from explain_core.workspace import tasks
 from explain_core.workspace.context import JobContext
+from explain_core.workspace.tasks.training import train
 
 
 def field(key):
@@ -212,9 +212,7 @@ def test_deeper_models_show_triples_and_own_up_to_the_rest(visit, trained_worksp
     context = JobContext(trained_workspace, "", lambda **progress: None)
     setup = {"target": "Loan amount"}
     three, deep = (
-        tasks.train(
-            context, dataset.id, setup, "lightgbm", {"n_estimators": 30, "max_depth": depth}
-        )
+        train(context, dataset.id, setup, "lightgbm", {"n_estimators": 30, "max_depth": depth})
         for depth in (3, 8)
     )
     terms = trained_workspace.open(three).importance("effect").terms

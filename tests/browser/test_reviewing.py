@@ -8,8 +8,8 @@ from selenium.webdriver import Keys
 from stored_models import small_model, small_table
 
 import explain_core as ec
-from explain_core.workspace import tasks
 from explain_core.workspace.context import JobContext
+from explain_core.workspace.tasks.training import train
 
 FEATURE_NOTE = "#feature-review textarea"
 
@@ -21,7 +21,7 @@ def bands(visitor):
 def train_another(workspace, like, name, **changes):
     context = JobContext(workspace, "", lambda **progress: None)
     setup = like.setup | changes
-    return tasks.train(context, like.dataset_id, setup, "lightgbm", {"n_estimators": 20}, name)
+    return train(context, like.dataset_id, setup, "lightgbm", {"n_estimators": 20}, name)
 
 
 def test_from_a_free_model_of_taiwan_credit_to_a_report_on_a_corrected_one(

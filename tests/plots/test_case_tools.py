@@ -10,8 +10,8 @@ from components.pages.single_case.case_table import CaseTable, field_of
 from components.pages.single_case.what_if import parse_value
 from explain_core.data.schema import Feature
 from explain_core.errors import InputError
-from explain_core.workspace import tasks
 from explain_core.workspace.context import JobContext
+from explain_core.workspace.tasks.training import train
 from explain_core.workspace.workspace import Workspace
 
 
@@ -32,7 +32,7 @@ def table(people, tmp_path_factory):
     dataset = workspace.datasets.store(frame, "People")
     context = JobContext(workspace, "", lambda **progress: None)
     setup = {"target": "default", "inactive": ["spend"]}
-    model = tasks.train(context, dataset.id, setup, "lightgbm", {"n_estimators": 10})
+    model = train(context, dataset.id, setup, "lightgbm", {"n_estimators": 10})
     yield CaseTable(View(workspace, NoCache(), Address.parse(f"/case?model={model}&rows=train")))
     workspace.close()
 

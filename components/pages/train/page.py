@@ -12,18 +12,16 @@ from components.pages.setup.choices import (
     KEYS,
     Choices,
     chosen_dataset,
-    dataset_select,
     keep_to,
     model_of,
     no_data,
 )
+from components.pages.train.import_form import import_card
 from components.pages.train.training_form import TrainingForm, prepared, summary, training_controls
 from components.theme import icon
-from components.widgets import controls
 from components.widgets.chart_card import chart_card
-from components.widgets.drop_zone import drop_zone, dropped, upload_id
 from components.widgets.jobs import job_status, loss_curve, watch_job
-from components.widgets.layout import card, columns, disclosure, row, table, unseen
+from components.widgets.layout import card, disclosure, row, table, unseen
 from components.widgets.scores import accuracy_table
 from components.widgets.states import link_button, problem
 from components.widgets.stored import stored_actions, stored_dialog, unreadable
@@ -34,7 +32,6 @@ from explain_core.plots import accuracy_views
 from explain_core.plots.scores import MEASURES, score_text
 from explain_core.plots.summary import accuracy_sentence
 from explain_core.text.words import counted
-from explain_core.workspace.datasets import DatasetInfo
 from explain_core.workspace.models import ModelInfo
 
 _HEADLINES = {"regression": "R2", "binary": "AUC", "multiclass": "ACC"}
@@ -51,7 +48,7 @@ def layout(view: View) -> Content:
         _progress(view),
         _accuracy(view),
         _stored(view),
-        _import_card(view, dataset),
+        import_card(view, dataset),
         stored_dialog(),
     ]
 
@@ -222,38 +219,6 @@ def _how_made(info: ModelInfo) -> str:
 def _score(info: ModelInfo) -> str:
     key = _HEADLINES[info.task]
     return f"{MEASURES[key][0]} {score_text(info.scores[key])}" if key in info.scores else "–"
-
-
-def _import_card(view: View, dataset: DatasetInfo) -> Content:
-    names = {name: name for name in dataset.columns}
-    target = controls.select(
-        view,
-        "outcome",
-        "Its target, to measure accuracy",
-        names,
-        clearable=True,
-        placeholder="None",
-        clearButtonProps={"aria-label": "No target"},
-    )
-    hint = "XGBoost .json or .ubj, LightGBM .txt, CatBoost .cbm, or .glassboost"
-    return card(
-        "Or import a model that was trained elsewhere",
-        columns(
-            html.Div([dataset_select(view, dataset), target], className="stack"),
-            drop_zone("model-file", "Drop a model file here, or choose one", hint),
-        ),
-        html.Div(id="import-problem"),
-        about="Its features are matched to the data set's columns by name.",
-    )
-
-
-@callback(dropped("model-file"), problems="import-problem")
-def _import(view: View, reply: str) -> None:
-    if (dataset := chosen_dataset(view)) is None:
-        raise InputError("The data set has been deleted. Add data on the Data page.")
-    target = view.get("outcome") if view.get("outcome") in dataset.columns else None
-    job = view.workspace.jobs.import_model(upload_id(reply), dataset.id, target)
-    view.go_to(view.link(job=job.id))
 
 
 page = Page(

@@ -1,11 +1,11 @@
-"""What the export jobs do, each inside its own process."""
+"""The jobs that write a report, scored rows or a scorecard."""
 
 from pathlib import Path
 from typing import Any
 
 from explain_core.explain.results import Weighting
 from explain_core.workspace.context import JobContext
-from explain_core.workspace.tasks import uploaded
+from explain_core.workspace.tasks.reading import uploaded
 
 
 def make_report(

@@ -1,0 +1,49 @@
+"""The commands that write a report and a scorecard."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from explain_core.cli.options import (
+    FILE,
+    columns_option,
+    given,
+    keep_inputs,
+    out_option,
+    read_data,
+    reads_data,
+)
+from explain_core.terminal import ProgressLine, tell
+
+
+@click.command()
+@click.argument("model", type=FILE)
+@click.argument("data", type=FILE)
+@out_option("The HTML file to write.")
+@click.option("--title", help="The report's heading.")
+@reads_data
+def report(model: Path, data: Path, out: Path, **options: Any) -> None:
+    """Write a report on MODEL, explained on the rows of DATA."""
+    from explain_core.export.report import write_report
+    from explain_core.models.saving import load_model
+
+    keep_inputs(out, model, data)
+    loaded, table = load_model(model), read_data(data, options)
+    about = {"notes": table.notes, "source": data.name, **given(options, "title")}
+    write_report(loaded, table.frame, out, progress=ProgressLine(), **about)
+    tell(f"Wrote the report to {out}")
+
+
+@click.command()
+@click.argument("model", type=FILE)
+@out_option("The file to write: .sql for one SELECT, or .xlsx for a workbook.")
+@columns_option("--keep", "A column, such as an identifier, that the SQL returns too.")
+def export(model: Path, out: Path, keep: tuple[str, ...]) -> None:
+    """Write MODEL as a scorecard of look-up tables."""
+    from explain_core.export.scorecard import write_scorecard
+    from explain_core.models.saving import load_model
+
+    keep_inputs(out, model)
+    write_scorecard(load_model(model), out, keep=keep)
+    tell(f"Wrote the scorecard to {out}")

@@ -1,0 +1,38 @@
+"""The command that opens the dashboard."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+@click.command()
+@click.option(
+    "--example",
+    metavar="NAME",
+    help="Open on a trained example: loans, bike_sharing_2011, bike_sharing or taiwan_credit.",
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=8050, help="0 picks a free port.")
+@click.option("--host", default="127.0.0.1", help="Any other address needs a sign-in.")
+@click.option("--public-url", metavar="URL", help="The address that a reverse proxy gives the app.")
+@click.option(
+    "--workspace",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where data sets and models are kept.  [default: your own data folder]",
+)
+@click.option(
+    "--memory",
+    type=click.FloatRange(0, 2**20),
+    default=2.0,
+    metavar="GIB",
+    help="How much memory open models and data sets may take.",
+)
+@click.option("--no-browser", is_flag=True, help="Do not open a browser.")
+def serve(**options: Any) -> None:
+    """Open the dashboard."""
+    # A wheel holds the front end inside this package, and a checkout holds it beside it.
+    package = Path(__file__).resolve().parents[1]
+    sys.path.insert(0, str(package / "_web" if (package / "_web").is_dir() else package.parent))
+    importlib.import_module("components.server.launch").serve(**options)

@@ -1,0 +1,1 @@
+"""What the jobs do, each inside its own process."""

@@ -1,0 +1,22 @@
+"""The jobs that get explanations ready."""
+
+from explain_core.errors import InputError
+from explain_core.explain.results import Weighting
+from explain_core.explain.warm_up import warm_up
+from explain_core.workspace.context import JobContext
+from explain_core.workspace.storing import precompute
+
+
+def purify(context: JobContext, model_id: str, weighting: Weighting) -> str:
+    """Store a model's tables and importances under another weighting."""
+    opened = context.workspace.open(model_id)
+    precompute(opened, weighting, context.progress)
+    if not opened.has_tables(weighting):
+        raise InputError("The weighting could not be saved. Check that the disk has space.")
+    return model_id
+
+
+def compile_kernels(context: JobContext) -> None:
+    """Compile the kernels into numba's cache on disk."""
+    context.progress("Getting ready, once after installing")
+    warm_up()

@@ -1,0 +1,64 @@
+"""The jobs that make a data set."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from explain_core.data.examples import EXAMPLES, load_example
+from explain_core.data.reading import Table, read_table
+from explain_core.errors import InputError
+from explain_core.workspace.context import JobContext
+
+
+def read(context: JobContext, upload_id: str, options: dict[str, Any], replaces: str | None) -> str:
+    """Read an upload, and store it as a data set."""
+    workspace = context.workspace
+    context.progress("Reading the file")
+    with uploaded(context, upload_id) as path:
+        table = read_table(path, **options)
+    name = (workspace.datasets.get(replaces) if replaces else workspace.uploads.get(upload_id)).name
+    dataset_id = _store_table(context, table, name, upload_id=upload_id, chosen=options)
+    if replaces:
+        in_training = any(
+            replaces in job.about and not job.finished for job in workspace.jobs.store.list()
+        )
+        if not in_training and not workspace.models.of(replaces):
+            workspace.datasets.delete(replaces)
+    return dataset_id
+
+
+def fetch_example(context: JobContext, name: str) -> str:
+    """Store an example's data set, unless it is there already."""
+    if stored := context.workspace.datasets.example(name):
+        return stored.id
+    context.progress("Loading the example")
+    table = load_example(name)
+    return _store_table(context, table, EXAMPLES[name].title, example=name)
+
+
+@contextmanager
+def uploaded(context: JobContext, upload_id: str) -> Iterator[Path]:
+    """An upload's path. Refusals name the file as the user knows it."""
+    uploads = context.workspace.uploads
+    path, name = uploads.path(upload_id), uploads.get(upload_id).name
+    try:
+        yield path
+    except InputError as error:
+        raise InputError(
+            str(error).replace(str(path), path.name).replace(path.name, name)
+        ) from None
+
+
+def _store_table(context: JobContext, table: Table, name: str, **details: Any) -> str:
+    context.progress("Saving the data set")
+    return context.workspace.datasets.store(
+        table.frame,
+        name,
+        notes=tuple(table.notes),
+        units=table.units,
+        options=asdict(table.options),
+        sheets=tuple(table.sheets),
+        **details,
+    ).id

@@ -1,0 +1,77 @@
+"""The jobs that train a model."""
+
+from dataclasses import asdict
+from typing import Any
+
+from explain_core.data.examples import EXAMPLES
+from explain_core.data.preparation import prepare
+from explain_core.models.accuracy import accuracy
+from explain_core.models.libraries import LIBRARIES
+from explain_core.models.training import TrainingProgress
+from explain_core.models.training import train as train_model
+from explain_core.workspace.context import JobContext
+from explain_core.workspace.runner import Losses
+from explain_core.workspace.storing import store_model
+from explain_core.workspace.tasks.reading import fetch_example
+
+_CURVE_POINTS = 200
+
+
+def train_example(context: JobContext, name: str) -> str:
+    """Train an example's recommended model, unless it is there already."""
+    if stored := context.workspace.models.example(name):
+        return stored.id
+    dataset_id = fetch_example(context, name)
+    return train(context, dataset_id, EXAMPLES[name].keywords, "lightgbm", {}, example=name)
+
+
+def train(
+    context: JobContext,
+    dataset_id: str,
+    setup: dict[str, Any],
+    library: str,
+    training: dict[str, Any],
+    name: str | None = None,
+    parent_id: str | None = None,
+    example: str | None = None,
+) -> str:
+    """Prepare a data set, train on it, measure the model and store it."""
+
+    def show(progress: TrainingProgress) -> None:
+        context.progress(progress.message, progress.share)
+        if progress.train_losses:
+            context.report(losses=asdict(_thinned(progress)))
+
+    workspace = context.workspace
+    dataset = workspace.datasets.get(dataset_id)
+    context.progress("Preparing the data")
+    setup = {"units": dataset.units, **setup}
+    data = prepare(workspace.frame(dataset_id), **setup)
+    model = train_model(data, library, progress=show, **training)
+    context.progress("Measuring accuracy")
+    return store_model(
+        workspace,
+        model,
+        data.frame,
+        data.test_positions,
+        accuracy(model, data),
+        name or f"{data.schema.target.label} · {LIBRARIES[library].title}",
+        context.progress,
+        dataset_id=dataset_id,
+        notes=tuple(data.notes),
+        setup=asdict(data.setup),
+        training=training,
+        parent_id=parent_id,
+        example=example,
+    ).id
+
+
+def _thinned(progress: TrainingProgress) -> Losses:
+    """At most a few hundred points of the curve, ending on the latest."""
+    count = len(progress.train_losses)
+    kept = range(count - 1, -1, -(count // _CURVE_POINTS + 1))[::-1]
+    train, validation = (
+        [losses[at] for at in kept] if losses else []
+        for losses in (progress.train_losses, progress.validation_losses)
+    )
+    return Losses(progress.loss_name, [at + 1 for at in kept], train, validation)
