@@ -66,7 +66,7 @@ class Ensemble:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Ensemble":
-        """Undo `to_arrays`. The kernels trust these arrays, so they must not come from a user."""
+        """Undo `to_arrays`. Arrays from a user's file must then pass `check_ensemble`."""
         cuts = np.split(arrays["cuts"], np.cumsum(arrays["cut_counts"])[:-1])
 
         def leaves(output: int) -> Leaves:

@@ -1,5 +1,6 @@
 """Models trained elsewhere: fitted objects in Python, and the libraries' own files."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -17,7 +18,9 @@ from explain_core.models.libraries.adapter import Adapter
 from explain_core.models.libraries.columns import levels_in
 from explain_core.models.matrix import matrix_of
 from explain_core.models.model import Model
-from explain_core.models.saving import head_of, load_model
+from explain_core.models.model_file import head_of
+from explain_core.models.origins import Adopted
+from explain_core.models.saving import load_model
 from explain_core.models.self_check import read_model
 
 _ROWS_PER_CLASS = 500
@@ -41,7 +44,7 @@ def adopt(fitted: object, frame: pd.DataFrame, target: str | None = None) -> Mod
         if len(adapter.features) > MAX_COLUMNS:
             raise InputError(f"The model has more features than the limit of {MAX_COLUMNS:,}.")
         schema = Schema(adapter.features, _target(adapter, frame, outcomes))
-        model = read_model(adapter, schema, frame)
+        model = read_model(adapter, schema, frame, Adopted())
     model.check_rows(frame)
     return model
 
@@ -74,7 +77,7 @@ def _matched(model: Model, frame: pd.DataFrame, target: str | None) -> Model:
     model.check_rows(frame)
     known, description = model.schema.target, model.description
     if target is not None and target != known.name:
-        found = _classes(model.adapter, model.schema, frame, column_of(frame, target))
+        found = _classes(model.raw, known.classes, frame, column_of(frame, target))
         renamed = replace(known, name=target, display_name="", classes=found)
         description = replace(description, schema=replace(model.schema, target=renamed))
     return Model(description, model.ensemble, model.adapter, model.known_reference() or frame)
@@ -103,15 +106,22 @@ def _target(adapter: Adapter, frame: pd.DataFrame, outcomes: pd.Series | None) -
         target = replace(target, task=task, classes=classes or tuple(range(max(outputs, 2))))
     if outcomes is None:
         return target
-    classes = _classes(adapter, Schema(adapter.features, target), frame, outcomes)
+    schema = Schema(adapter.features, target)
+
+    def raw_of(rows: pd.DataFrame) -> np.ndarray:
+        return adapter.raw(matrix_of(schema, schema.columns(rows)))
+
+    classes = _classes(raw_of, target.classes, frame, outcomes)
     return Target(str(outcomes.name), target.task, classes)
 
 
 def _classes(
-    adapter: Adapter, schema: Schema, frame: pd.DataFrame, outcomes: pd.Series
+    raw_of: Callable[[pd.DataFrame], np.ndarray],
+    classes: tuple[Level, ...],
+    frame: pd.DataFrame,
+    outcomes: pd.Series,
 ) -> tuple[Level, ...]:
     """The model's classes, as the outcome's column names them. A regression has none."""
-    classes = schema.target.classes
     if not classes:
         numbers_of(outcomes)
         return ()
@@ -131,7 +141,7 @@ def _classes(
     scores = []
     for position in range(len(labels)):
         rows = frame.take(np.flatnonzero(positions == position)[:_ROWS_PER_CLASS])
-        raw = adapter.raw(matrix_of(schema, schema.columns(rows))).mean(axis=1)
+        raw = raw_of(rows).mean(axis=1)
         scores.append(raw if len(raw) > 1 else [0, raw[0]])
     _, order = linear_sum_assignment(np.transpose(scores), maximize=True)
     return tuple(labels[position] for position in order)

@@ -1,6 +1,6 @@
-"""A trained model: the library's own, with what it takes, what it gives, and its ensemble."""
+"""A model: a schema, a link, an ensemble, and where it came from."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from os import PathLike
 from typing import Literal
 
@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.columns import with_text_names
-from explain_core.data.schema import Schema
 from explain_core.engine.ensemble import Ensemble
 from explain_core.errors import InputError
+from explain_core.models.description import Description
 from explain_core.models.libraries import ADAPTERS
-from explain_core.models.libraries.adapter import Adapter, InputRules
-from explain_core.models.link import Link
+from explain_core.models.libraries.adapter import Adapter
 from explain_core.models.matrix import matrix_of
+from explain_core.models.model_file import ModelFile, write_model_file
+from explain_core.models.origins import Origin, Trained
 from explain_core.models.reference import Reference
 from explain_core.models.settings import TrainingSettings
 from explain_core.threads import cached_property
@@ -22,35 +23,18 @@ from explain_core.threads import cached_property
 _CELLS_AT_ONCE = 4_000_000
 
 
-@dataclass(frozen=True)
-class Description:
-    """All that is known of a model besides its trees."""
-
-    library: str
-    schema: Schema
-    link: Link
-    intake: InputRules
-    trees: int
-    settings: TrainingSettings | None = None
-
-    def open(self, trees: bytes) -> Adapter:
-        """Load the library's own model from what `Model.dump` gave."""
-        library = ADAPTERS[self.library]
-        with library.refusing("open this model"):
-            return library.load(trees).bind(self.schema.features, self.intake)
-
-
 class Model:
     """A tree model that can be explained exactly. `train`, `adopt` and `load_model` make one.
 
-    `trees` counts the trees of one output. `settings` is None for a model trained elsewhere.
+    `source` is the library's own model, or its dump, which the ensemble has been proved to equal.
+    Without one, the ensemble alone is the model. `trees` counts the trees of one output.
     """
 
     def __init__(
         self,
         description: Description,
         ensemble: Ensemble,
-        source: Adapter | bytes,
+        source: Adapter | bytes | None,
         reference: Reference | pd.DataFrame | None = None,
     ) -> None:
         self.description = description
@@ -58,14 +42,30 @@ class Model:
         self.schema = description.schema
         self.link = description.link
         self.trees = description.trees
-        self.settings = description.settings
+        self.origin = description.origin
         self.ensemble = ensemble
         self._source = source
         self._reference = reference
 
+    @property
+    def settings(self) -> TrainingSettings | None:
+        """What `train` was given, if it made this model."""
+        return self.origin.settings if isinstance(self.origin, Trained) else None
+
+    def with_ensemble(
+        self, ensemble: Ensemble, origin: Origin, reference: Reference | pd.DataFrame | None = None
+    ) -> "Model":
+        """A new model with this one's schema and link, which no library's trees stand behind.
+
+        `reference` is its training rows, against which reasons and scorecards are measured.
+        """
+        intake = replace(self.description.intake, open_ended=())
+        description = replace(self.description, intake=intake, origin=origin)
+        return Model(description, ensemble, None, reference)
+
     @cached_property
-    def adapter(self) -> Adapter:
-        """The library's own model, which is loaded when first needed."""
+    def adapter(self) -> Adapter | None:
+        """The library's own model, if there is one. It is loaded when first needed."""
         if isinstance(self._source, bytes):
             return self.description.open(self._source)
         return self._source
@@ -86,9 +86,9 @@ class Model:
             reference = self._reference = Reference.of(self.ensemble, self.schema, reference)
         return reference
 
-    def dump(self) -> bytes:
-        """The trees in the library's own format."""
-        return self._source if isinstance(self._source, bytes) else self._source.dump()
+    def dump(self) -> bytes | None:
+        """The trees in the library's own format, if a library's trees are the model."""
+        return self._source.dump() if isinstance(self._source, Adapter) else self._source
 
     @property
     def features(self) -> list[str]:
@@ -103,7 +103,7 @@ class Model:
     def predict(
         self, frame: pd.DataFrame, scale: Literal["response", "raw"] = "response"
     ) -> np.ndarray:
-        """The library's own prediction: one number per row, or rows × classes for multiclass.
+        """One number per row, or rows × classes for multiclass. A library's model asks its library.
 
         `response` is a probability or an amount in the target's units. `raw` is where trees add up.
         """
@@ -114,10 +114,16 @@ class Model:
         raw = np.empty((self.outputs, len(frame)))
         step = _CELLS_AT_ONCE // len(self.schema.features)
         for start in range(0, len(frame), step):
-            matrix = matrix_of(self.schema, self.schema.columns(frame.iloc[start : start + step]))
-            raw[:, start : start + step] = self.adapter.raw(matrix)
+            raw[:, start : start + step] = self.raw(frame.iloc[start : start + step])
         predicted = raw if scale == "raw" else self.respond(raw)
         return predicted[0] if self.outputs == 1 else predicted.T
+
+    def raw(self, frame: pd.DataFrame) -> np.ndarray:
+        """The raw predictions of rows that have passed `check_rows`, as outputs × rows."""
+        columns = self.schema.columns(frame)
+        if self.adapter is None:
+            return self.ensemble.predict(self.ensemble.cells.code(columns))
+        return self.adapter.raw(matrix_of(self.schema, columns))
 
     def respond(self, raw: np.ndarray) -> np.ndarray:
         """From raw predictions, whose first axis runs over the outputs, to the response scale."""
@@ -136,14 +142,14 @@ class Model:
         for position in intake.open_ended:
             feature = self.schema.features[position]
             unseen = feature.values(frame) == len(feature.levels or ())
-            if unseen.any():
+            if unseen.any() and self.adapter:
                 self.adapter.check_unseen(position, feature.series(frame)[unseen])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file that `load_model` opens. It appears whole or not at all."""
-        from explain_core.models.saving import save_model
-
-        save_model(self, path)
+        trees = self.dump()
+        content = self.ensemble if trees is None else trees
+        write_model_file(path, ModelFile(self.description, content, self.known_reference()))
 
     def __reduce__(self) -> tuple:
         # A worker that is sent the model imports its library only if it needs it.

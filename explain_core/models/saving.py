@@ -1,54 +1,12 @@
-"""A model's file: a zip of a JSON description and the library's own format. Never a pickle."""
+"""Opening a saved model."""
 
-import json
-import re
-import zipfile
-import zlib
 from os import PathLike
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from explain_core.atomic import drafted
 from explain_core.engine.ensemble import Ensemble
-from explain_core.errors import InputError
-from explain_core.limits import MAX_FILE_BYTES
-from explain_core.models.libraries import ADAPTERS
-from explain_core.models.model import Description, Model
-from explain_core.models.reference import Reference
+from explain_core.models.model import Model
+from explain_core.models.model_file import read_model_file
 from explain_core.models.self_check import checked_ensemble
-
-FORMAT_VERSION = 1
-_DESCRIPTION, _TREES, _REFERENCE = "glassboost.json", "trees", "reference.json"
-# A pickle, or one that joblib has compressed with zlib, gzip, bz2, xz or lz4.
-_PICKLE = re.compile(
-    rb"\x80[\x02-\x05]|\x78[\x01\x5e\x9c\xda]|\x1f\x8b|BZh|\xfd7zXZ|\x04\x22\x4d\x18"
-)
-_PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib")
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    RuntimeError,
-    KeyError,
-    TypeError,
-    ValueError,
-)
-
-
-def save_model(model: Model, path: str | PathLike[str]) -> None:
-    """Write the file. A failure leaves any older one whole."""
-    description = TypeAdapter(Description).dump_python(model.description)
-    header = json.dumps({"format": FORMAT_VERSION, "model": description}, indent=1)
-    with (
-        drafted(path) as draft,
-        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        archive.writestr(_DESCRIPTION, header)
-        archive.writestr(_TREES, model.dump())
-        if reference := model.known_reference():
-            archive.writestr(_REFERENCE, TypeAdapter(Reference).dump_json(reference))
 
 
 def load_model(path: str | PathLike[str], ensemble: Ensemble | None = None) -> Model:
@@ -56,60 +14,10 @@ def load_model(path: str | PathLike[str], ensemble: Ensemble | None = None) -> M
 
     Given the model's `ensemble`, stored earlier, its library is not imported until it predicts.
     """
-    description, trees, reference = _read(Path(path).expanduser())
+    description, content, reference = read_model_file(Path(path).expanduser())
+    if isinstance(content, Ensemble):
+        return Model(description, content, None, reference)
     if ensemble is not None:
-        return Model(description, ensemble, trees, reference)
-    adapter = description.open(trees)
+        return Model(description, ensemble, content, reference)
+    adapter = description.open(content)
     return Model(description, checked_ensemble(adapter, description.schema)[0], adapter, reference)
-
-
-def head_of(path: Path) -> bytes:
-    """The first bytes of a model file, which must exist and must not be a pickle."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(256)
-    except OSError as error:
-        raise InputError(f"The model file '{path}' cannot be opened: {error.strerror}.") from error
-    if _PICKLE.match(head) or path.suffix.lower() in _PICKLE_SUFFIXES:
-        raise InputError(
-            "This file looks like a pickle, which can run any code when opened, so Glassboost "
-            "never opens one. Where the model was trained, export it with "
-            'model.save_model("model.json") for XGBoost, model.save_model("model.cbm") for '
-            'CatBoost, model.booster_.save_model("model.txt") for LightGBM, or '
-            'explain_core.adopt(model, frame).save("model.glassboost") for any of them and '
-            "scikit-learn."
-        )
-    _check_size(path.stat().st_size)
-    return head
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"The model file is larger than the limit of {MAX_FILE_BYTES >> 30} GiB.")
-
-
-def _read(path: Path) -> tuple[Description, bytes, Reference | None]:
-    if not head_of(path).startswith(b"PK"):
-        raise InputError(
-            f"'{path.name}' is not a Glassboost model file. A file that XGBoost, LightGBM or "
-            "CatBoost wrote is imported together with its data: import_model(path, frame)."
-        )
-    try:
-        with zipfile.ZipFile(path) as archive:
-            _check_size(sum(member.file_size for member in archive.infolist()))
-            header = json.loads(archive.read(_DESCRIPTION))
-            if header["format"] > FORMAT_VERSION or header["model"]["library"] not in ADAPTERS:
-                raise InputError(
-                    f"'{path.name}' was saved by a newer Glassboost. Upgrade to open it."
-                )
-            description = TypeAdapter(Description).validate_python(header["model"])
-            reference = None
-            if _REFERENCE in archive.namelist():
-                reference = TypeAdapter(Reference).validate_json(archive.read(_REFERENCE))
-            return description, archive.read(_TREES), reference
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(
-            f"The model file '{path.name}' is damaged. Restore it from a copy, or train again."
-        ) from error

@@ -7,22 +7,21 @@ from explain_core.data.schema import Feature, Schema
 from explain_core.engine.build import build_ensemble
 from explain_core.engine.ensemble import Ensemble
 from explain_core.errors import InputError
+from explain_core.models.description import Description
 from explain_core.models.libraries.adapter import Adapter
 from explain_core.models.matrix import matrix_of
-from explain_core.models.model import Description, Model
-from explain_core.models.settings import TrainingSettings
+from explain_core.models.model import Model
+from explain_core.models.origins import Origin
 
 _REAL_ROWS = 128
 _FEWEST_PROBES, _MOST_PROBES = 256, 1_024
 
 
-def read_model(
-    adapter: Adapter, schema: Schema, frame: pd.DataFrame, settings: TrainingSettings | None = None
-) -> Model:
+def read_model(adapter: Adapter, schema: Schema, frame: pd.DataFrame, origin: Origin) -> Model:
     """The model, once its ensemble has passed the self-check."""
     link = adapter.outcome().link
     ensemble, trees = checked_ensemble(adapter, schema, frame)
-    description = Description(adapter.name, schema, link, adapter.intake, trees, settings)
+    description = Description(adapter.name, schema, link, adapter.intake, trees, origin)
     # Under copy-on-write this copy costs nothing, and the user's later edits do not reach it.
     return Model(description, ensemble, adapter, frame.copy(deep=False))
 

@@ -16,6 +16,7 @@ from explain_core.models.libraries import LIBRARIES
 from explain_core.models.libraries.adapter import Examples, Trainer, TrainingPlan, Watcher
 from explain_core.models.matrix import matrix_of
 from explain_core.models.model import Model
+from explain_core.models.origins import Trained
 from explain_core.models.progress import Monitor, TrainingProgress
 from explain_core.models.self_check import read_model
 from explain_core.models.settings import (
@@ -102,7 +103,7 @@ def train(
     else:
         monitor.finish()
     _check_outcome(fitted, plan, schema)
-    model = read_model(fitted, schema, data.train, settings)
+    model = read_model(fitted, schema, data.train, Trained(settings))
     _check_directions_kept(fitted, plan, schema)
     return model
 

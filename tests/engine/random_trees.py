@@ -7,9 +7,10 @@ from explain_core.data.scaling import Scaler
 from explain_core.data.schema import Feature, Schema, Target
 from explain_core.engine.build import build_ensemble
 from explain_core.engine.forest import Forest, Nodes
+from explain_core.models.description import Description
 from explain_core.models.libraries.adapter import InputRules
 from explain_core.models.link import Link
-from explain_core.models.model import Description, Model
+from explain_core.models.model import Model
 
 LEVELS = ("a", "b", "c", "d")
 

@@ -39,7 +39,7 @@ def model_tiles(view: View, lineup: Lineup) -> Content:
         facts = [
             ADAPTERS[info.library].title,
             counted(model.trees, "tree"),
-            f"depth {model.settings.max_depth}" if model.settings else "trained elsewhere",
+            model.origin.description,
             counted(len(labels), "feature"),
         ]
         directions = directions_text(kept_directions(info), labels)

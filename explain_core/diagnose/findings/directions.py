@@ -114,8 +114,8 @@ class _Expectation:
                 f"On average the model agrees with you: {predicted(curve)} never "
                 f"{self._opposite}s as {self._label} rises."
             )
-        settings = self._explainer.model.settings
-        if settings and settings.monotone.get(self._axis.feature.name) == self._direction:
+        guaranteed = self._explainer.model.origin.directions
+        if guaranteed.get(self._axis.feature.name) == self._direction:
             return DirectionCheck(f"{average} It was trained to keep that for every single case.")
         return self._with_single_rows(average, slight)
 

@@ -1,0 +1,139 @@
+"""A model's file: a zip of a JSON description and the trees or the ensemble. Never a pickle."""
+
+import io
+import json
+import re
+import zipfile
+import zlib
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from explain_core.atomic import drafted
+from explain_core.engine.ensemble import Ensemble
+from explain_core.engine.validation import check_ensemble
+from explain_core.errors import InputError
+from explain_core.limits import MAX_FILE_BYTES
+from explain_core.models.description import Description
+from explain_core.models.libraries import ADAPTERS
+from explain_core.models.reference import Reference
+
+FORMAT_VERSION = 2
+_DESCRIPTION, _REFERENCE = "glassboost.json", "reference.json"
+_TREES, _ENSEMBLE = "trees", "ensemble.npz"
+# A pickle, or one that joblib has compressed with zlib, gzip, bz2, xz or lz4.
+_PICKLE = re.compile(
+    rb"\x80[\x02-\x05]|\x78[\x01\x5e\x9c\xda]|\x1f\x8b|BZh|\xfd7zXZ|\x04\x22\x4d\x18"
+)
+_PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib")
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    LookupError,
+    TypeError,
+    ValueError,
+)
+
+
+class ModelFile(NamedTuple):
+    """What the file holds. `content` is a library's own dump, or else the ensemble itself."""
+
+    description: Description
+    content: bytes | Ensemble
+    reference: Reference | None
+
+
+def write_model_file(path: str | PathLike[str], file: ModelFile) -> None:
+    """Write the file. A failure leaves any older one whole."""
+    description = TypeAdapter(Description).dump_python(file.description)
+    header = json.dumps({"format": FORMAT_VERSION, "model": description}, indent=1)
+    with (
+        drafted(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr(_DESCRIPTION, header)
+        if isinstance(file.content, Ensemble):
+            with archive.open(_ENSEMBLE, "w") as member:
+                np.savez(member, allow_pickle=False, **file.content.to_arrays())
+        else:
+            archive.writestr(_TREES, file.content)
+        if file.reference:
+            archive.writestr(_REFERENCE, TypeAdapter(Reference).dump_json(file.reference))
+
+
+def head_of(path: Path) -> bytes:
+    """The first bytes of a model file, which must exist and must not be a pickle."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(256)
+    except OSError as error:
+        raise InputError(f"The model file '{path}' cannot be opened: {error.strerror}.") from error
+    if _PICKLE.match(head) or path.suffix.lower() in _PICKLE_SUFFIXES:
+        raise InputError(
+            "This file looks like a pickle, which can run any code when opened, so Glassboost "
+            "never opens one. Where the model was trained, export it with "
+            'model.save_model("model.json") for XGBoost, model.save_model("model.cbm") for '
+            'CatBoost, model.booster_.save_model("model.txt") for LightGBM, or '
+            'explain_core.adopt(model, frame).save("model.glassboost") for any of them and '
+            "scikit-learn."
+        )
+    _check_size(path.stat().st_size)
+    return head
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"The model file is larger than the limit of {MAX_FILE_BYTES >> 30} GiB.")
+
+
+def read_model_file(path: Path) -> ModelFile:
+    """Read the file, of this format or an earlier one. No library is imported."""
+    if not head_of(path).startswith(b"PK"):
+        raise InputError(
+            f"'{path.name}' is not a Glassboost model file. A file that XGBoost, LightGBM or "
+            "CatBoost wrote is imported together with its data: import_model(path, frame)."
+        )
+    try:
+        with zipfile.ZipFile(path) as archive:
+            _check_size(sum(member.file_size for member in archive.infolist()))
+            header = json.loads(archive.read(_DESCRIPTION))
+            if header["format"] > FORMAT_VERSION or header["model"]["library"] not in ADAPTERS:
+                raise InputError(
+                    f"'{path.name}' was saved by a newer Glassboost. Upgrade to open it."
+                )
+            description = TypeAdapter(Description).validate_python(_migrated(header))
+            reference = None
+            if _REFERENCE in archive.namelist():
+                reference = TypeAdapter(Reference).validate_json(archive.read(_REFERENCE))
+            if _TREES in archive.namelist():
+                return ModelFile(description, archive.read(_TREES), reference)
+            ensemble = _ensemble_in(archive.read(_ENSEMBLE), description)
+            return ModelFile(description, ensemble, reference)
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"The model file '{path.name}' is damaged. Restore it from a copy, or train again."
+        ) from error
+
+
+def _migrated(header: dict[str, Any]) -> dict[str, Any]:
+    """The description in today's format."""
+    description = header["model"]
+    if header["format"] == 1 and (settings := description.pop("settings")):
+        description["origin"] = {"kind": "trained", "settings": settings}
+    return description
+
+
+def _ensemble_in(content: bytes, description: Description) -> Ensemble:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        _check_size(sum(member.file_size for member in arrays.zip.infolist()))
+        ensemble = Ensemble.from_arrays(arrays)
+    check_ensemble(ensemble, description.schema)
+    return ensemble
