@@ -15,7 +15,7 @@ from explain_core.data.proposal import Proposal, propose
 from explain_core.data.scaling import SCALINGS, Scaling
 from explain_core.data.schema import Schema, Task
 from explain_core.data.setup import Setup
-from explain_core.data.splitting import split_rows
+from explain_core.data.splitting import Split, random_test_rows
 from explain_core.errors import InputError
 from explain_core.text.words import counted, quoted
 
@@ -27,11 +27,20 @@ class Dataset:
     """The rows that have a target, with all their columns, in original units and file order."""
 
     frame: pd.DataFrame
-    train_positions: np.ndarray
-    test_positions: np.ndarray
+    split: Split
     schema: Schema
     setup: Setup
     notes: list[str]
+
+    @property
+    def train_positions(self) -> np.ndarray:
+        """Where the training rows stand in `frame`."""
+        return self.split.train_positions
+
+    @property
+    def test_positions(self) -> np.ndarray:
+        """Where the test rows stand in `frame`."""
+        return self.split.test_positions
 
     @cached_property
     def train(self) -> pd.DataFrame:
@@ -117,9 +126,10 @@ def prepare(
     if proposal.rows_without_target:
         usable = np.isfinite(outcomes)
         frame, outcomes = frame[usable], outcomes[usable]
-    train, test = split_rows(outcomes, proposal.target, test_size, seed)
+    is_test = random_test_rows(outcomes, proposal.target, test_size, seed)
+    split = Split.of(is_test, frame, proposal.target)
 
-    fitter = FeatureFitter(frame, train, kinds, asked)
+    fitter = FeatureFitter(frame, split.train_positions, kinds, asked)
     schema = Schema(fitter.features(), fitter.target(proposal.target))
     column_notes = [*_column_notes(proposal, kinds), *fitter.notes]
     if not schema.features:
@@ -128,7 +138,7 @@ def prepare(
     notes = [*_target_notes(proposal, outcomes), *column_notes]
     setup = replace(_filled_in(asked, proposal, kinds), test_size=float(test_size), seed=int(seed))
     # A shallow copy, so that later edits to the caller's table do not reach the data set.
-    return Dataset(frame.copy(deep=False), train, test, schema, setup, notes)
+    return Dataset(frame.copy(deep=False), split, schema, setup, notes)
 
 
 def _names(names: Iterable[str] | None) -> tuple[str, ...]:

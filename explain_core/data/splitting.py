@@ -1,6 +1,8 @@
-"""The random split into training and test rows."""
+"""The split into training and test rows, which also supplies every inner hold-out and fold."""
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral, Real
 
 import numpy as np
@@ -10,10 +12,61 @@ from explain_core.data.schema import Target
 from explain_core.errors import InputError
 
 
-def split_rows(
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Which rows are for testing. Each inner draw gives a mask over the training rows."""
+
+    is_test: np.ndarray
+    strata: np.ndarray  # per row, its class, which each draw keeps in proportion; 0 for amounts
+
+    @classmethod
+    def of(cls, is_test: np.ndarray, frame: pd.DataFrame, target: Target) -> "Split":
+        """The split of a frame whose test rows are known."""
+        has_classes = target.classes and target.name in frame
+        return cls(is_test, target.values(frame) if has_classes else np.zeros(len(frame)))
+
+    @cached_property
+    def train_positions(self) -> np.ndarray:
+        """Where the training rows stand, in file order."""
+        return np.flatnonzero(~self.is_test)
+
+    @cached_property
+    def test_positions(self) -> np.ndarray:
+        """Where the test rows stand, in file order."""
+        return np.flatnonzero(self.is_test)
+
+    @property
+    def description(self) -> str:
+        """How the test rows were chosen, to follow "held back"."""
+        return "at random"
+
+    def hold_out(self, share: float, seed: int) -> np.ndarray:
+        """A share of each class's training rows, rounded down so that a rare class stays whole."""
+        held = np.zeros(len(self.train_positions), bool)
+        for rows in self._shuffled(seed):
+            held[rows[: int(len(rows) * share)]] = True
+        return held
+
+    def folds(self, count: int, seed: int = 0) -> list[np.ndarray]:
+        """For each of `count` folds, the training rows that it holds out."""
+        order = np.concatenate(self._shuffled(seed))
+        fold = np.empty(len(order), int)
+        fold[order] = np.arange(len(order)) % count
+        return [fold == number for number in range(count)]
+
+    def halves(self, count: int, seed: int = 0) -> list[np.ndarray]:
+        """`count` random halves of the training rows."""
+        return [self.hold_out(0.5, seed + number) for number in range(count)]
+
+    def _shuffled(self, seed: int) -> list[np.ndarray]:
+        random, strata = np.random.default_rng(seed), self.strata[self.train_positions]
+        return [random.permutation(np.flatnonzero(strata == one)) for one in np.unique(strata)]
+
+
+def random_test_rows(
     outcomes: np.ndarray, target: Target, test_size: float, seed: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The positions of the training rows and of the test rows, each in file order.
+) -> np.ndarray:
+    """Whether each row is a test row.
 
     This is scikit-learn's `train_test_split`, stratified for classes. Where that cannot be done
     (a class with one row, or fewer test rows than classes) every class still reaches training.
@@ -48,7 +101,7 @@ def split_rows(
             f"The classes of '{target.name}' have too few rows to keep any for testing. "
             "Choose a target whose values repeat."
         )
-    return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+    return is_test
 
 
 def _check(rows: int, test_size: float, seed: int) -> None:

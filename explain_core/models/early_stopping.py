@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from explain_core.data.splitting import Split
 from explain_core.models.libraries.adapter import TrainingPlan
 
 _HELD_OUT_SHARE = 0.15
@@ -45,16 +46,9 @@ class Search:
         return waited >= (self.patience or max(_PATIENCE, _PATIENCE_SHARE * self.best_round))
 
 
-def held_out_rows(target: np.ndarray, by_class: bool, seed: int) -> np.ndarray:
-    """A random share of the rows of each class, rounded down so that a rare class stays whole."""
-    random = np.random.default_rng(seed)
-    strata = target if by_class else np.zeros(len(target))
-    held = np.zeros(len(target), dtype=bool)
-    share = min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(target))
-    for stratum in np.unique(strata):
-        rows = random.permutation(np.flatnonzero(strata == stratum))
-        held[rows[: int(len(rows) * share)]] = True
-    return held
+def held_out_rows(split: Split, seed: int) -> np.ndarray:
+    """The training rows on which the search is judged."""
+    return split.hold_out(min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(split.train_positions)), seed)
 
 
 def stop_early(

@@ -85,7 +85,7 @@ def train(
     plan = _plan(settings, data, reports=progress is not None)
     fitted: Trainer | None = None
     if settings.stops_early:
-        held = held_out_rows(rows.target, bool(schema.target.classes), settings.seed)
+        held = held_out_rows(data.split, settings.seed)
         kept, held_out = rows.where(~held), rows.where(held)
 
         def search(plan: TrainingPlan) -> Search:
