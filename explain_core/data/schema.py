@@ -10,7 +10,7 @@ from explain_core.data.columns import DatePart, column_of, numbers_of, part_of, 
 from explain_core.data.levels import Level, level_positions
 from explain_core.data.scaling import Scaler
 from explain_core.errors import InputError
-from explain_core.text.words import quoted
+from explain_core.text.words import counted, quoted
 
 Task = Literal["regression", "binary", "multiclass"]
 
@@ -20,7 +20,8 @@ class Feature:
     """One input of a model. It is categorical if it has `levels`, and numeric otherwise.
 
     With `pooled`, the last level is "Other" and stands for every level that is not listed.
-    A feature with a `date_part` is taken from the dates in `date_column`.
+    A feature with a `date_part` is taken from the dates in `date_column`. `special` lists numbers
+    that are codes and no amounts, such as -999.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Feature:
     date_part: DatePart | None = None
     display_name: str = ""
     unit: str = ""
+    special: tuple[float, ...] = ()
 
     @property
     def categorical(self) -> bool:
@@ -86,10 +88,16 @@ class Target:
 
 @dataclass(frozen=True)
 class Schema:
-    """A model's features, in the model's order, and its target."""
+    """A model's features, in the model's order, and its target.
+
+    `weight` names the column that says how much each row counts. `exposure` names one that does
+    so too, and makes the target a rate: the target's column divided by the exposure.
+    """
 
     features: tuple[Feature, ...]
     target: Target
+    weight: str | None = None
+    exposure: str | None = None
 
     @property
     def names(self) -> list[str]:
@@ -102,6 +110,19 @@ class Schema:
             if feature.name == str(name):
                 return position
         raise InputError(f"The model has no feature named '{name}'.")
+
+    def weights(self, frame: pd.DataFrame) -> np.ndarray | None:
+        """How much each row counts. None if all count alike, or the frame does not say."""
+        names = [name for name in (self.weight, self.exposure) if name and name in frame]
+        return np.prod([weights_in(frame, name) for name in names], axis=0) if names else None
+
+    def outcomes(self, frame: pd.DataFrame) -> np.ndarray:
+        """What really happened, as `Target.values` gives it, per unit of any exposure."""
+        values = self.target.values(frame)
+        if self.exposure is None:
+            return values
+        exposure = weights_in(frame, self.exposure)
+        return np.divide(values, exposure, out=np.full(len(values), np.nan), where=exposure > 0)
 
     def columns(self, frame: pd.DataFrame, keep_float32: bool = False) -> list[np.ndarray]:
         """Each feature's `values`. Columns match by name, and extra ones are ignored.
@@ -118,3 +139,18 @@ class Schema:
                 "Add them, or rename the ones that hold them."
             )
         return [feature.values(frame, keep_float32) for feature in self.features]
+
+
+def weights_in(frame: pd.DataFrame, name: str) -> np.ndarray:
+    """A column of weights or exposures, each a finite number of 0 or more."""
+    weights = numbers_of(column_of(frame, name))
+    for problem, wrong in (
+        ("missing or infinite", ~np.isfinite(weights)),
+        ("negative", weights < 0),
+    ):
+        if wrong.any():
+            raise InputError(
+                f"'{name}' says how much each row counts, but it is {problem} in "
+                f"{counted(wrong.sum())}. Correct those cells, or leave those rows out."
+            )
+    return weights

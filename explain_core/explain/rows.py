@@ -87,9 +87,14 @@ class RowSet(ABC):
         return self.total(_ranges, np.minimum)[0]
 
     @cached_property
+    def mass(self) -> float:
+        """The rows' summed weight. Their count is the evidence, and this is how much they weigh."""
+        return float(self.total(_mass)[0])
+
+    @cached_property
     def mean_response(self) -> np.ndarray:
         """The mean prediction of each output, on the response scale."""
-        return self.total(_response_sums)[0] / len(self)
+        return self.total(_response_sums)[0] / self.mass
 
 
 class Rows(RowSet):
@@ -130,8 +135,26 @@ class Rows(RowSet):
 
     @property
     def outcomes(self) -> np.ndarray:
-        """What really happened, as `Target.values` gives it."""
+        """What really happened, as `Schema.outcomes` gives it."""
         return self._own(self._source.outcomes)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """How much each row counts."""
+        weights = self._source.weights
+        return np.ones(len(self)) if weights is None else self._own(weights)
+
+    def response(self) -> np.ndarray:
+        """The predictions as probabilities or amounts, as outputs × rows."""
+        return self.model.respond(self.raw)
+
+    def sum(self, values: np.ndarray) -> np.ndarray:
+        """The weighted sum along the last axis, which runs over the rows."""
+        return values.sum(axis=-1) if self._source.weights is None else values @ self.weights
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """The weighted mean along the last axis, which runs over the rows."""
+        return self.sum(values) / self.mass
 
     def codes(self, block: slice) -> np.ndarray:
         """The cells of a block of rows, as features × rows."""
@@ -207,7 +230,11 @@ class _Coded:
 
     @cached_property
     def outcomes(self) -> np.ndarray:
-        return self.model.schema.target.values(self.frame)
+        return self.model.schema.outcomes(self.frame)
+
+    @cached_property
+    def weights(self) -> np.ndarray | None:
+        return self.model.schema.weights(self.frame)
 
 
 def _count(bounds: Ragged, boxes: Ragged, rows: Rows) -> Sums:
@@ -222,4 +249,8 @@ def _ranges(rows: Rows) -> Sums:
 
 
 def _response_sums(rows: Rows) -> Sums:
-    return (rows.model.respond(rows.raw).sum(axis=1),)
+    return (rows.sum(rows.response()),)
+
+
+def _mass(rows: Rows) -> Sums:
+    return (rows.weights.sum(),)
