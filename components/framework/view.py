@@ -13,8 +13,9 @@ from explain_core.data.levels import Level
 from explain_core.data.subgroups import Subgroup
 from explain_core.errors import InputError
 from explain_core.explain.results import By, Importance, Weighting
-from explain_core.workspace.models import ModelInfo, Part
-from explain_core.workspace.open_model import WEIGHTINGS, OpenModel
+from explain_core.explain.study import Part
+from explain_core.workspace.models import ModelInfo
+from explain_core.workspace.stored_study import WEIGHTINGS, StoredStudy
 from explain_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -116,7 +117,7 @@ class View:
         return self.workspace.models.get(self.get("model"))
 
     @property
-    def opened(self) -> OpenModel:
+    def opened(self) -> StoredStudy:
         """The header's model, with its rows."""
         return self.workspace.open(self.get("model"))
 

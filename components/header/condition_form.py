@@ -13,7 +13,7 @@ from explain_core.data.columns import column_of, dates_of, kind_of, numbers_of
 from explain_core.data.levels import count_levels, in_order
 from explain_core.data.subgroups import Condition
 from explain_core.limits import MAX_LEVELS
-from explain_core.workspace.open_model import OpenModel
+from explain_core.workspace.stored_study import StoredStudy
 
 # In the order that `condition_from` takes them.
 FIELDS = (
@@ -26,7 +26,7 @@ FIELDS = (
 _FEW_NUMBERS = 31
 
 
-def condition_form(opened: OpenModel, name: str, present: Condition | None) -> html.Div:
+def condition_form(opened: StoredStudy, name: str, present: Condition | None) -> html.Div:
     """The fields that suit a column, filled in if it has a condition already."""
     feature = next((one for one in opened.model.schema.features if one.name == name), None)
     column = feature.series(opened.frame) if feature else column_of(opened.frame, name)

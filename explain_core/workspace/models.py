@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from explain_core.data.levels import Level
 from explain_core.data.schema import Task
+from explain_core.explain.study import Part
 from explain_core.workspace.store import Entry, Store
-
-Part = Literal["all", "train", "test"]
 
 MODEL_FILE = "model.glassboost"
 ROWS_FILE = "rows.parquet"

@@ -12,8 +12,8 @@ import pandas as pd
 from explain_core.explain.results import Weighting
 from explain_core.workspace.files import write_record
 from explain_core.workspace.models import REVIEW_FILE, ModelInfo
-from explain_core.workspace.open_model import OpenModel
 from explain_core.workspace.store import checked_name
+from explain_core.workspace.stored_study import StoredStudy
 
 if TYPE_CHECKING:
     from explain_core.models.accuracy import Accuracy
@@ -52,15 +52,15 @@ def store_model(
     )
     progress("Saving the model", None)
     with workspace.models.adding(info) as folder:
-        OpenModel.write(folder, workspace.scratch, model, frame, is_test, accuracy)
+        StoredStudy.write(folder, workspace.scratch, model, frame, is_test, accuracy)
         # Opening it from the files also proves that they can be read.
-        precompute(OpenModel(info, folder, workspace.scratch), "marginal", progress)
+        precompute(StoredStudy(info, folder, workspace.scratch), "marginal", progress)
         if info.parent_id and info.parent_id in workspace.models:
             write_record(folder / REVIEW_FILE, workspace.reviews.get(info.parent_id))
     return info
 
 
-def precompute(opened: OpenModel, weighting: Weighting, progress: Progress) -> None:
+def precompute(opened: StoredStudy, weighting: Weighting, progress: Progress) -> None:
     """Store a weighting's purified tables, and the importances over all rows."""
     from explain_core.engine.tables import TablesTooLarge
 

@@ -14,8 +14,8 @@ from explain_core.workspace.files import Scratch, age, read_record
 from explain_core.workspace.jobs import Jobs
 from explain_core.workspace.memory import Memory
 from explain_core.workspace.models import Models
-from explain_core.workspace.open_model import OpenModel
 from explain_core.workspace.reviews import Reviews
+from explain_core.workspace.stored_study import StoredStudy
 from explain_core.workspace.subgroups import Subgroups
 from explain_core.workspace.uploads import Uploads
 
@@ -58,12 +58,12 @@ class Workspace:
         self.jobs = Jobs(self, cores)
         self.memory = Memory(memory)
 
-    def open(self, model_id: str) -> OpenModel:
+    def open(self, model_id: str) -> StoredStudy:
         """A model with its rows, ready to explain."""
         info = self.models.get(model_id)
         opened = self.memory.get(
             model_id,
-            lambda: OpenModel(info, self.models.folder(model_id), self.scratch),
+            lambda: StoredStudy(info, self.models.folder(model_id), self.scratch),
             lambda made: made.size,
         )
         opened.info = info  # it may have been renamed

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from components.framework.view import View
 from explain_core.data.columns import text_names
 from explain_core.data.schema import Target
+from explain_core.explain.study import Part
 from explain_core.limits import MAX_COMPARED_MODELS
-from explain_core.workspace.models import ModelInfo, Part
+from explain_core.workspace.models import ModelInfo
 
 if TYPE_CHECKING:
     from explain_core.diagnose.comparison import Comparison

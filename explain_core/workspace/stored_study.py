@@ -1,17 +1,25 @@
 """A stored model in memory, ready to explain."""
 
-from __future__ import annotations
-
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from explain_core.data.levels import Level
+from explain_core.data.setup import Setup
+from explain_core.data.splitting import Split
 from explain_core.data.subgroups import Subgroup
+from explain_core.engine.ensemble import Ensemble
 from explain_core.errors import InputError
+from explain_core.explain.explainer import Explainer
 from explain_core.explain.results import By, Importance, Weighting
+from explain_core.explain.rows import Rows
+from explain_core.explain.study import Part, Study
+from explain_core.models.accuracy import Accuracy
+from explain_core.models.model import Model
+from explain_core.models.saving import load_model
 from explain_core.threads import cached_property
 from explain_core.workspace.derived import DerivedFiles, StoredImportance
 from explain_core.workspace.files import DamagedError, Scratch, read_record, reading, write_record
@@ -23,14 +31,7 @@ from explain_core.workspace.models import (
     ROWS_FILE,
     SPLIT_FILE,
     ModelInfo,
-    Part,
 )
-
-if TYPE_CHECKING:
-    from explain_core.explain.explainer import Explainer
-    from explain_core.explain.rows import Rows
-    from explain_core.models.accuracy import Accuracy
-    from explain_core.models.model import Model
 
 WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)
 _ENSEMBLE = "ensemble.npz"
@@ -38,8 +39,8 @@ _SELECTIONS_HELD = 4
 _BYTES_PER_LEAF = 1000  # with its share of the tables
 
 
-class OpenModel:
-    """A model with its rows. `frame` has every row and column; the training rows are the reference.
+class StoredStudy(Study):
+    """A study from a model's folder, which also keeps what is costly to compute.
 
     Opening imports no boosting library, unless the stored ensemble has to be rebuilt.
     """
@@ -52,10 +53,13 @@ class OpenModel:
         self._explainers = Memory(len(WEIGHTINGS))
         self._selections = Memory(_SELECTIONS_HELD)
         with reading(self._title):
-            self.frame = read_frame(folder / ROWS_FILE)
-            with np.load(folder / SPLIT_FILE) as split:
-                self.is_test: np.ndarray = split["is_test"]
-            self.model = self._load_model()
+            frame = read_frame(folder / ROWS_FILE)
+            with np.load(folder / SPLIT_FILE) as stored:
+                is_test = stored["is_test"]
+            model = self._load_model()
+            split = Split.of(is_test, frame, model.schema.target) if info.test_rows else None
+            setup = Setup(**info.setup) if info.setup else None
+        super().__init__(model, frame, split, setup, info.notes)
 
     @staticmethod
     def write(
@@ -66,7 +70,7 @@ class OpenModel:
         is_test: np.ndarray,
         accuracy: Accuracy | None,
     ) -> None:
-        """Fill a folder with the files that an `OpenModel` reads."""
+        """Fill a folder with the files that a `StoredStudy` reads."""
         model.save(folder / MODEL_FILE)
         write_frame(folder / ROWS_FILE, frame)
         np.savez_compressed(folder / SPLIT_FILE, is_test=is_test)
@@ -77,8 +81,6 @@ class OpenModel:
     @cached_property
     def accuracy(self) -> Accuracy | None:
         """As measured when the model was stored. None if its data has no target."""
-        from explain_core.models.accuracy import Accuracy
-
         if not self.info.scores:
             return None
         return read_record(self._folder / ACCURACY_FILE, Accuracy, self._title)
@@ -100,23 +102,6 @@ class OpenModel:
     def explainer(self, weighting: Weighting = "marginal") -> Explainer:
         """The explainer for a weighting, with its purified tables in place."""
         return self._explainers.get(weighting, lambda: self._load_explainer(weighting))
-
-    def mask(self, part: Part = "all", subgroup: Subgroup | None = None) -> np.ndarray:
-        """Which rows of `frame` are in both the part and the subgroup."""
-        if part not in ("all", "train", "test"):
-            raise InputError(f"'{part}' is no choice of rows. Choose all, train or test.")
-        chosen = np.ones_like(self.is_test) if part == "all" else self.is_test == (part == "test")
-        return chosen & subgroup.mask(self.frame) if subgroup else chosen
-
-    def select(self, part: Part = "all", subgroup: Subgroup | None = None) -> Rows:
-        """Those rows, coded, for any explainer's `rows=`."""
-        if part == "all" and not subgroup:
-            return self._all_rows
-        if part == "train" and not subgroup:
-            return self._reference
-        return self._selections.get(
-            (part, subgroup or None), lambda: self._all_rows.where(self.mask(part, subgroup))
-        )
 
     def importance(
         self,
@@ -149,28 +134,13 @@ class OpenModel:
         )
 
     @property
-    def outputs(self) -> tuple[Level | None, ...]:
-        """Every value for `output=`: the classes if there are many, and otherwise only None."""
-        return self.info.classes if self.info.task == "multiclass" else (None,)
-
-    @property
     def _title(self) -> str:
         return f"The model '{self.info.name}'"
 
-    @cached_property
-    def _all_rows(self) -> Rows:
-        from explain_core.explain.rows import Rows
-
-        return Rows.of(self.model, self.frame)
-
-    @cached_property
-    def _reference(self) -> Rows:
-        return self._all_rows.where(~self.is_test) if self.is_test.any() else self._all_rows
+    def _subset(self, part: Part, subgroup: Subgroup | None) -> Rows:
+        return self._selections.get((part, subgroup), partial(super()._subset, part, subgroup))
 
     def _load_model(self) -> Model:
-        from explain_core.engine.ensemble import Ensemble
-        from explain_core.models.saving import load_model
-
         def load(path: Path) -> Model:
             with np.load(path) as arrays:
                 return load_model(self.file, Ensemble.from_arrays(dict(arrays)))
@@ -181,9 +151,7 @@ class OpenModel:
             raise DamagedError(f"{self._title} cannot be opened. {error}") from error
 
     def _load_explainer(self, weighting: Weighting) -> Explainer:
-        from explain_core.explain.explainer import Explainer
-
-        explainer = Explainer(self.model, self._reference, weighting)
+        explainer = super().explainer(weighting)
         # The explainer computes its tables when it is asked to save them.
         self._derived.get(
             _tables_name(weighting),
