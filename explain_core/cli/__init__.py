@@ -2,19 +2,16 @@
 
 import atexit
 import gc
-import importlib
 import logging
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Sequence
+from typing import NoReturn
 
 import click
 
 from explain_core.cli import export, score, serve, train
-from explain_core.errors import InputError
-from explain_core.terminal import ProgressLine, tell
+from explain_core.terminal import tell
 from explain_core.workspace.failures import message_for
 
 _OWN_OPTIONS = ("-h", "--help", "--version")
