@@ -104,7 +104,7 @@ def test_a_missing_folder_or_file_is_named(saved):
 
 
 def test_a_newer_format_is_refused(saved):
-    rewrite(saved, "glassboost.json", lambda text: json.dumps({"format": 2}))
+    rewrite(saved, "glassboost.json", lambda text: json.dumps({"format": 3}))
     with pytest.raises(InputError, match="newer Glassboost"):
         load_model(saved)
 
