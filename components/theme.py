@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from explain_core.plots.style import ACCENT, FONT, LOWERS, RAISES
+from explain_core.plots import ACCENT, FONT, LOWERS, RAISES
 
 FONT_FAMILY = f"Inter, {FONT}"
 _POPUP = {"shadow": "md", "transitionProps": {"duration": 0}}

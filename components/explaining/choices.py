@@ -8,8 +8,8 @@ from components.widgets import controls
 from components.widgets.controls import Ranked
 from explain_core.explain.axis import Axis
 from explain_core.explain.results import Importance
-from explain_core.plots.axis_layout import can_widen
-from explain_core.text.numbers import percent
+from explain_core.plots import can_widen
+from explain_core.text import percent
 
 
 def ranked_terms(importance: Importance, *orders: int) -> list[Ranked]:

@@ -9,7 +9,7 @@ from components.widgets.jobs import job_status, watch_job
 from components.widgets.layout import card, row
 from components.widgets.states import empty_state, link_button, note
 from explain_core.errors import InputError
-from explain_core.plots.help import WEIGHTINGS
+from explain_core.plots import WEIGHTINGS
 
 _JOB = "purify"
 # Up to here the work takes less time than starting a job for it would.

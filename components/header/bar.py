@@ -14,7 +14,7 @@ from components.theme import attributes, icon
 from components.widgets import controls
 from explain_core.data.subgroups import Subgroup
 from explain_core.errors import InputError
-from explain_core.text.words import counted
+from explain_core.text import counted
 
 FEW_ROWS = 100
 _PARTS = {"all": "All", "train": "Train", "test": "Test"}

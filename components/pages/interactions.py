@@ -15,10 +15,8 @@ from components.widgets.controls import Ranked
 from components.widgets.layout import beside, card, stack, toolbar
 from components.widgets.states import empty_state, link_button, note
 from explain_core.explain.results import HIGHER_ORDER, Effect
-from explain_core.explain.wording import axis_title, condition
-from explain_core.plots import PairStrengths
-from explain_core.plots.surfaces import Surface
-from explain_core.text.numbers import percent
+from explain_core.plots import PairStrengths, Surface, axis_title, condition
+from explain_core.text import percent
 
 _LISTED = 100
 

@@ -15,8 +15,7 @@ from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked
 from components.widgets.layout import beside, card, row, stack
 from components.widgets.states import empty_state, link_button, note
-from explain_core.plots import Gallery
-from explain_core.plots.axis_layout import has_order
+from explain_core.plots import Gallery, has_order
 
 _PER_SHEET = 24
 

@@ -13,11 +13,15 @@ from components.framework.view import Trace, View
 from components.widgets.chart_card import chart_card
 from components.widgets.layout import card, columns, disclosure, figures
 from explain_core.explain.results import By, Importance
-from explain_core.plots import Gallery
-from explain_core.plots.rankings import term_link
-from explain_core.plots.sentences import order_sentence
-from explain_core.plots.summary import accuracy_figures, accuracy_sentence, model_sentence
-from explain_core.text.numbers import percents
+from explain_core.plots import (
+    Gallery,
+    accuracy_figures,
+    accuracy_sentence,
+    model_sentence,
+    order_sentence,
+    term_link,
+)
+from explain_core.text import percents
 
 _BARS = 10
 _SMALL_CHARTS = 6

@@ -1,22 +1,55 @@
-"""Charts of results, and the words that go with them."""
+"""Charts of results, and the words that go with them. Pages and reports import from here."""
 
+from explain_core.explain.wording import Reading, axis_title, condition, titled
 from explain_core.plots.accuracy.view import AccuracyView, accuracy_views
-from explain_core.plots.drawing import describe, figure, how_to_read, plot
-from explain_core.plots.help import Help
-from explain_core.plots.views import Gallery, LossCurve, Overlay, PairStrengths
-from explain_core.plots.waterfall import CaseChange
+from explain_core.plots.axis_layout import can_widen, has_order
+from explain_core.plots.charts.case_change import CaseChange
+from explain_core.plots.charts.gallery import Gallery
+from explain_core.plots.charts.overlay import Overlay
+from explain_core.plots.charts.pair_strengths import PairStrengths
+from explain_core.plots.drawing import Chart, Help, chart_of, describe, figure, how_to_read, plot
+from explain_core.plots.help import WEIGHTINGS
+from explain_core.plots.rankings import term_link
+from explain_core.plots.sentences import order_sentence
+from explain_core.plots.style import ACCENT, CONFIG, FONT, LOWERS, RAISES, SERIES, TEMPLATES, Spec
+from explain_core.plots.summary import accuracy_figures, accuracy_sentence, model_sentence
+from explain_core.plots.surfaces import Surface
+from explain_core.plots.views import LossCurve
 
 __all__ = [
+    "ACCENT",
+    "CONFIG",
+    "FONT",
+    "LOWERS",
+    "RAISES",
+    "SERIES",
+    "TEMPLATES",
+    "WEIGHTINGS",
     "AccuracyView",
     "CaseChange",
+    "Chart",
     "Gallery",
     "Help",
     "LossCurve",
     "Overlay",
     "PairStrengths",
+    "Reading",
+    "Spec",
+    "Surface",
+    "accuracy_figures",
+    "accuracy_sentence",
     "accuracy_views",
+    "axis_title",
+    "can_widen",
+    "chart_of",
+    "condition",
     "describe",
     "figure",
+    "has_order",
     "how_to_read",
+    "model_sentence",
+    "order_sentence",
     "plot",
+    "term_link",
+    "titled",
 ]

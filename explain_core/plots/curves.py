@@ -1,6 +1,6 @@
 """What is drawn along one feature, whichever result it comes from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,8 +8,7 @@ from explain_core.explain.axis import Axis
 from explain_core.explain.results import Effect, PartialDependence
 from explain_core.explain.wording import Reading, condition
 from explain_core.plots.axis_layout import AxisLayout, enough_rows, few_rows
-from explain_core.plots.style import ACCENT, NEUTRAL, SERIES, Spec, literal
-from explain_core.plots.views import Overlay
+from explain_core.plots.style import ACCENT, Spec, literal
 from explain_core.text.words import counted
 
 
@@ -79,20 +78,3 @@ class Curve:
     def legend_entry(self) -> Spec:
         """The keys that list a trace of this curve in the legend, if the curve has a name."""
         return {"name": literal(self.name, 44), "showlegend": bool(self.name)}
-
-
-def series_colours(overlay: Overlay) -> dict[str, str]:
-    """The colour of each named result."""
-    names = [name for name in overlay.order or overlay.results if name != overlay.backdrop]
-    colours = dict(zip(names, SERIES, strict=False))
-    return {name: colours.get(name, NEUTRAL) for name in overlay.results}
-
-
-def overlaid(overlay: Overlay, difference: bool = False) -> list[Curve]:
-    """An overlay's curves, each with its name and colour."""
-    colours = series_colours(overlay)
-    return [
-        replace(Curve.of(result, difference), name=name, colour=colours[name])
-        for name, result in overlay.results.items()
-        if isinstance(result, PartialDependence | Effect)
-    ]

@@ -1,1 +1,15 @@
 """Numbers, plurals and lists, as a reader sees them."""
+
+from explain_core.text.numbers import number, number_text, percent, percents
+from explain_core.text.words import calendar_names, counted, listed, quoted
+
+__all__ = [
+    "calendar_names",
+    "counted",
+    "listed",
+    "number",
+    "number_text",
+    "percent",
+    "percents",
+    "quoted",
+]

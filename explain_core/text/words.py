@@ -2,6 +2,14 @@
 
 from collections.abc import Iterable
 
+# In English whatever the system's language, like all other words.
+_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
+_MONTHS = "January February March April May June July August September October November December"
+_CALENDAR = {
+    "weekday": dict(enumerate(_WEEKDAYS.split())),
+    "month": dict(enumerate(_MONTHS.split(), 1)),
+}
+
 
 def counted(count: float, noun: str = "row") -> str:
     """A count with its noun: 1 row, or 1,200 rows."""
@@ -19,3 +27,8 @@ def quoted(names: Iterable[object], most: int = 8) -> str:
     if len(shown) > most:
         shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
     return listed(shown)
+
+
+def calendar_names(date_part: str | None) -> dict[int, str]:
+    """The name of each weekday from Monday as 0, or of each month from 1. Empty for other parts."""
+    return _CALENDAR.get(date_part or "", {})

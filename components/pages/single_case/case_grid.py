@@ -23,8 +23,8 @@ from components.pages.single_case.case_table import (
 from components.widgets import controls
 from components.widgets.grid import cell_text, grid, grid_column
 from components.widgets.layout import card, row
-from explain_core.explain.wording import titled
-from explain_core.text.numbers import number, number_text
+from explain_core.plots import titled
+from explain_core.text import number, number_text
 
 _GRID = "case-grid"
 _BLOCK = 50

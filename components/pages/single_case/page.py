@@ -21,8 +21,8 @@ from components.widgets.layout import row, stack
 from components.widgets.states import problem
 from explain_core.explain.results import By, Case
 from explain_core.plots import CaseChange
-from explain_core.plots.waterfall import neutral_note
-from explain_core.text.numbers import number_text
+from explain_core.plots.charts.case import neutral_note
+from explain_core.text import number_text
 
 _BY: dict[By, str] = {"feature": "By feature", "effect": "By effect"}
 _STARTS = {"on": "From the average", "off": "Uncentred"}

@@ -16,8 +16,8 @@ from explain_core.data.levels import level_key
 from explain_core.data.schema import Feature
 from explain_core.errors import InputError
 from explain_core.explain.axis import MISSING
-from explain_core.explain.wording import titled
-from explain_core.text.numbers import number_text
+from explain_core.plots import titled
+from explain_core.text import number_text
 
 Values = dict[str, Any]  # by feature name
 _GAP = "missing"

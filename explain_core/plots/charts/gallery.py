@@ -1,27 +1,77 @@
 """Many small charts of effects on one shared scale."""
 
 import math
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from explain_core.explain.results import Effect, Term
+from explain_core.explain.results import (
+    Effect,
+    Result,
+    Term,
+)
 from explain_core.explain.wording import Reading, axis_title
 from explain_core.plots.axis_layout import AxisLayout, has_order
+from explain_core.plots.charts.overlay import stacked_tables
 from explain_core.plots.curves import Curve
+from explain_core.plots.drawing import Chart, Help
 from explain_core.plots.heatmaps import colour_axis, heatmap_traces
-from explain_core.plots.rankings import term_label, term_link
+from explain_core.plots.rankings import (
+    term_label,
+    term_link,
+)
 from explain_core.plots.scales import padded, rule, ticks
+from explain_core.plots.sentences import NO_VARIATION, contrast
 from explain_core.plots.steps import curve_traces
-from explain_core.plots.style import Spec, chart, literal, notice, short_labels, unmeasured
+from explain_core.plots.style import (
+    Spec,
+    chart,
+    literal,
+    notice,
+    short_labels,
+    unmeasured,
+)
 from explain_core.plots.surfaces import Surface
-from explain_core.plots.views import Gallery
+from explain_core.text.words import counted
 
 _PLOT, _ABOVE, _BELOW = 120, 28, 36  # pixels of each small chart: itself, its name, its ticks
 _GUTTER = 0.08  # of the width
 _NAMED_LEVELS = 3
 _COLUMNS = 24  # across a small chart, for features with more steps than it can show
 _ROOM = 26  # letters, of a name above a small chart or of all the ticks beneath it
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Gallery(Result):
+    """Small charts of main effects and pairs, all on one scale."""
+
+    effects: Sequence[Effect]
+
+    @property
+    def title(self) -> str:
+        return f"{counted(len(self.effects), 'effect')} on one scale"
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        if not self.effects:
+            return pd.DataFrame(columns=["name", "value", "label", "count", "effect"])
+        return stacked_tables({effect.term.name: effect for effect in self.effects}, "name")
+
+
+class GalleryChart(Chart[Gallery], draws=Gallery):
+    """The effects in rows of `columns`."""
+
+    def figure(self) -> Spec:
+        return gallery_chart(self.result, self.columns)
+
+    def sentence(self) -> str:
+        return gallery_sentence(self.result)
+
+    def help(self) -> Help:
+        return GALLERY
 
 
 def gallery_chart(gallery: Gallery, columns: int = 3) -> Spec:
@@ -124,3 +174,22 @@ def _small_chart(effect: Effect, scale: Spec) -> tuple[list[Spec], Spec, Spec]:
     side = down.layout(label_limit=7, most_ticks=5) | {"nticks": 4}
     side["showticklabels"] = has_order(down.axis) or len(down.cells) <= _NAMED_LEVELS
     return heatmap_traces(surface, across, down, most_tooltips=200), _small_axis(across), side
+
+
+def gallery_sentence(gallery: Gallery) -> str:
+    """The effect that swings the widest."""
+    if not gallery.effects:
+        return NO_VARIATION
+    ends = [[point.value for point in contrast(effect)] for effect in gallery.effects]
+    widest = int(np.argmax([high - low for high, low in ends]))
+    effect = gallery.effects[widest]
+    high, low = (Reading(effect.measure, change=True).text(value) for value in ends[widest])
+    return f"Of these, {effect.term.label} moves the prediction furthest: from {low} to {high}."
+
+
+GALLERY = Help(
+    "Each small chart is one effect, and the curves share one scale, so a flat one really matters "
+    "little. Orange raises the prediction and blue lowers it. Faded parts rest on few rows.",
+    "The purified effects in f(x) = μ + Σ fⱼ(xⱼ) + Σ fⱼₖ(xⱼ, xₖ) + …, over each feature’s usual "
+    "range. Heatmaps share a colour scale of their own.",
+)

@@ -1,0 +1,1 @@
+"""One module for each chart: its figure, its sentence and its help."""
