@@ -5,6 +5,7 @@
   const SLOW_MS = 500;
   const OFFLINE = "Glassboost is not answering. Check that it is still running, then reload.";
   const EMPTIED = " "; // in the address, no value at all would bring the default back
+  const NARROW = matchMedia("(max-width: 760px)");
   const app = (window.glassboost ??= {});
   let traces = []; // what each part on the page read when it was drawn
   let shownPath = null;
@@ -23,11 +24,12 @@
   const setProps = (id, props) => propsOf(id) && window.dash_clientside.set_props(id, props);
   const pageLinks = () => [...document.querySelectorAll("[data-page]")];
   const pageLink = (path) => pageLinks().find((link) => link.dataset.page === path);
+  const keptBy = (path) => pageLink(path)?.dataset.keeps.split(" ") ?? ["model"];
 
   // A link holds only what it changes. The rest comes from the address that it is followed from.
   function resolve(href) {
     const { pathname, searchParams: changes } = new URL(href, location.href);
-    const keeps = pageLink(pathname)?.dataset.keeps.split(" ") ?? ["model"];
+    const keeps = keptBy(pathname);
     const kept = [...new URLSearchParams(location.search)].filter(
       ([key]) =>
         (pathname === location.pathname || keeps.includes(family(key))) &&
@@ -62,7 +64,7 @@
     const answer = fetch("/frame", {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ address: here(), traces }),
+      body: JSON.stringify({ address: here(), traces, narrow: NARROW.matches }),
       signal: mine.signal,
     });
     if (!quiet) showAddress(); // while the server works
@@ -111,7 +113,8 @@
 
   function valueInAddress(key, control) {
     const values = new URLSearchParams(location.search).getAll(key);
-    if (!values.length || values[0] === control.unknown) return control.default;
+    if (!values.length) return control.default;
+    if (values[0] === control.unknown) return "";
     if (values[0] === EMPTIED) return Array.isArray(control.default) ? [] : "";
     if (control.id.switch) return { on: true, off: false }[values[0]] ?? control.default;
     if (Array.isArray(control.default)) return values;
@@ -133,10 +136,20 @@
     }
     shownQuery = query;
     for (const link of pageLinks()) {
-      link.href = resolve(link.dataset.page);
+      link.href = resolve(`${link.dataset.page}?${lastChoices(link, query)}`);
       mark(link, link.dataset.page === location.pathname && "page");
     }
     document.querySelectorAll("[data-ranked]").forEach(markChosen);
+  }
+
+  // A sidebar link leads back to what was last chosen on its page, for the same model and data.
+  // Keys that this page shares with it follow this page, and a job is not taken up again.
+  function lastChoices(link, query) {
+    const last = new URL(link.href).searchParams;
+    const moved = (key) => query.has(key) && query.get(key) !== last.get(key);
+    if (link.dataset.page === location.pathname || moved("model") || moved("data")) return "";
+    const shared = keptBy(link.dataset.page).filter((key) => keptBy(location.pathname).includes(key));
+    return new URLSearchParams([...last].filter(([key]) => ![...shared, "job"].includes(family(key))));
   }
 
   function markChosen(list) {
@@ -206,6 +219,7 @@
     app.go(link.href);
   });
   addEventListener("popstate", () => update());
+  NARROW.addEventListener("change", () => update());
   // Whoever comes back to the tab learns at once if the server has stopped or signed them out.
   document.addEventListener("visibilitychange", () => {
     if (!document.hidden && traces.length) update({ quiet: true });

@@ -43,6 +43,10 @@
     await window.Plotly.react(plot, { ...themed(...now), config: settings.config });
     if (before) return;
     plot.on("plotly_click", (event) => linkAt(plot, event) && app.go(linkAt(plot, event)));
+    // For a page that acts on a mark or on a stretch that was dragged over.
+    for (const [event, name] of [["plotly_click", "chart-clicked"], ["plotly_selected", "chart-selected"]]) {
+      plot.on(event, (detail) => plot.dispatchEvent(new CustomEvent(name, { bubbles: true, detail })));
+    }
     plot.on("plotly_hover", (event) => plot.classList.toggle("on-link", !!linkAt(plot, event)));
     plot.on("plotly_unhover", () => plot.classList.remove("on-link"));
   }

@@ -6,6 +6,8 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 # What the header chooses. These keys go along from page to page.
 SELECTION = ("model", "class", "rows", "subgroup", "weighting")
+# The value of a control that was emptied. No value at all would bring its default back.
+EMPTIED = " "
 
 
 @dataclass(frozen=True)
@@ -13,7 +15,7 @@ class Address:
     """A path and its query. Anyone can type one, so every value needs checking before use."""
 
     path: str
-    query: Mapping[str, list[str]]
+    query: dict[str, list[str]]
 
     @classmethod
     def parse(cls, href: str) -> "Address":

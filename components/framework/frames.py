@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from io import BytesIO
 
-import pandas as pd
 from flask import Flask, Response, abort, request, send_file
 from plotly.io.json import to_json_plotly
 from pydantic import TypeAdapter, ValidationError
@@ -24,6 +23,7 @@ from explain_core.export.spreadsheet_text import csv_bytes
 class _Request:
     address: str
     traces: list[Trace]
+    narrow: bool = False
 
 
 _REQUEST = TypeAdapter(_Request)
@@ -38,7 +38,7 @@ def add_routes(server: Flask, view_of: Callable[[str], View], roots: list[LivePa
             asked = _REQUEST.validate_json(request.get_data())
         except ValidationError:
             abort(400)
-        view = _settled(view_of(asked.address))
+        view = replace(_settled(view_of(asked.address)), narrow_window=asked.narrow)
         traces = asked.traces or [Trace(root.name, stale=True) for root in roots]
         parts = dict(redraw(view, traces))
         answer = vars(view.reply) | {
@@ -50,14 +50,14 @@ def add_routes(server: Flask, view_of: Callable[[str], View], roots: list[LivePa
 
     @server.get("/chart.csv")
     def chart_csv() -> Response:
-        view = view_of(request.args["address"])
+        view = replace(view_of(request.args["address"]), downloading=True)
         if (name := request.args["part"]) in PARTS:
             PARTS[name](view)
         if request.args["chart"] not in view.tables:
             abort(404, "That chart is no longer there. Reload the page.")
-        source, title = view.tables[request.args["chart"]]
-        table = source if isinstance(source, pd.DataFrame) else source.table
-        filename = f"{' '.join(title.split())}.csv"
+        download = view.tables[request.args["chart"]]
+        table = download.table().assign(**download.about)
+        filename = f"{' '.join(download.title.split())}.csv"
         return send_file(BytesIO(csv_bytes(table)), "text/csv", True, filename)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from dash import html
 
-from components.framework.view import Trace, View
-from components.widgets.states import problem
+from components.framework.view import NotOnOffer, Trace, View
+from components.widgets.states import note, problem
 from explain_core.workspace.failures import message_for
 
 Content = Any  # whatever Dash takes as `children`
@@ -37,6 +37,9 @@ class LivePart:
         except Exception as error:
             view.trace.children.clear()
             view.trace.stale = True
+            if isinstance(error, NotOnOffer):
+                clear = html.A("Clear this choice", href=view.link(**{error.key: None}))
+                return note(f"{error} ", clear, tone="problem")
             return problem(message_for(error))
 
 

@@ -6,26 +6,43 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-from components.framework.address import SELECTION, Address, href
+import pandas as pd
+
+from components.framework.address import EMPTIED, SELECTION, Address, href
 from explain_core.data.levels import Level
 from explain_core.data.subgroups import Subgroup
 from explain_core.errors import InputError
 from explain_core.explain.results import By, Importance, Weighting
 from explain_core.explain.study import Part
+from explain_core.text import quoted
 from explain_core.workspace.models import ModelInfo
 from explain_core.workspace.stored_study import WEIGHTINGS, StoredStudy
 from explain_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from components.framework.parts import LivePart
     from components.server.cache import ResultCache
     from explain_core.explain.explainer import Explainer
     from explain_core.explain.rows import Rows
 
 Value = TypeVar("Value")
 Arguments = ParamSpec("Arguments")
+
+
+class Named(Protocol):
+    """A part, as far as a view needs to know it."""
+
+    name: str
+
+
+class NotOnOffer(InputError):
+    """The address names something that is not there. Nothing is shown or done in its place."""
+
+    def __init__(self, key: str, value: str, what: str = "") -> None:
+        named = f"The chosen {what}" if what else f"The choice of {key.partition('.')[0]}"
+        super().__init__(f"{named}, {quoted([value])}, is not available here. Choose another.")
+        self.key = key
 
 
 @dataclass
@@ -51,20 +68,37 @@ class Reply:
 
 
 @dataclass(frozen=True)
+class Download:
+    """A chart's numbers. `about` holds the columns that say whose they are."""
+
+    title: str
+    table: Callable[[], pd.DataFrame]
+    about: dict[str, str]
+
+
+@dataclass(frozen=True)
 class View:
-    """One address, seen by one part. Each read is noted, so a change to it redraws the part."""
+    """One address, seen by one part. Each read is noted, so a change to it redraws the part.
+
+    A default stands in only for a key that is absent. A value that is not on offer raises
+    `NotOnOffer`, so no part shows, and no callback acts on, anything but what was chosen.
+    """
 
     workspace: Workspace
     cache: ResultCache
     address: Address
     trace: Trace = field(default_factory=lambda: Trace(""))
     reply: Reply = field(default_factory=Reply)
-    tables: dict[str, Any] = field(default_factory=dict)  # each chart's source, for its CSV
+    tables: dict[str, Download] = field(default_factory=dict)  # by the id of each chart
+    narrow_window: bool = False
+    downloading: bool = False  # whether the part is drawn only for its charts' numbers
 
     def current(self, key: str) -> Any:
         """What a noted read would give now. This itself is not noted."""
         if key == "/":
             return self.address.path
+        if key == "?narrow":
+            return self.narrow_window
         if key == "?empty":
             with suppress(InputError):
                 return replace(self, trace=Trace("")).row_count == 0
@@ -82,6 +116,11 @@ class View:
         """The page's path."""
         return self._read("/")
 
+    @property
+    def narrow(self) -> bool:
+        """Whether the window is as narrow as a phone's."""
+        return self._read("?narrow")
+
     def get(self, key: str, default: str = "") -> str:
         """One value of the address, as text."""
         return next(iter(self._read(key)), default)
@@ -94,22 +133,43 @@ class View:
         """The keys "name.x" and "name.y", as {"x": value, "y": value}."""
         return dict(self._read(f"*{name}"))
 
-    def choice(self, key: str, options: Iterable[Value], default: Value | None = None) -> Value:
-        """The option that the address names, or else the default, or else the first."""
+    def choice(
+        self, key: str, options: Iterable[Value], default: Value | None = None, *, what: str = ""
+    ) -> Value:
+        """The option that the address names. If it names none: the default, or else the first.
+
+        `what` is the word for an option in a message, such as "data set".
+        """
+        offered = list(options)
+        if chosen := self.several(key, offered, what=what):
+            return chosen[0]
+        return offered[0] if default is None else default
+
+    def optional(self, key: str, options: Iterable[Value], *, what: str = "") -> Value | None:
+        """The option that the address names, or None if it names none."""
+        return next(iter(self.several(key, options, what=what)), None)
+
+    def several(self, key: str, options: Iterable[Value], *, what: str = "") -> list[Value]:
+        """The options that a repeated key names, each once."""
         by_text = {str(option): option for option in options}
-        fallback = next(iter(by_text.values())) if default is None else default
-        return by_text.get(self.get(key), fallback)
+        texts = [text for text in self.many(key) if text != EMPTIED]
+        for text in texts:
+            if text not in by_text:
+                raise NotOnOffer(key, text, what)
+        return [by_text[text] for text in dict.fromkeys(texts)]
 
     def flag(self, key: str, default: bool = False) -> bool:
         """Whether a switch is on."""
-        return {"on": True, "off": False}.get(self.get(key), default)
+        return self.choice(key, ("on", "off"), "on" if default else "off") == "on"
 
-    def integer(self, key: str, default: int, low: int, high: int) -> int:
-        """A whole number from `low` to `high`, or else the default."""
+    def integer(self, key: str, default: int, low: int, high: int, *, what: str = "") -> int:
+        """The whole number from `low` to `high` that the address names, or else the default."""
+        if not (text := self.get(key)):
+            return default
         with suppress(ValueError):
-            if low <= (number := int(self.get(key))) <= high:
+            if low <= (number := int(text)) <= high:
                 return number
-        return default
+        raise NotOnOffer(key, text, what)
 
     @property
     def info(self) -> ModelInfo:
@@ -125,7 +185,9 @@ class View:
     def output(self) -> Level | None:
         """The chosen class for `output=`, or None unless the model has many."""
         info = self.info
-        return self.choice("class", info.classes) if info.task == "multiclass" else None
+        return (
+            self.choice("class", info.classes, what="class") if info.task == "multiclass" else None
+        )
 
     @property
     def part(self) -> Part:
@@ -137,6 +199,36 @@ class View:
         """The header's subgroup, if there is one."""
         text = self.get("subgroup")
         return (Subgroup.from_json(text) or None) if text else None
+
+    @property
+    def column_names(self) -> dict[str, str]:
+        """Every column that a condition can test, the features first, with its shown name."""
+        opened = self.opened
+        schema = opened.model.schema
+        names = {feature.name: feature.label for feature in schema.features}
+        if schema.target.name in opened.frame.columns:
+            names[schema.target.name] = schema.target.label
+        shown = (opened.info.setup or {}).get("display_names", {})
+        return names | {name: shown.get(name) or name for name in opened.frame if name not in names}
+
+    def describe(self, subgroup: Subgroup) -> str:
+        """A subgroup's conditions in words, with the columns' shown names."""
+        names = self.column_names
+        return " and ".join(
+            each.describe(names.get(each.column, each.column)) for each in subgroup.conditions
+        )
+
+    @property
+    def subgroup_name(self) -> str:
+        """The name under which the header's subgroup is kept, if it is."""
+        saved = self.workspace.subgroups.of(self.info.dataset_id)
+        return next((named.name for named in saved if named.subgroup == self.subgroup), "")
+
+    @property
+    def subgroup_label(self) -> str:
+        """What to call the header's subgroup: its name, or else its conditions, or "Everyone"."""
+        subgroup = self.subgroup
+        return (self.subgroup_name or self.describe(subgroup)) if subgroup else "Everyone"
 
     @property
     def weighting(self) -> Weighting:
@@ -170,6 +262,8 @@ class View:
     @property
     def has_no_rows(self) -> bool:
         """Whether the subgroup is empty or unusable. Going between usable ones redraws nothing."""
+        unnoted = replace(self, trace=Trace(""))
+        _ = unnoted.part, unnoted.output, unnoted.weighting  # refused once, not by every part
         return self._read("?empty")
 
     def importance(self, by: By) -> Importance:
@@ -185,11 +279,21 @@ class View:
         kept = {key: values for key in SELECTION if (values := self.many(key))}
         return href(path or self.address.path, kept | query)
 
+    def pin(self, **defaults: object) -> None:
+        """Write defaults into the address where their keys are absent. A list repeats its key.
+
+        What is shown then stays the same when the data behind a default changes.
+        """
+        for key, value in defaults.items():
+            values = value if isinstance(value, list) else [value]
+            self.address.query.setdefault(key, [str(each) for each in values])
+            self._read(key)
+
     def go_to(self, link: str) -> None:
         """Take the browser to a link. From a part, this leaves no step for Back."""
         self.reply.go = link
 
-    def refresh(self, *parts: LivePart) -> None:
+    def refresh(self, *parts: Named) -> None:
         """Redraw these parts, or everything, because the workspace has changed."""
         self.reply.refresh += [part.name for part in parts] or ["*"]
 

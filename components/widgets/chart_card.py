@@ -5,7 +5,8 @@ from typing import Any
 
 from dash import html
 
-from components.framework.view import View
+from components.framework.page import all_pages
+from components.framework.view import Download, View
 from components.theme import attributes, icon
 from components.widgets.states import icon_button
 from explain_core import plots
@@ -23,15 +24,18 @@ def chart_card(
     sentence: str | None = None,
     controls: Any = None,
     footer: Any = None,
+    ignores: str = "",
     **options: Any,
 ) -> html.Section:
     """Anything that `explain_core.plots` can draw. `options` are those of its `figure`.
 
     `key` tells several charts of one part apart. `link` gives the address for the features that
-    a bar, a cell or a small chart stands for, and so makes them links.
+    a bar, a cell or a small chart stands for, and so makes them links. `ignores` says how
+    the chart departs from the header's rows, if it does.
     """
     chart_id = f"{view.trace.name}-{key}"
-    figure = plots.figure(result, **options)
+    chart = plots.chart_of(result, narrow=view.narrow, **options)
+    figure = chart.figure()
     # The browser holds both themes' templates.
     layout = {name: value for name, value in figure["layout"].items() if name != "template"}
     links = [
@@ -39,10 +43,10 @@ def chart_card(
         for trace in (figure["data"] if link else ())
     ]
     view.reply.figures[chart_id] = {"data": figure["data"], "layout": layout, "links": links}
-    view.tables[chart_id] = result, title
-    sentence = plots.describe(result, **options) if sentence is None else sentence
+    view.tables[chart_id] = Download(title, chart.table, _whose(view, follows_header=not ignores))
+    sentence = chart.sentence() if sentence is None else sentence
     actions = [
-        _help(plots.how_to_read(result, **options)),
+        _help(chart.help()),
         icon_button("photo", "Download the chart as PNG", **attributes(data_download="png")),
         icon_button("table", "Download its numbers as CSV", **attributes(data_download="csv")),
     ]
@@ -59,12 +63,23 @@ def chart_card(
                 [html.H2(title), html.Div(actions, className="actions")], className="card-heading"
             ),
             html.P(sentence, className="sentence"),
+            html.P(ignores, className="quiet") if ignores else None,
             controls,
             plot,
             footer,
         ],
         className="card chart",
     )
+
+
+def _whose(view: View, follows_header: bool) -> dict[str, str]:
+    """The model and the rows that a download is about. Only a download pays for finding out."""
+    if not view.downloading or view.get("model") not in view.workspace.models:
+        return {}
+    about = {"model": view.info.name}
+    if follows_header and all_pages()[view.path].section != "Build":
+        about |= {"rows": view.part, "subgroup": view.subgroup_label}
+    return about
 
 
 def _links(held: Any, link: Link | None) -> Any:

@@ -32,18 +32,17 @@ def select(
 ) -> html.Div:
     """A list to pick from. Read it with `view.choice`. Picking also removes the keys in `resets`.
 
-    With `clearable=True` it starts empty, and is read with `view.get`.
+    With `clearable=True` it starts empty, and is read with `view.optional`.
     """
     empty = props.get("clearable") or "placeholder" in props
     default = default if default is not None or empty else next(iter(options), None)
     known = [str(option) for option in options]
     fallback = None if default is None else str(default)
-    chosen = _quiet(view).get(key)
     widget = dmc.Select(
         clearSearchOnFocus=len(options) >= _SEARCH_FROM,
         id=_bind(view, "control", key, fallback, resets, known),
         data=choices(options),
-        value=chosen if chosen in known else fallback,
+        value=_shown(view, key, known, fallback) or None,
         **searchable(options) | _named(label, props),
     )
     return _box(key, widget)
@@ -52,7 +51,7 @@ def select(
 def multi_select(
     view: View, key: str, label: str, options: Options, default: Sequence[Any] = (), **props: Any
 ) -> html.Div:
-    """A list to pick several from. Read it with `view.many`."""
+    """A list to pick several from. Read it with `view.several`."""
     known, fallback = [str(option) for option in options], [str(value) for value in default]
     widget = dmc.MultiSelect(
         id=_bind(view, "control", key, fallback),
@@ -76,10 +75,11 @@ def segmented(
 ) -> html.Div:
     """A few choices side by side. Read it with `view.choice`."""
     default = next(iter(options)) if default is None else default
+    known = [str(option) for option in options]
     widget = dmc.SegmentedControl(
-        id=_bind(view, "control", key, str(default), resets, [str(option) for option in options]),
+        id=_bind(view, "control", key, str(default), resets, known),
         data=choices(options),
-        value=str(_quiet(view).choice(key, options, default)),
+        value=_shown(view, key, known, str(default)),
         **attributes(aria_label=label) | props,
     )
     return _box(key, widget, None if hide_label else label)
@@ -89,7 +89,7 @@ def switch(view: View, key: str, label: str, default: bool = False, **props: Any
     """On or off. Read it with `view.flag`."""
     widget = dmc.Switch(
         id=_bind(view, "switch", key, default),
-        checked=_quiet(view).flag(key, default),
+        checked=_shown(view, key, ("on", "off"), "on" if default else "off") == "on",
         **_named(label, props),
     )
     return _box(key, widget)
@@ -100,7 +100,7 @@ def slider(view: View, key: str, label: str, labels: Sequence[str], default: int
     last = len(labels) - 1
     widget = dmc.Slider(
         id=_bind(view, "control", key, default),
-        value=_quiet(view).integer(key, default, 0, last),
+        value=int(_shown(view, key, list(map(str, range(last + 1))), str(default)) or default),
         min=0,
         max=last,
         step=1,
@@ -181,6 +181,12 @@ def _quiet(view: View) -> View:
     return replace(view, trace=Trace(""))
 
 
+def _shown(view: View, key: str, known: Sequence[str], default: str | None) -> str | None:
+    """A control's value. It is empty if the address names what is not on offer."""
+    chosen = _quiet(view).get(key)
+    return chosen if chosen in known else "" if chosen else default
+
+
 def _bind(
     view: View,
     kind: str,
@@ -191,7 +197,7 @@ def _bind(
 ) -> dict[str, str]:
     """Tell the browser of a control, and give its id."""
     control_id = {kind: quote(key, safe="")}
-    # A value that is not on offer shows as the default, there as here.
+    # A value that is not on offer shows as no choice, there as here.
     unknown = known is not None and _quiet(view).get(key) not in known
     view.trace.controls[key] = {
         "id": control_id,
