@@ -21,6 +21,7 @@ from components.widgets.layout import card, columns, disclosure, row, stack
 from components.widgets.reader_form import reader_fields, reader_options
 from components.widgets.states import Tone, note
 from explain_core.errors import InputError
+from explain_core.export.scorecard import why_no_scorecard
 from explain_core.text.words import counted, quoted
 from explain_core.workspace.runner import Job
 from explain_core.workspace.tasks import exporting
@@ -121,8 +122,6 @@ def _scores(view: View) -> Content:
 
 
 def _scorecard_card(view: View) -> Content:
-    from explain_core.export.scorecard.tables import why_no_scorecard
-
     about = (
         "The whole model as look-up tables: a workbook to read and add up by hand, or one SQL "
         "query that scores a database table named “data”."

@@ -1,8 +1,6 @@
 """The Compare page's tables: how the models were made and how they score, and where they part."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from dash import html
@@ -15,15 +13,13 @@ from components.theme import attributes
 from components.widgets.grid import cell_text
 from components.widgets.layout import stack, table
 from explain_core.data.schema import Feature
+from explain_core.diagnose.comparison import Disagreement, Scoreboard
 from explain_core.explain.wording import Reading
 from explain_core.models.libraries import ADAPTERS
 from explain_core.plots.scores import MEASURES, score_text
 from explain_core.plots.style import SERIES
 from explain_core.text.numbers import number_text
 from explain_core.text.words import counted
-
-if TYPE_CHECKING:
-    from explain_core.diagnose.comparison import Disagreement, Scoreboard
 
 _SEEN = (
     "A model that was trained on a row has seen its outcome, so being close to it proves little."

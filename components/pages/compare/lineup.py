@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from components.framework.view import View
 from explain_core.data.columns import text_names
 from explain_core.data.schema import Target
+from explain_core.diagnose.comparison import Comparison, mismatch
 from explain_core.explain.study import Part
 from explain_core.limits import MAX_COMPARED_MODELS
 from explain_core.workspace.models import ModelInfo
-
-if TYPE_CHECKING:
-    from explain_core.diagnose.comparison import Comparison
 
 KEY = "with"
 _JOINT = " · "
@@ -21,9 +18,6 @@ _JOINT = " · "
 
 def objection(own: ModelInfo, other: ModelInfo) -> str | None:
     """Why two models cannot be compared, as far as that shows without opening them."""
-    # Imported late, here and below: the page must be up before the kernels load.
-    from explain_core.diagnose.comparison import mismatch
-
     if own.dataset_id != other.dataset_id and own.rows != other.rows:
         return "it is a model of another data set"
     return mismatch(*(Target(info.target, info.task, info.classes) for info in (own, other)))
@@ -69,16 +63,9 @@ class Lineup:
 
     def comparison(self, view: View, part: Part) -> Comparison:
         """On this part of the header's model's rows, within the header's subgroup."""
-        from explain_core.diagnose.comparison import Comparison, Contender
-
-        contenders = {}
-        for name, model_id in zip(self.names, self.ids, strict=True):
-            opened = view.workspace.open(model_id)
-            is_known = opened.info.test_rows or opened.info.training is not None
-            split = opened.is_test if is_known else None
-            contenders[name] = Contender(opened.explainer(), opened.select(), split)
+        studies = dict(zip(self.names, map(view.workspace.open, self.ids), strict=True))
         mask = view.opened.mask(part, view.subgroup) if view.subgroup or part != "all" else None
-        return Comparison(contenders, mask, self.names[self.ids.index(view.info.id)])
+        return Comparison(studies, mask, self.names[self.ids.index(view.info.id)])
 
 
 def _short_names(names: list[str]) -> tuple[str, ...]:

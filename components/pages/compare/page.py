@@ -1,9 +1,5 @@
 """Compare: two to four models side by side, so that the cost of a change is plain."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from dash import html
 
 from components.explaining.choices import range_switch
@@ -19,14 +15,12 @@ from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked
 from components.widgets.layout import beside, card, disclosure
 from components.widgets.states import empty_state, link_button, note, problem
+from explain_core.diagnose.comparison import Disagreement, Scoreboard, importance_sentence
 from explain_core.errors import InputError
 from explain_core.explain.results import Importance, PartialDependence
 from explain_core.limits import MAX_COMPARED_MODELS
 from explain_core.plots import Overlay
 from explain_core.text.words import counted, listed
-
-if TYPE_CHECKING:
-    from explain_core.diagnose.comparison import Disagreement, Scoreboard
 
 _BARS = 10
 _LENGTHS = {10: "10 rows", 50: "50 rows"}
@@ -141,8 +135,6 @@ def _importances(view: View, lineup: Lineup) -> dict[str, Importance]:
 
 @part
 def _importance(view: View) -> Content:
-    from explain_core.diagnose.comparison import importance_sentence
-
     importances = _importances(view, Lineup.of(view))
     chart = chart_card(
         view,

@@ -9,9 +9,9 @@ import pandas as pd
 
 from explain_core.data.levels import Level
 from explain_core.data.schema import Feature
-from explain_core.diagnose.comparison.contenders import Contender
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Result
+from explain_core.explain.study import Study
 from explain_core.explain.wording import Reading
 from explain_core.text.words import counted
 
@@ -64,7 +64,7 @@ class Disagreement(Result):
 
 
 def widest_gaps(
-    contenders: Mapping[str, Contender],
+    studies: Mapping[str, Study],
     positions: Mapping[str, np.ndarray],
     predictions: np.ndarray,
     measure: Measure,
@@ -79,13 +79,13 @@ def widest_gaps(
     widest = np.argpartition(-gaps, min(top, len(gaps)) - 1)[:top]
     widest = widest[np.lexsort((widest, -gaps[widest]))]
     listed = {name: own[widest] for name, own in positions.items()}
-    name, first = next(iter(contenders.items()))
+    name, first = next(iter(studies.items()))
     median, high = np.quantile(gaps, [0.5, 0.95], method="inverted_cdf").tolist()
     return Disagreement(
         first.rows.take(listed[name]).frame,
         listed,
-        dict(zip(contenders, predictions[:, widest], strict=True)),
-        _causes(contenders, listed, predictions[:, widest], output),
+        dict(zip(studies, predictions[:, widest], strict=True)),
+        _causes(studies, listed, predictions[:, widest], output),
         median,
         high,
         measure,
@@ -94,17 +94,17 @@ def widest_gaps(
 
 
 def _causes(
-    contenders: Mapping[str, Contender],
+    studies: Mapping[str, Study],
     positions: Mapping[str, np.ndarray],
     predictions: np.ndarray,
     output: Level | None,
 ) -> tuple[Feature, ...]:
-    schemas = [each.explainer.model.schema for each in contenders.values()]
+    schemas = [each.model.schema for each in studies.values()]
     features = {feature.name: feature for schema in schemas[::-1] for feature in schema.features}
     moves = []
-    for name, each in contenders.items():
+    for name, each in studies.items():
         rows = each.rows.take(positions[name])
-        parts = each.explainer.contributions(rows, centered=True, output=output)
+        parts = each.explainer().contributions(rows, centered=True, output=output)
         values = parts.values.reindex(columns=list(features), fill_value=0.0).to_numpy()
         moves.append(values * _slope(each, parts.baseline, values.sum(axis=1))[:, None])
     each_row = np.arange(predictions.shape[1])
@@ -114,9 +114,9 @@ def _causes(
     return tuple(in_order[position] for position in apart.argmax(axis=1))
 
 
-def _slope(contender: Contender, baseline: float, rises: np.ndarray) -> np.ndarray:
+def _slope(study: Study, baseline: float, rises: np.ndarray) -> np.ndarray:
     """What turns raw contributions into the target's units, as models may differ in their scale."""
-    model = contender.explainer.model
+    model = study.model
     if model.schema.target.classes and model.link.name in ("logistic", "softmax"):
         return np.full(len(rises), model.link.factor)
     rises = np.where(np.abs(rises) > 1e-6, rises, 1e-6)

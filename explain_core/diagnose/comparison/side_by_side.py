@@ -8,18 +8,19 @@ import pandas as pd
 
 from explain_core.data.levels import Level
 from explain_core.data.preparation import Dataset
-from explain_core.diagnose.comparison.contenders import Contender, check_contenders, class_order
 from explain_core.diagnose.comparison.disagreement import Disagreement, widest_gaps
+from explain_core.diagnose.comparison.matching import check_comparable, class_order, usable_rows
 from explain_core.diagnose.comparison.scoreboard import Scoreboard
 from explain_core.errors import InputError
-from explain_core.explain.choices import model_of, output_position
-from explain_core.explain.explainer import Explainer
+from explain_core.explain.choices import output_position
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Importance, PartialDependence
-from explain_core.explain.rows import Rows
+from explain_core.explain.study import Study
+from explain_core.text.numbers import percent
 from explain_core.text.words import counted
 
 _FEWEST_FAIR_ROWS = 20
+_ALIKE = 0.005  # shares of the importance that differ by less
 
 
 class Comparison:
@@ -30,20 +31,21 @@ class Comparison:
     """
 
     def __init__(
-        self, contenders: Mapping[str, Contender], rows: Any = None, rows_of: str | None = None
+        self, studies: Mapping[str, Study], rows: Any = None, rows_of: str | None = None
     ) -> None:
-        check_contenders(contenders)
-        self.contenders = dict(contenders)
-        self._first = next(iter(contenders.values()))
+        check_comparable(studies)
+        self.studies = dict(studies)
+        self._first = next(iter(studies.values()))
+        usable = {each: usable_rows(each) for each in studies.values()}
         chosen: Any = slice(None)
         if rows is not None:
-            owner = contenders[rows_of] if rows_of else self._first
+            owner = studies[rows_of] if rows_of else self._first
             positions = owner.rows.where(rows).positions
-            chosen = np.isin(owner.rows.positions[owner.usable], positions, kind="table")
-        self._positions = {name: each.usable[chosen] for name, each in contenders.items()}
+            chosen = np.isin(owner.rows.positions[usable[owner]], positions, kind="table")
+        self._positions = {name: usable[each][chosen] for name, each in studies.items()}
         self._rows = {
             name: each.rows if len(own) == len(each.rows) else each.rows.take(own)
-            for (name, each), own in zip(contenders.items(), self._positions.values(), strict=True)
+            for (name, each), own in zip(studies.items(), self._positions.values(), strict=True)
         }
         if not len(self):
             raise InputError("There are no rows to compare on. Choose a wider subgroup.")
@@ -63,8 +65,8 @@ class Comparison:
             raise InputError("These models have no target, so their accuracy cannot be measured.")
         splits = [
             each.is_test[self._positions[name]]
-            for name, each in self.contenders.items()
-            if each.is_test is not None
+            for name, each in self.studies.items()
+            if each.split is not None
         ]
         unseen = np.all([np.ones(len(self), bool), *splits], axis=0)
         if unseen.sum() < _FEWEST_FAIR_ROWS:
@@ -74,26 +76,26 @@ class Comparison:
                 "Choose more rows, or train the models with the same test share and seed."
             )
         actual = next(iter(self._rows.values())).outcomes[unseen]
-        predictions = {name: self._predict(name, unseen) for name in self.contenders}
-        unknown = tuple(name for name, each in self.contenders.items() if each.is_test is None)
+        predictions = {name: self._predict(name, unseen) for name in self.studies}
+        unknown = tuple(name for name, each in self.studies.items() if each.split is None)
         differ = any((split != unseen).any() for split in splits)
-        return Scoreboard.of(self._first.target, actual, predictions, unknown, differ)
+        return Scoreboard.of(self._first.model.schema.target, actual, predictions, unknown, differ)
 
     def importance(self, *, output: Level | None = None) -> dict[str, Importance]:
         """Each model's feature importance. `Overlay` draws them in one chart."""
         return {
-            name: each.explainer.feature_importance(self._rows[name], output=self._class(output))
-            for name, each in self.contenders.items()
+            name: each.explainer().feature_importance(self._rows[name], output=self._class(output))
+            for name, each in self.studies.items()
         }
 
     def curves(self, feature: str, *, output: Level | None = None) -> dict[str, PartialDependence]:
         """A feature's partial dependence in each model that has it. `Overlay` draws them."""
         curves = {
-            name: each.explainer.partial_dependence(
+            name: each.explainer().partial_dependence(
                 feature, rows=self._rows[name], output=self._class(output)
             )
-            for name, each in self.contenders.items()
-            if feature in each.explainer.model.features
+            for name, each in self.studies.items()
+            if feature in each.model.features
         }
         if not curves:
             raise InputError(f"None of these models has a feature named '{feature}'.")
@@ -103,23 +105,23 @@ class Comparison:
         """The `top` rows with the widest gap between the highest and the lowest prediction."""
         if top < 1:
             raise InputError("`top` must be at least 1.")
-        model = self._first.explainer.model
+        model = self._first.model
         position = output_position(model, output)
-        predictions = np.array([self._predict(name)[position] for name in self.contenders])
+        predictions = np.array([self._predict(name)[position] for name in self.studies])
         measure = Measure.of(model.schema.target, model.link, "response", position)
         return widest_gaps(
-            self.contenders, self._positions, predictions, measure, self._class(output), top
+            self.studies, self._positions, predictions, measure, self._class(output), top
         )
 
     def _class(self, output: Level | None) -> Level | None:
         """The class by name, since models may list theirs in different orders."""
-        target = self._first.target
+        target = self._first.model.schema.target
         return target.classes[0] if output is None and target.task == "multiclass" else output
 
     def _predict(self, name: str, chosen: Any = slice(None)) -> np.ndarray:
         """Outputs × rows, with classes in the first model's order."""
-        rows, target = self._rows[name], self._first.target
-        predictions = rows.model.respond(rows.raw[:, chosen])
+        rows, target = self._rows[name], self._first.model.schema.target
+        predictions = rows.response()[:, chosen]
         if target.task != "multiclass":
             return predictions
         return predictions[class_order(target.classes, rows.model.schema.target)]
@@ -137,21 +139,28 @@ def compare(
     """
     if not isinstance(models, Mapping):
         raise InputError("Give the models by name, such as {'free': first, 'constrained': second}.")
-    contenders = {}
+    studies = {}
     for name, model in models.items():
         own = data.get(name) if isinstance(data, Mapping) else data
         if not isinstance(own, Dataset | pd.DataFrame):
             raise InputError(f"Give prepared data or a pandas DataFrame for the model '{name}'.")
-        contenders[str(name)] = _contender(model, own)
-    return Comparison(contenders, rows)
+        studies[str(name)] = Study.of(model, own)
+    return Comparison(studies, rows)
 
 
-def _contender(model: Any, data: Dataset | pd.DataFrame) -> Contender:
-    frame = data.frame if isinstance(data, Dataset) else data
-    model = model_of(model, frame)
-    rows = Rows.of(model, frame)
-    if not isinstance(data, Dataset):
-        return Contender(Explainer(model, rows), rows)
-    is_test = np.zeros(len(frame), bool)
-    is_test[data.test_positions] = True
-    return Contender(Explainer(model, rows.where(~is_test)), rows, is_test)
+def importance_sentence(importances: Mapping[str, Importance]) -> str:
+    """The feature whose share of the importance differs most between the models."""
+    shares = pd.DataFrame(
+        {name: own.table.set_index("name")["importance"] for name, own in importances.items()}
+    ).fillna(0.0)
+    labels = {term.name: term.label for own in importances.values() for term in own.terms}
+    gaps = shares.max(axis=1) - shares.min(axis=1)
+    if gaps.max() < _ALIKE:
+        return "The models lean on their features alike: no share differs by half a point."
+    widest = shares.loc[gaps.idxmax()]
+    digits = 2 + (percent(widest.max()) == percent(widest.min()))
+    return (
+        f"The models differ most in how much they lean on {labels[str(widest.name)]}: "
+        f"{percent(widest.max(), digits)} of the importance in “{widest.idxmax()}”, against "
+        f"{percent(widest.min(), digits)} in “{widest.idxmin()}”."
+    )

@@ -1,7 +1,6 @@
-"""The models of a comparison, and the proof that they can be compared."""
+"""The proof that some models predict the same thing, on the same rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,38 +8,17 @@ import pandas as pd
 from explain_core.data.levels import Level, level_key
 from explain_core.data.schema import Target
 from explain_core.errors import InputError
-from explain_core.explain.explainer import Explainer
-from explain_core.explain.rows import Rows
+from explain_core.explain.study import Study
 from explain_core.limits import MAX_COMPARED_MODELS
-from explain_core.threads import cached_property
 
 _CHECKED_ROWS = 200
 
 
-@dataclass(frozen=True, eq=False)
-class Contender:
-    """A model with all its rows. `is_test` is None if nobody knows which it was trained on."""
-
-    explainer: Explainer
-    rows: Rows
-    is_test: np.ndarray | None = None
-
-    @property
-    def target(self) -> Target:
-        """What the model predicts."""
-        return self.explainer.model.schema.target
-
-    @cached_property
-    def has_outcomes(self) -> bool:
-        """Whether the rows say what really happened."""
-        return bool(self.target.name) and self.target.name in self.rows.sample(1).frame
-
-    @cached_property
-    def usable(self) -> np.ndarray:
-        """The positions of the rows with an outcome, as training leaves the others out."""
-        if not self.has_outcomes:
-            return np.arange(len(self.rows))
-        return np.flatnonzero(np.isfinite(self.rows.outcomes))
+def usable_rows(study: Study) -> np.ndarray:
+    """The positions of the rows with an outcome, as training leaves the others out."""
+    if not study.has_outcomes:
+        return np.arange(len(study.rows))
+    return np.flatnonzero(np.isfinite(study.rows.outcomes))
 
 
 def mismatch(first: Target, second: Target) -> str | None:
@@ -56,16 +34,16 @@ def mismatch(first: Target, second: Target) -> str | None:
     return None
 
 
-def check_contenders(contenders: Mapping[str, Contender]) -> None:
+def check_comparable(studies: Mapping[str, Study]) -> None:
     """Refuse models of different things, or on different rows."""
-    if not 2 <= len(contenders) <= MAX_COMPARED_MODELS:
+    if not 2 <= len(studies) <= MAX_COMPARED_MODELS:
         raise InputError(
             f"Choose 2 to {MAX_COMPARED_MODELS} models to compare, not {len(contenders)}."
         )
-    (first_name, first), *others = contenders.items()
+    (first_name, first), *others = studies.items()
     for name, other in others:
         opening = f"'{name}' cannot be compared with '{first_name}'"
-        if reason := mismatch(first.target, other.target):
+        if reason := mismatch(first.model.schema.target, other.model.schema.target):
             raise InputError(f"{opening}: {reason}. Choose models of the same target.")
         if not _same_rows(first, other):
             raise InputError(f"{opening}: it has other rows. Choose models of the same data set.")
@@ -77,18 +55,21 @@ def class_order(classes: tuple[Level, ...], target: Target) -> list[int]:
     return [keys.index(level_key(level)) for level in classes]
 
 
-def _same_rows(first: Contender, other: Contender) -> bool:
+def _same_rows(first: Study, other: Study) -> bool:
     """Whether all outcomes agree, and on rows spread over the table, all shared columns."""
-    if len(first.usable) != len(other.usable) or first.has_outcomes != other.has_outcomes:
+    usable = {each: usable_rows(each) for each in (first, other)}
+    if len(usable[first]) != len(usable[other]) or first.has_outcomes != other.has_outcomes:
         return False
     if first.has_outcomes:
-        own, theirs = (each.rows.outcomes[each.usable] for each in (first, other))
-        if first.target.classes:
-            own = np.array(class_order(first.target.classes, other.target))[own.astype(int)]
+        own, theirs = (each.rows.outcomes[usable[each]] for each in (first, other))
+        if first.model.schema.target.classes:
+            own = np.array(
+                class_order(first.model.schema.target.classes, other.model.schema.target)
+            )[own.astype(int)]
         if not np.array_equal(own, theirs):
             return False
-    step = len(first.usable) // _CHECKED_ROWS + 1
-    left, right = (each.rows.take(each.usable[::step]).frame for each in (first, other))
+    step = len(usable[first]) // _CHECKED_ROWS + 1
+    left, right = (each.rows.take(usable[each][::step]).frame for each in (first, other))
     shared = left.columns.intersection(right.columns)
     left, right = (frame[shared].reset_index(drop=True) for frame in (left, right))
     return left.equals(right) or all(_same_column(left[name], right[name]) for name in shared)
