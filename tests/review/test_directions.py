@@ -6,7 +6,7 @@ from review.planted import simulate, trained
 from sklearn.isotonic import IsotonicRegression
 
 import explain_core as ec
-from explain_core.diagnose.findings.stretches import falling_stretches, rows_that_fall
+from explain_core.diagnose.findings.violations import rows_that_fall, violations_of_rising
 
 LIBRARIES = ["lightgbm", "xgboost", "catboost"]
 
@@ -20,7 +20,7 @@ def test_stretches_are_where_isotonic_regression_moves_the_curve(seed):
     random = np.random.default_rng(seed)
     values, counts = random.normal(0.3, 1, 30).cumsum(), random.integers(1, 100, 30)
     fitted = IsotonicRegression().fit_transform(np.arange(30), values, sample_weight=counts)
-    stretches = falling_stretches(values, counts)
+    stretches = violations_of_rising(values, counts)
 
     cells = sorted(cell for one in stretches for cell in range(one.first, one.last + 1))
     assert cells == np.flatnonzero(~np.isclose(fitted, values)).tolist()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from explain_core.diagnose.findings.directions import check_direction
+from explain_core.diagnose.findings.directions import TO_REVIEWER, Voice, check_direction
 from explain_core.diagnose.findings.edges import edge_jumps
 from explain_core.diagnose.findings.few_rows import thin_effects
 from explain_core.diagnose.findings.finding import Finding, Findings
@@ -32,6 +32,8 @@ def check_model(
     explainer: Explainer,
     expectations: Mapping[str, int] | None = None,
     accuracy: Accuracy | None = None,
+    *,
+    voice: Voice = TO_REVIEWER,
 ) -> Findings:
     """What deserves a look in a model, in plain words, judged on the explainer's reference rows.
 
@@ -46,7 +48,9 @@ def check_model(
     if stated and explainer.model.outputs > 1:
         skipped.append("Expected directions were not checked, since each class has its own curve.")
     else:
-        checks = [check_direction(explainer, name, way) for name, way in stated.items()]
+        checks = [
+            check_direction(explainer, name, way, voice=voice) for name, way in stated.items()
+        ]
         findings += [check.finding for check in checks if check.finding and check.matters]
     if accuracy is not None and {"train", "test"} <= set(accuracy.measures):
         findings += train_test_gap(accuracy)

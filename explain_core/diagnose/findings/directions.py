@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,14 +18,14 @@ from explain_core.diagnose.findings.outline import (
     rows_text,
     value_text,
 )
-from explain_core.diagnose.findings.stretches import (
+from explain_core.diagnose.findings.thresholds import Thresholds
+from explain_core.diagnose.findings.violations import (
     ROUNDING,
     Violation,
-    falling_stretches,
     largest_fall,
     rows_that_fall,
+    violations_of_rising,
 )
-from explain_core.diagnose.findings.thresholds import Thresholds
 from explain_core.errors import InputError
 from explain_core.explain.choices import output_position
 from explain_core.explain.explainer import Explainer
@@ -44,6 +45,18 @@ _ADVICE = (
 )
 
 
+class Voice(NamedTuple):
+    """How a check names whoever holds the expectation."""
+
+    expects: str
+    expectation: str
+    agrees: str
+
+
+TO_REVIEWER = Voice("You expect", "your expectation", "agrees with you")
+OF_REVIEWER = Voice("The reviewer expects", "the reviewer’s expectation", "agrees")
+
+
 @dataclass(frozen=True)
 class DirectionCheck:
     """A model held against an expectation. `finding` is None if the model agrees with it."""
@@ -54,7 +67,12 @@ class DirectionCheck:
 
 
 def check_direction(
-    explainer: Explainer, feature: str, direction: int, *, output: Level | None = None
+    explainer: Explainer,
+    feature: str,
+    direction: int,
+    *,
+    output: Level | None = None,
+    voice: Voice = TO_REVIEWER,
 ) -> DirectionCheck:
     """Hold a numeric feature against "the prediction should rise" (1) or "should fall" (-1).
 
@@ -70,40 +88,49 @@ def check_direction(
         raise InputError(
             f"'{subject.label}' has levels, which have no order to rise or fall along."
         )
-    claim = subject.name, int(direction), output_position(explainer.model, output)
+    claim = subject.name, int(direction), output_position(explainer.model, output), voice
     return explainer.reference.remember(
         ("direction", *claim), lambda: _Expectation(explainer, *claim).check()
     )
 
 
 class _Expectation:
-    def __init__(self, explainer: Explainer, name: str, direction: int, position: int) -> None:
+    def __init__(
+        self, explainer: Explainer, name: str, direction: int, position: int, voice: Voice
+    ) -> None:
+        self._voice = voice
         self._explainer, self._direction, self._position = explainer, direction, position
         output = outputs_of(explainer)[position]
         self._curve = curve = response_curve(explainer, name, output)
         self._axis, self._label = curve.axes[0], curve.axes[0].feature.label
-        self._yardstick = Thresholds.of(explainer.reference)
+        self._thresholds = Thresholds.of(explainer.reference)
         # Turned so that it should rise.
-        self._values = direction * curve.average[:-1] / self._yardstick.response[position]
+        self._values = direction * curve.average[:-1] / self._thresholds.response[position]
         self._expected, self._opposite = ("rise", "fall")[::direction]
-        title = f"{self._label} goes against your expectation"
+        title = f"{self._label} goes against {voice.expectation}"
         self._finding = partial(
-            Finding, "direction", title, advice=_ADVICE, features=(name,), output=output
+            Finding,
+            "direction",
+            title,
+            advice=_ADVICE,
+            features=(name,),
+            output=output,
+            marks_name=f"Against {voice.expectation}",
         )
 
     def check(self) -> DirectionCheck:
         curve, total = self._curve, self._curve.row_count
-        stretches = falling_stretches(self._values, curve.counts[:-1])
+        violations = violations_of_rising(self._values, curve.counts[:-1])
         large = [
-            stretch
-            for stretch in stretches
-            if stretch.size >= (_LEAST_WIDE_MOVE if stretch.rows >= total / 10 else _LEAST_MOVE)
+            violation
+            for violation in violations
+            if violation.size >= (_LEAST_WIDE_MOVE if violation.rows >= total / 10 else _LEAST_MOVE)
         ]
         if large:
             finding = self._of_curve(large, MEDIUM)
             return DirectionCheck(finding.text, finding, matters=True)
-        largest = max((stretch.size for stretch in stretches), default=0.0)
-        visible = [stretch for stretch in stretches if stretch.size >= _VISIBLE * largest]
+        largest = max((violation.size for violation in violations), default=0.0)
+        visible = [violation for violation in violations if violation.size >= _VISIBLE * largest]
         slight = self._of_curve(visible, 0) if visible else None
         if slight:
             average = f"The model disagrees only slightly. {slight.text}"
@@ -111,7 +138,7 @@ class _Expectation:
             average = f"On average, {self._label} does not move {predicted(curve)}."
         else:
             average = (
-                f"On average the model agrees with you: {predicted(curve)} never "
+                f"On average the model {self._voice.agrees}: {predicted(curve)} never "
                 f"{self._opposite}s as {self._label} rises."
             )
         guaranteed = self._explainer.model.origin.directions
@@ -119,45 +146,45 @@ class _Expectation:
             return DirectionCheck(f"{average} It was trained to keep that for every single case.")
         return self._with_single_rows(average, slight)
 
-    def _of_curve(self, stretches: list[Violation], least_score: float) -> Finding:
+    def _of_curve(self, violations: list[Violation], least_score: float) -> Finding:
         curve, axis = self._curve, self._axis
         assert axis.lows is not None and axis.highs is not None
-        start, end = self._example(stretches[0])
-        rows = sum(stretch.rows for stretch in stretches)
-        where = "one stretch" if len(stretches) == 1 else f"{len(stretches)} stretches"
+        start, end = self._example(violations[0])
+        rows = sum(violation.rows for violation in violations)
+        where = "one violation" if len(violations) == 1 else f"{len(violations)} violations"
         text = (
-            f"You expect {predicted(curve)} to {self._expected} as {self._label} rises, but "
+            f"{self._voice.expects} {predicted(curve)} to {self._expected} as {self._label} rises, but "
             f"between {value_text(axis, axis.highs[start], with_unit=False)} and "
             f"{value_text(axis, axis.lows[end])} it "
             f"{move_text(curve, curve.average[start], curve.average[end])}. The curve goes the "
             f"wrong way in {where}, touching {rows_text(rows, curve.row_count)}."
         )
-        distance = math.sqrt(sum(stretch.distance for stretch in stretches) / curve.row_count)
+        distance = math.sqrt(sum(violation.distance for violation in violations) / curve.row_count)
         return self._finding(
             text,
             score=least_score + _WEIGHT * distance,
             row_count=rows,
-            marks=tuple((stretch.first, stretch.last) for stretch in stretches),
+            marks=tuple((violation.first, violation.last) for violation in violations),
             full_range=lies_outside(axis, (start, end)),
         )
 
-    def _example(self, stretch: Violation) -> tuple[int, int]:
+    def _example(self, violation: Violation) -> tuple[int, int]:
         """A stretch's largest fall, clear of the outermost few rows if it shows well without."""
-        counts, few = self._curve.counts[:-1], self._yardstick.few
-        cells = np.arange(stretch.first, stretch.last + 1)
+        counts, few = self._curve.counts[:-1], self._thresholds.few
+        cells = np.arange(violation.first, violation.last + 1)
         inside = (np.cumsum(counts) >= few) & (np.cumsum(counts[::-1])[::-1] >= few)
         if inside[cells].any():
             start, end = cells[inside[cells]][
                 list(largest_fall(self._values[cells[inside[cells]]]))
             ]
-            if self._values[start] - self._values[end] >= min(_LEAST_WIDE_MOVE, stretch.size):
+            if self._values[start] - self._values[end] >= min(_LEAST_WIDE_MOVE, violation.size):
                 return int(start), int(end)
         start, end = largest_fall(self._values[cells])
-        return stretch.first + start, stretch.first + end
+        return violation.first + start, violation.first + end
 
     def _with_single_rows(self, average: str, slight: Finding | None) -> DirectionCheck:
         explainer, total = self._explainer, self._curve.row_count
-        unit = self._yardstick.response[self._position]
+        unit = self._thresholds.response[self._position]
         sizes = np.array([float(f"{size:.1g}") for size in unit * _OWN_MOVES])  # round, to quote
         feature = explainer.model.schema.position(self._axis.feature.name)
         counts = rows_that_fall(
@@ -176,6 +203,6 @@ class _Expectation:
         score = matters * MEDIUM + size / unit * math.sqrt(rows / total)
         text = (
             f"The average curve hides it, but {single} {predicted(self._curve)} by {amount} or "
-            f"more. You expect it to {self._expected}."
+            f"more. {self._voice.expects} it to {self._expected}."
         )
         return DirectionCheck(sentence, self._finding(text, score=score, row_count=rows), matters)

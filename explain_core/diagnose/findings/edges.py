@@ -103,4 +103,5 @@ def _in_words(
         rows,
         (run,),
         lies_outside(axis, run),
+        "Beyond the jump",
     )

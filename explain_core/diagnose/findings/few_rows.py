@@ -112,4 +112,5 @@ def _in_words(outline: Outline, spots: list[_Spot], score: float) -> Finding | N
         int(rows),
         runs,
         any(lies_outside(axis, run) for run in runs),
+        "Few rows",
     )

@@ -1,20 +1,16 @@
 """What the checks return."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from explain_core.data.levels import Level
+from explain_core.explain.explainer import Explainer
 from explain_core.explain.results import PartialDependence, Result
 from explain_core.text.words import counted, listed
-
-if TYPE_CHECKING:
-    from explain_core.explain.explainer import Explainer
 
 Kind = Literal["leak", "gap", "direction", "zigzag", "edge", "few rows", "reversal"]
 Severity = Literal["high", "medium", "low"]
@@ -22,12 +18,6 @@ Run = tuple[int, int]  # the first and the last of some neighbouring cells
 
 HIGH, MEDIUM = 0.3, 0.1  # the scores at which a severity begins
 SEVERITY_NAMES: dict[Severity, str] = {"high": "Serious", "medium": "Notable", "low": "Minor"}
-_MARK_NAMES = {
-    "direction": "Against your expectation",
-    "zigzag": "Zigzag",
-    "edge": "Beyond the jump",
-    "few rows": "Few rows",
-}
 
 
 @dataclass(frozen=True)
@@ -48,6 +38,7 @@ class Finding:
     row_count: int | None = None  # None where it concerns the whole model
     marks: tuple[Run, ...] = ()  # where it lies on the feature's curve
     full_range: bool = False  # whether it lies outside the stretch that a chart shows by default
+    marks_name: str = ""
 
     @property
     def severity(self) -> Severity:
@@ -66,8 +57,7 @@ class Finding:
         """The keywords of `plot` that make the finding plain to see on its chart."""
         if self.kind == "reversal":
             return {"lines": True, "full_range": False}
-        name = _MARK_NAMES.get(self.kind, "")
-        return {"marks": self.marks, "marks_name": name, "full_range": self.full_range}
+        return {"marks": self.marks, "marks_name": self.marks_name, "full_range": self.full_range}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -93,15 +83,16 @@ class Findings(Result):
         if not self.items:
             return "The checks found nothing large enough to need a look."
         severities = [finding.severity for finding in self.items]
-        counts = [
-            f"{severities.count(severity)} {name.lower()}"
+        counts = {
+            name.lower(): severities.count(severity)
             for severity, name in SEVERITY_NAMES.items()
             if severity in severities
-        ]
+        }
         verb = "deserves" if len(self) == 1 else "deserve"
         if len(counts) == 1:
-            return f"{counted(len(self), counts[0].split()[1] + ' thing')} {verb} a look."
-        return f"{counted(len(self), 'thing')} {verb} a look: {listed(counts)}."
+            return f"{counted(len(self), next(iter(counts)) + ' thing')} {verb} a look."
+        parts = [f"{count} {name}" for name, count in counts.items()]
+        return f"{counted(len(self), 'thing')} {verb} a look: {listed(parts)}."
 
     @property
     def title(self) -> str:

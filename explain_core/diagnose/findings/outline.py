@@ -37,7 +37,7 @@ class Suspicion(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    """One feature's raw partial dependence, less the average, in units of the yardstick."""
+    """One feature's raw partial dependence, less the average, in standard deviations of the predictions."""
 
     explainer: Explainer
     axis: Axis

@@ -25,15 +25,15 @@ class Thresholds:
 
     @classmethod
     def of(cls, reference: RowSet) -> "Thresholds":
-        """The yardstick of the reference rows. It only sets thresholds, so a sample serves."""
-        return reference.remember("yardstick", lambda: cls._measure(reference))
+        """Those of the reference rows. They need not be exact, so a sample serves."""
+        return reference.remember("thresholds", lambda: cls._measure(reference))
 
     @classmethod
     def _measure(cls, reference: RowSet) -> "Thresholds":
         sample = reference.sample(_SAMPLE_ROWS)
         spread = against_the_rest(sample.raw, sample.model.link).std(axis=1)
         raw = np.maximum(spread, _least_spread(sample))
-        response = sample.model.respond(sample.raw).std(axis=1)
+        response = sample.response().std(axis=1)
         response *= np.divide(raw, spread, out=np.ones_like(raw), where=spread > 0)
         # A model that predicts one number has no size at all, and so no findings.
         raw, response = (np.where(each > 0, each, np.inf) for each in (raw, response))

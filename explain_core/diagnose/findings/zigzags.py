@@ -75,4 +75,5 @@ def _in_words(outline: Outline, turns: np.ndarray, rows: int, score: float) -> F
         rows,
         (run,),
         lies_outside(axis, run),
+        "Zigzag",
     )

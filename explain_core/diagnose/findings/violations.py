@@ -1,6 +1,7 @@
 """Measures how far a curve, and each row's own curve, is from always rising."""
 
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,26 +24,22 @@ class Violation(NamedTuple):
     size: float  # of its largest fall
 
 
-def falling_stretches(values: np.ndarray, counts: np.ndarray) -> list[Violation]:
-    """Isotonic regression: pool neighbours until the pools' means rise. The worst pool is first."""
-    # A cell without rows still decides for new cases, so it keeps a little weight.
-    weights = np.maximum(counts, 1e-3)
-    pools: list[tuple[int, float, float]] = []  # first cell, mean, weight
-    for cell, (mean, weight) in enumerate(zip(values.tolist(), weights.tolist(), strict=True)):
-        first = cell
-        while pools and pools[-1][1] > mean + ROUNDING:
-            first, earlier, more = pools.pop()
-            mean, weight = (mean * weight + earlier * more) / (weight + more), weight + more
-        pools.append((first, mean, weight))
-    stretches = []
-    stops = [first for first, _, _ in pools[1:]] + [len(values)]
-    for (first, mean, _), stop in zip(pools, stops, strict=True):
+def violations_of_rising(values: np.ndarray, counts: np.ndarray) -> list[Violation]:
+    """The pools of the isotonic regression, the worst first."""
+    from scipy.optimize import isotonic_regression
+
+    # A cell without rows still decides for new cases, so it keeps a little weight. The slight
+    # slope keeps cells that are level, to rounding, out of the pools.
+    slope = ROUNDING * np.arange(len(values))
+    fit = isotonic_regression(values + slope, weights=np.maximum(counts, 1e-3))
+    violations = []
+    for first, stop in pairwise(fit.blocks.tolist()):
         if stop - first > 1:
             own, rows = values[first:stop], counts[first:stop]
             start, end = largest_fall(own)
-            distance, size = float(rows @ (own - mean) ** 2), float(own[start] - own[end])
-            stretches.append(Violation(first, stop - 1, int(rows.sum()), distance, size))
-    return sorted(stretches, key=lambda stretch: -stretch.distance)
+            distance, size = float(rows @ (own - fit.x[first]) ** 2), float(own[start] - own[end])
+            violations.append(Violation(first, stop - 1, int(rows.sum()), distance, size))
+    return sorted(violations, key=lambda violation: -violation.distance)
 
 
 def largest_fall(values: np.ndarray) -> tuple[int, int]:
@@ -65,7 +62,7 @@ def _count_falls(
 ) -> Sums:
     cells = rows.model.ensemble.cells
     own_cells, numbers = rows.cells_of(feature), np.arange(int(cells.missing(feature)))[:, None]
-    own = direction * rows.model.respond(rows.raw)[output]
+    own = direction * rows.response()[output]
 
     def count(block: slice) -> Sums:
         others = direction * rows.model.respond(curves.raw(rows, block)[:, : len(numbers)])[output]
