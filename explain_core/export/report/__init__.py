@@ -3,21 +3,18 @@
 from collections.abc import Sequence
 from os import PathLike
 
-import numpy as np
 import pandas as pd
 
 from explain_core.atomic import drafted, ending_of
-from explain_core.data.columns import with_text_names
 from explain_core.data.preparation import Dataset
-from explain_core.explain.explainer import Explainer
 from explain_core.explain.results import Weighting
+from explain_core.explain.study import Study
 from explain_core.export.progress import Progress, silent
+from explain_core.export.report.content import Report, Review
 from explain_core.export.report.page import html_of
-from explain_core.export.report.subject import Review, Subject
-from explain_core.models.accuracy import accuracy
 from explain_core.models.model import Model
 
-__all__ = ["Subject", "write_report", "write_subject"]
+__all__ = ["Report", "save_report", "write_report"]
 
 
 def write_report(
@@ -38,30 +35,20 @@ def write_report(
     `source` names the data, and `notes` say how it was read. `review` holds an expert's directions,
     verdicts and notes. The report shows no single row, except those in `cases`.
     """
-    progress("Measuring accuracy", None)
-    frame = data.frame if isinstance(data, Dataset) else with_text_names(data)
-    explainer = Explainer(model, frame, weighting)
-    rows, target, setup = explainer.rows(), model.schema.target, None
-    if isinstance(data, Dataset):
-        explainer = Explainer(model, rows.take(data.train_positions), weighting)
-        notes, setup = [*notes, *data.notes], data.setup
-    has_outcomes = target.name in frame and np.isfinite(target.values(frame)).any()
-    subject = Subject(
-        explainer=explainer,
-        rows=rows,
-        accuracy=accuracy(model, data) if has_outcomes else None,
-        title=title,
-        source=source,
+    report = Report(
+        Study.of(model, data),
+        weighting=weighting,
         notes=notes,
-        setup=setup,
         review=review,
         cases=cases,
+        title=title,
+        source=source,
     )
-    write_subject(subject, out, progress)
+    save_report(report, out, progress)
 
 
-def write_subject(subject: Subject, out: str | PathLike[str], progress: Progress = silent) -> None:
-    """The same, for a caller that already holds the explainer and the accuracy."""
+def save_report(report: Report, out: str | PathLike[str], progress: Progress = silent) -> None:
+    """The same, for a caller that already holds the study."""
     ending_of(out, (".html", ".htm"))
     with drafted(out) as draft:
-        draft.write_bytes(html_of(subject, progress).encode(errors="replace"))
+        draft.write_bytes(html_of(report, progress).encode(errors="replace"))

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from explain_core.data.levels import Level
 from explain_core.diagnose.findings import Finding, check_direction
+from explain_core.diagnose.findings.directions import OF_REVIEWER
 from explain_core.explain.results import Importance, Term
 from explain_core.export.progress import Progress
+from explain_core.export.report.content import Chart, Report, TextTable
 from explain_core.export.report.facts import DIRECTIONS
-from explain_core.export.report.subject import Chart, Subject, TextTable
 from explain_core.plots import accuracy_views, describe
 from explain_core.plots.sentences import order_sentence
 from explain_core.text.numbers import percent
@@ -18,11 +19,6 @@ _TOLD = 48  # features that get at least a sentence
 _LEAST_SHARE = 0.002  # of the importance, for a chart
 _BARS, _BARS_PER_CLASS = 10, 6
 _VERDICTS = {"accept": "Accepted", "question": "Questioned"}
-_SPOKEN_OF = {
-    "You expect": "The reviewer expects",
-    "your expectation": "the reviewer’s expectation",
-    "agrees with you": "agrees",
-}
 
 
 @dataclass(frozen=True)
@@ -60,20 +56,13 @@ class Output:
     untold: int
 
 
-def of_reviewer(words: str) -> str:
-    """The findings speak to the reviewer, but a report is read by others."""
-    for spoken_to, spoken_of in _SPOKEN_OF.items():
-        words = words.replace(spoken_to, spoken_of)
-    return words
-
-
-def remarks(subject: Subject) -> dict[str, Remark]:
+def remarks(report: Report) -> dict[str, Remark]:
     """The expert's review, by feature name."""
-    schema, found = subject.model.schema, {}
-    for name, judgement in subject.judgements.items():
-        way, check = subject.expectations.get(name), ""
-        if way and subject.model.outputs == 1:
-            check = check_direction(subject.explainer, name, way).sentence
+    schema, found = report.model.schema, {}
+    for name, judgement in report.judgements.items():
+        way, check = report.expectations.get(name), ""
+        if way and report.model.outputs == 1:
+            check = check_direction(report.explainer, name, way, voice=OF_REVIEWER).sentence
         found[name] = Remark(
             label=schema.features[schema.position(name)].label,
             verdict=_VERDICTS.get(judgement.verdict or "", ""),
@@ -84,42 +73,38 @@ def remarks(subject: Subject) -> dict[str, Remark]:
     return found
 
 
-def accuracy_charts(subject: Subject) -> list[Chart]:
+def accuracy_charts(report: Report) -> list[Chart]:
     """All but predicted against actual, whose dots are single rows."""
-    views = accuracy_views(subject.accuracy) if subject.accuracy else []
+    views = accuracy_views(report.study.accuracy) if report.study.accuracy else []
     return [Chart.of(view, view.title) for view in views if view.kind != "predicted"]
 
 
-def finding_charts(subject: Subject) -> list[tuple[Finding, Chart | None]]:
+def finding_charts(report: Report) -> list[tuple[Finding, Chart | None]]:
     """Every finding, the worst few with their charts."""
     pairs: list[tuple[Finding, Chart | None]] = []
-    for rank, finding in enumerate(subject.findings):
-        result = finding.chart(subject.explainer) if rank < _FINDING_CHARTS else None
-        options = finding.options | {
-            "marks_name": of_reviewer(finding.options.get("marks_name", ""))
-        }
-        title = of_reviewer(finding.title)
-        pairs.append((finding, None if result is None else Chart.of(result, title, **options)))
+    for rank, finding in enumerate(report.findings):
+        result = finding.chart(report.explainer) if rank < _FINDING_CHARTS else None
+        chart = None if result is None else Chart.of(result, finding.title, **finding.options)
+        pairs.append((finding, chart))
     return pairs
 
 
-def outputs(subject: Subject, said: dict[str, Remark], progress: Progress) -> list[Output]:
+def outputs(report: Report, said: dict[str, Remark], progress: Progress) -> list[Output]:
     """Importance and the largest effects of each output."""
-    model, found = subject.model, []
-    labels = model.schema.target.classes if model.outputs > 1 else (None,)
+    labels, found = report.study.outputs, []
     for done, label in enumerate(labels):
 
-        def report(message: str, share: float | None, done: int = done) -> None:
+        def tell(message: str, share: float | None, done: int = done) -> None:
             progress(message, (done + (share or 0)) / len(labels))
 
-        found.append(_output(subject, label, said, report))
+        found.append(_output(report, label, said, tell))
     return found
 
 
 def _output(
-    subject: Subject, label: Level | None, said: dict[str, Remark], progress: Progress
+    report: Report, label: Level | None, said: dict[str, Remark], progress: Progress
 ) -> Output:
-    explainer, rows, count = subject.explainer, subject.rows, subject.model.outputs
+    explainer, rows, count = report.explainer, report.study.rows, report.model.outputs
     progress("Measuring importance", 0)
     features = explainer.feature_importance(rows, output=label)
     effects = explainer.effect_importance(rows, output=label)
@@ -161,15 +146,15 @@ def _largest(importance: Importance, order: int, most: int) -> dict[Term, float]
     return {term: share for term, share in ranked[:most] if share >= _LEAST_SHARE}
 
 
-def case_charts(subject: Subject) -> list[Chart]:
+def case_charts(report: Report) -> list[Chart]:
     """The cases that were asked for. With many classes, each explains its likeliest."""
-    explainer, cases, charts = subject.explainer, subject.cases, []
+    explainer, cases, charts = report.explainer, report.cases, []
     if cases is None:
         return []
     for position in range(len(cases)):
         row, output = explainer.rows(cases.iloc[[position]]), None
-        if subject.model.outputs > 1:
-            output = subject.model.schema.target.classes[row.raw.argmax()]
+        if report.model.outputs > 1:
+            output = report.model.schema.target.classes[row.raw.argmax()]
         case = explainer.case(row, output=output)
         charts.append(Chart.of(case, f"Case {cases.index[position]}"))
     return charts

@@ -10,7 +10,7 @@ import pandas as pd
 from explain_core.data.schema import Feature
 from explain_core.explain.measure import Measure
 from explain_core.explain.wording import Reading
-from explain_core.export.report.subject import Subject, TextTable
+from explain_core.export.report.content import Report, TextTable
 from explain_core.models.libraries import ADAPTERS
 from explain_core.plots.scores import score_lines
 from explain_core.text.numbers import number, number_text, percent
@@ -23,29 +23,29 @@ _MOST_NAMED = 40
 _PACKAGES = {"xgboost": ("xgboost", "xgboost-cpu"), "sklearn": ()}
 
 
-def data_facts(subject: Subject) -> dict[str, str]:
+def data_facts(report: Report) -> dict[str, str]:
     """Where the rows came from, what is predicted, and what was left out."""
-    schema, total = subject.model.schema, len(subject.rows)
-    target, trained = schema.target, len(subject.explainer.reference)
-    facts = {"Data": subject.source, "Rows": f"{total:,}"}
-    if subject.setup and trained < total:
+    schema, total = report.model.schema, len(report.study.rows)
+    target, trained = schema.target, len(report.explainer.reference)
+    facts = {"Data": report.source, "Rows": f"{total:,}"}
+    if report.study.setup and trained < total:
         facts["Rows"] += (
             f", split at random into {trained:,} for training and {total - trained:,} for testing "
-            f"(seed {subject.setup.seed})"
+            f"(seed {report.study.setup.seed})"
         )
     facts["Target"] = target.name and target.label + (f" ({target.unit})" if target.unit else "")
     if target.scaler.method != "none":
         facts["Target"] += f", trained under {target.scaler.method} scaling"
-    if subject.accuracy is not None:
-        facts["Outcomes"] = _outcomes(subject)
+    if report.study.accuracy is not None:
+        facts["Outcomes"] = _outcomes(report)
     used = {target.name, *(feature.column for feature in schema.features)}
-    unused = [name for name in subject.rows.sample(1).frame.columns if name not in used]
+    unused = [name for name in report.study.rows.sample(1).frame.columns if name not in used]
     facts["Columns not used"] = quoted(unused, _MOST_NAMED)
     return {name: text for name, text in facts.items() if text}
 
 
-def _outcomes(subject: Subject) -> str:
-    target, outcomes = subject.model.schema.target, subject.rows.outcomes
+def _outcomes(report: Report) -> str:
+    target, outcomes = report.model.schema.target, report.study.rows.outcomes
     known = outcomes[np.isfinite(outcomes)]
     if not target.classes:
         return f"average {number(known.mean())}, median {number(np.median(known))}"
@@ -54,9 +54,9 @@ def _outcomes(subject: Subject) -> str:
     return listed([f"{percent(share, 3)} are “{label}”" for label, share in pairs])
 
 
-def training_facts(subject: Subject) -> dict[str, str]:
+def training_facts(report: Report) -> dict[str, str]:
     """How the model was trained."""
-    model, settings = subject.model, subject.model.settings
+    model, settings = report.model, report.model.settings
     trees = f"{model.trees:,}" + (" for each class" if model.outputs > 1 else "")
     facts = {"Library": ADAPTERS[model.library].title, "Trees": trees}
     if settings is None:
@@ -76,10 +76,10 @@ def training_facts(subject: Subject) -> dict[str, str]:
     return {name: text for name, text in facts.items() if text}
 
 
-def feature_grid(subject: Subject) -> TextTable:
+def feature_grid(report: Report) -> TextTable:
     """Every feature, with its usual values and its share of gaps."""
-    cells, rows, lines = subject.model.ensemble.cells, subject.rows, []
-    for position, feature in enumerate(subject.model.schema.features):
+    cells, rows, lines = report.model.ensemble.cells, report.study.rows, []
+    for position, feature in enumerate(report.model.schema.features):
         counts = rows.counts[cells.slots(position)]
         missing = counts[cells.missing(position)] / len(rows)
         kind = "Category" if feature.categorical else "Number"
@@ -113,15 +113,15 @@ def score_grid(scores: pd.DataFrame) -> TextTable:
     return TextTable(headings, lines, numbers=range(2, len(headings)))
 
 
-def band_grid(subject: Subject) -> TextTable | None:
+def band_grid(report: Report) -> TextTable | None:
     """Average prediction and outcome in tenths of the rows that the accuracy was measured on."""
-    model, rows, reference = subject.model, subject.rows, subject.explainer.rows()
-    if subject.accuracy is None or model.outputs > 1:
+    model, rows, reference = report.model, report.study.rows, report.explainer.rows()
+    if report.study.accuracy is None or model.outputs > 1:
         return None
     chosen = np.isfinite(rows.outcomes)
-    if subject.accuracy.part == "test":
+    if report.study.accuracy.part == "test":
         chosen[reference.positions] = False
-    predicted, actual = model.respond(rows.raw)[0][chosen], rows.outcomes[chosen]
+    predicted, actual = rows.response()[0][chosen], rows.outcomes[chosen]
     if len(actual) < _BANDS * _FEWEST_ROWS_PER_BAND:
         return None
     # Equal predictions share a band, or the order of the file would show as a trend.
@@ -140,9 +140,9 @@ def band_grid(subject: Subject) -> TextTable | None:
     return TextTable(["Band", "Rows", "Predicted", "Actual"], lines, numbers=[1, 2, 3])
 
 
-def versions(subject: Subject) -> dict[str, str]:
+def versions(report: Report) -> dict[str, str]:
     """The software that made the report."""
-    library = subject.model.library
+    library = report.model.library
     found = {"Python": platform.python_version()}
     own = _PACKAGES.get(library, (library,))
     for package in ("glassboost", *own, "scikit-learn", "numpy", "pandas", "numba", "plotly"):

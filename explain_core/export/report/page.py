@@ -11,26 +11,27 @@ from markupsafe import Markup
 from explain_core.diagnose.findings.finding import SEVERITY_NAMES
 from explain_core.export.progress import Progress
 from explain_core.export.report import explanations, facts
-from explain_core.export.report.subject import Subject
+from explain_core.export.report.content import Report
 from explain_core.plots.help import WEIGHTINGS
 from explain_core.plots.style import ACCENT, CONFIG, FONT, LOWERS, RAISES
 from explain_core.plots.summary import accuracy_figures, accuracy_sentence, model_sentence
 from explain_core.text.words import counted
 
 
-def html_of(subject: Subject, progress: Progress) -> str:
+def html_of(report: Report, progress: Progress) -> str:
     """The whole report. Every text is escaped, and the page may load nothing."""
-    model, accuracy, target = subject.model, subject.accuracy, subject.model.schema.target
+    progress("Measuring accuracy", None)
+    model, accuracy, target = report.model, report.study.accuracy, report.model.schema.target
     progress("Checking the model", None)
-    findings, remarks = explanations.finding_charts(subject), explanations.remarks(subject)
-    outputs = explanations.outputs(subject, remarks, progress)
+    findings, remarks = explanations.finding_charts(report), explanations.remarks(report)
+    outputs = explanations.outputs(report, remarks, progress)
     progress("Writing the report", None)
     scripts = [
         files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8"),
         files(__package__).joinpath("template/report.js").read_text("utf-8"),
     ]
     reference = model.known_reference()
-    trained_on = reference.rows if reference else len(subject.explainer.reference)
+    trained_on = reference.rows if reference else len(report.explainer.reference)
     environment = Environment(
         loader=PackageLoader(__package__, "template"),
         autoescape=True,
@@ -39,23 +40,23 @@ def html_of(subject: Subject, progress: Progress) -> str:
         lstrip_blocks=True,
     )
     environment.globals |= {"counted": counted, "severities": SEVERITY_NAMES}
-    environment.filters["of_reviewer"] = explanations.of_reviewer
     return environment.get_template("report.html").render(
-        subject=subject,
-        title=subject.title.strip() or (f"A model of {target.label}" if target.name else "A model"),
+        report=report,
+        title=report.title.strip() or (f"A model of {target.label}" if target.name else "A model"),
         today=f"{date.today().day} {date.today():%B %Y}",
         about=model_sentence(model, trained_on),
         accuracy=accuracy,
         accuracy_sentence=accuracy and accuracy_sentence(accuracy),
         figures=accuracy_figures(accuracy) if accuracy else {},
-        accuracy_charts=explanations.accuracy_charts(subject),
+        accuracy_charts=explanations.accuracy_charts(report),
         facts=facts,
+        notes=[*report.notes, *report.study.notes],
         findings=findings,
         remarks=list(remarks.values()),
-        conclusion=subject.review.note.strip() if subject.review else "",
+        conclusion=report.review.note.strip() if report.review else "",
         outputs=outputs,
-        cases=explanations.case_charts(subject),
-        weighting=WEIGHTINGS[subject.explainer.weighting],
+        cases=explanations.case_charts(report),
+        weighting=WEIGHTINGS[report.explainer.weighting],
         config=CONFIG,
         theme={"accent": ACCENT, "raises": RAISES, "lowers": LOWERS, "font": Markup(FONT)},
         scripts=[Markup(script) for script in scripts],

@@ -4,6 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from explain_core.explain.results import Weighting
+from explain_core.export.report import Report, save_report
+from explain_core.export.scorecard import write_scorecard
+from explain_core.export.scoring import score_file
 from explain_core.workspace.context import JobContext
 from explain_core.workspace.tasks.reading import uploaded
 
@@ -12,25 +15,20 @@ def make_report(
     context: JobContext, model_id: str, title: str, cases: list[int], weighting: Weighting
 ) -> None:
     """Write the report. `cases` are rows as the pages number them, from 1."""
-    from explain_core.data.setup import Setup
-    from explain_core.export.report import Subject, write_subject
-
     workspace = context.workspace
     context.progress("Opening the model")
     opened = workspace.open(model_id)
     info, dataset = opened.info, workspace.datasets.get(opened.info.dataset_id)
-    subject = Subject(
-        explainer=opened.explainer(weighting),
-        rows=opened.select(),
-        accuracy=opened.accuracy,
+    report = Report(
+        opened,
+        weighting=weighting,
         title=title or info.name,
         source=dataset.name,
-        notes=[*dataset.notes, *info.notes],
-        setup=Setup(**info.setup) if info.setup else None,
+        notes=dataset.notes,
         review=workspace.reviews.get(model_id),
         cases=opened.frame.iloc[[number - 1 for number in cases]].set_axis(cases),
     )
-    write_subject(subject, context.output(f"{info.name} report.html"), context.progress)
+    save_report(report, context.output(f"{info.name} report.html"), context.progress)
 
 
 def score_upload(
@@ -42,8 +40,6 @@ def score_upload(
     options: dict[str, Any],
 ) -> dict[str, Any]:
     """Score an uploaded file. The result says how many rows there were, and what was noted."""
-    from explain_core.export.scoring import score_file
-
     workspace = context.workspace
     context.progress("Opening the model")
     model = workspace.open(model_id).model
@@ -57,8 +53,6 @@ def score_upload(
 
 def make_scorecard(context: JobContext, model_id: str, ending: str, keep: list[str]) -> None:
     """Write the scorecard, as a workbook or as SQL."""
-    from explain_core.export.scorecard import write_scorecard
-
     context.progress("Writing the tables")
     opened = context.workspace.open(model_id)
     out = context.output(f"{opened.info.name} scorecard{ending}")

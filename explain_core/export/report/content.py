@@ -1,18 +1,18 @@
 """What a report is about, and the pieces that its sections are made of."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
 import pandas as pd
 
-from explain_core.data.setup import Setup
 from explain_core.diagnose.findings import Findings, check_model
+from explain_core.diagnose.findings.directions import OF_REVIEWER
 from explain_core.errors import InputError
 from explain_core.explain.explainer import Explainer
-from explain_core.explain.rows import Rows
-from explain_core.models.accuracy import Accuracy
+from explain_core.explain.results import Weighting
+from explain_core.explain.study import Study
 from explain_core.models.model import Model
 from explain_core.plots import describe, figure, how_to_read
 from explain_core.plots.style import Spec
@@ -48,22 +48,21 @@ class Review(Protocol):
         """The expert's words on the whole model."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Subject:
-    """A model with its rows. Effects are counted on `rows`, which include the reference."""
+@dataclass(frozen=True)
+class Report:
+    """A study, and what the author adds. Effects are counted on all of the study's rows."""
 
-    explainer: Explainer
-    rows: Rows
-    accuracy: Accuracy | None = None
+    study: Study
+    _: KW_ONLY
+    weighting: Weighting = "marginal"
     title: str = ""
     source: str = ""
-    notes: Sequence[str] = ()
-    setup: Setup | None = None
+    notes: Sequence[str] = ()  # how the data was read
     review: Review | None = None
     cases: pd.DataFrame | None = None  # each is named by its label in the index
 
     def __post_init__(self) -> None:
-        if not len(self.rows):
+        if not len(self.study.frame):
             raise InputError("There are no rows to report on. Give the model's data.")
         if self.cases is not None and len(self.cases) > MOST_CASES:
             raise InputError(f"A report takes up to {MOST_CASES} cases. Choose fewer.")
@@ -71,7 +70,12 @@ class Subject:
     @property
     def model(self) -> Model:
         """The model that is reported on."""
-        return self.explainer.model
+        return self.study.model
+
+    @property
+    def explainer(self) -> Explainer:
+        """The explainer under the chosen weighting."""
+        return self.study.explainer(self.weighting)
 
     @cached_property
     def judgements(self) -> dict[str, Judgement]:
@@ -93,7 +97,9 @@ class Subject:
     @cached_property
     def findings(self) -> Findings:
         """What the automatic checks found."""
-        return check_model(self.explainer, self.expectations, self.accuracy)
+        return check_model(
+            self.explainer, self.expectations, self.study.accuracy, voice=OF_REVIEWER
+        )
 
 
 @dataclass(frozen=True)
