@@ -38,7 +38,7 @@ def check_comparable(studies: Mapping[str, Study]) -> None:
     """Refuse models of different things, or on different rows."""
     if not 2 <= len(studies) <= MAX_COMPARED_MODELS:
         raise InputError(
-            f"Choose 2 to {MAX_COMPARED_MODELS} models to compare, not {len(contenders)}."
+            f"Choose 2 to {MAX_COMPARED_MODELS} models to compare, not {len(studies)}."
         )
     (first_name, first), *others = studies.items()
     for name, other in others:

@@ -54,7 +54,7 @@ class Comparison:
         return len(next(iter(self._rows.values())))
 
     def __repr__(self) -> str:
-        return f"Comparison of {', '.join(map(repr, self.contenders))} on {counted(len(self))}"
+        return f"Comparison of {', '.join(map(repr, self.studies))} on {counted(len(self))}"
 
     def accuracy(self) -> Scoreboard:
         """Each model's accuracy on the rows that none of them was trained on.

@@ -151,10 +151,10 @@ class _Expectation:
         assert axis.lows is not None and axis.highs is not None
         start, end = self._example(violations[0])
         rows = sum(violation.rows for violation in violations)
-        where = "one violation" if len(violations) == 1 else f"{len(violations)} violations"
+        where = "one stretch" if len(violations) == 1 else f"{len(violations)} stretches"
         text = (
-            f"{self._voice.expects} {predicted(curve)} to {self._expected} as {self._label} rises, but "
-            f"between {value_text(axis, axis.highs[start], with_unit=False)} and "
+            f"{self._voice.expects} {predicted(curve)} to {self._expected} as {self._label} "
+            f"rises, but between {value_text(axis, axis.highs[start], with_unit=False)} and "
             f"{value_text(axis, axis.lows[end])} it "
             f"{move_text(curve, curve.average[start], curve.average[end])}. The curve goes the "
             f"wrong way in {where}, touching {rows_text(rows, curve.row_count)}."

@@ -37,7 +37,7 @@ class Suspicion(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    """One feature's raw partial dependence, less the average, in standard deviations of the predictions."""
+    """One feature's raw partial dependence, less the average, in the predictions' spreads."""
 
     explainer: Explainer
     axis: Axis
