@@ -1,0 +1,89 @@
+"""How the training rows were spread, so that later rows can be held against the model's file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from explain_core.data.bins import Bins, read_amounts
+from explain_core.data.quantiles import Total, quantiles_of
+from explain_core.data.schema import Feature, Schema
+from explain_core.errors import InputError
+
+_DECILES = 10
+_PREDICTION = Feature("prediction")
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The share of some rows' weight in each decile or level.
+
+    Both lists run over the features, and then over the prediction of each output.
+    """
+
+    edges: list[list[float]]  # empty for levels
+    shares: list[list[float]]
+
+    @classmethod
+    def of(cls, schema: Schema, frame: pd.DataFrame, predictions: np.ndarray) -> "Profile":
+        """Of rows in memory, with their predictions as outputs × rows on the response scale."""
+        weights = schema.weights(frame)
+        part = _Part(frame, np.ones(len(frame)) if weights is None else weights, predictions)
+        return cls.over(schema, lambda measure: measure(part))
+
+    @classmethod
+    def over(cls, schema: Schema, total: Total) -> "Profile":
+        """Of rows whose parts have a `frame`, `weights` and `response()`, as `Rows` do."""
+        numeric = [Bins(feature) for feature in schema.features if not feature.categorical]
+        found = iter(quantiles_of(total, partial(_numbers, numeric), _DECILES))
+        edges = [[] if each.categorical else list(next(found).edges) for each in schema.features]
+        edges += [list(quantiles.edges) for quantiles in found]
+        return cls(edges, [own.tolist() for own in shares_in(_bins(schema, edges), total)])
+
+    def bins(self, schema: Schema, outputs: int) -> list[Bins]:
+        """The bins that the shares belong to."""
+        if len(self.edges) == len(schema.features) + outputs:
+            bins = _bins(schema, self.edges)
+            if [each.size for each in bins] == list(map(len, self.shares)):
+                return bins
+        raise InputError("The model's record of its training rows is damaged. Train it again.")
+
+
+def shares_in(bins: Sequence[Bins], total: Total) -> list[np.ndarray]:
+    """The share of some rows' weight in each of a profile's bins."""
+    return [masses / (masses.sum() or 1) for masses in total(partial(_masses, bins))]
+
+
+class _Part(NamedTuple):
+    frame: pd.DataFrame
+    weights: np.ndarray
+    predictions: np.ndarray
+
+    def response(self) -> np.ndarray:
+        return self.predictions
+
+
+def _bins(schema: Schema, edges: list[list[float]]) -> list[Bins]:
+    features = [*schema.features, *[_PREDICTION] * (len(edges) - len(schema.features))]
+    return [Bins(feature, tuple(own)) for feature, own in zip(features, edges, strict=True)]
+
+
+def _numbers(numeric: Sequence[Bins], part: Any) -> Iterator[np.ndarray]:
+    yield from read_amounts(numeric, part)
+    yield from part.response()
+
+
+def _masses(bins: Sequence[Bins], part: Any) -> tuple[np.ndarray, ...]:
+    frame, weights, predictions = part.frame, part.weights, part.response()
+    features = len(bins) - len(predictions)
+    return tuple(
+        np.bincount(
+            own.codes(own.values(frame) if at < features else predictions[at - features]),
+            weights,
+            own.size,
+        )
+        for at, own in enumerate(bins)
+    )
