@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explain_core.errors import InputError
-from explain_core.explain.axes import axis_of
-from explain_core.explain.axis import MISSING
-from explain_core.explain.cell_ranges import CellRanges
+from explain_core.explain.axis import MISSING, CellRanges, axis_of
 from explain_core.explain.choices import rows_of
 from explain_core.explain.grid import Grid, count_on
 from explain_core.explain.measure import Measure

@@ -1,13 +1,43 @@
-"""One effect on the grid that a reader is shown."""
+"""The purified effects that a reference gives, and one of them on a reader's grid."""
 
 from math import prod
 
 import numpy as np
 
 from explain_core.engine.tables import TablesTooLarge
-from explain_core.explain.decomposition import MOST_SHOWN_CELLS, Decomposition
+from explain_core.explain.cascade import joint_weights, uniform_weights
+from explain_core.explain.decomposition import MOST_SHOWN_CELLS, Cascade, ClosedForm, Decomposition
 from explain_core.explain.grid import Grid
+from explain_core.explain.results import Weighting
 from explain_core.explain.rows import RowSet
+
+
+def purification(reference: RowSet, weighting: Weighting, output: int) -> Decomposition:
+    """The purified effects of one output."""
+
+    def purify() -> Decomposition:
+        ensemble = reference.model.ensemble
+        if weighting == "marginal":
+            return ClosedForm(ensemble, output, reference.counts / len(reference))
+        cascade = Cascade(ensemble, output)
+        cascade.aggregate(every_cell=weighting == "joint")
+        if weighting == "joint":
+            cascade.purify(joint_weights(reference, cascade.by_order))
+        else:
+            cascade.purify(uniform_weights(reference))
+        return cascade
+
+    return reference.remember((weighting, output), purify)
+
+
+def aggregation(reference: RowSet, output: int) -> Decomposition:
+    """The raw effects of one output, before any purification."""
+    ensemble = reference.model.ensemble
+    no_weights = np.zeros(ensemble.cells.offsets[-1])
+    return reference.remember(
+        ("aggregation", output), lambda: ClosedForm(ensemble, output, no_weights)
+    )
+
 
 _POINTS_OF_A_LARGE_EFFECT = 40_000
 

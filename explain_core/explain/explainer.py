@@ -10,7 +10,7 @@ import pandas as pd
 from explain_core.data.levels import Level
 from explain_core.errors import InputError
 from explain_core.explain import dependence, stored
-from explain_core.explain.axes import axis_of
+from explain_core.explain.axis import axis_of
 from explain_core.explain.case import explain_case, one_row
 from explain_core.explain.choices import (
     model_of,
@@ -19,8 +19,9 @@ from explain_core.explain.choices import (
     positions_of,
     rows_of,
 )
+from explain_core.explain.contributions import moments, term_table, variance_by_cell
 from explain_core.explain.decomposition import Decomposition
-from explain_core.explain.effects import effect_on_grid
+from explain_core.explain.effects import aggregation, effect_on_grid, purification
 from explain_core.explain.grid import Grid, count_on
 from explain_core.explain.measure import Measure, Scale
 from explain_core.explain.results import (
@@ -35,8 +36,6 @@ from explain_core.explain.results import (
     Weighting,
 )
 from explain_core.explain.rows import Rows, RowSet
-from explain_core.explain.terms import moments, term_table, variance_by_cell
-from explain_core.explain.weighting import aggregation, purification
 from explain_core.models.model import Model
 
 _POINTS_PER_AXIS = 40

@@ -12,11 +12,11 @@ import numpy as np
 from explain_core.engine.ragged import Ragged
 from explain_core.engine.tables import Tables, TablesTooLarge
 from explain_core.errors import InputError
+from explain_core.explain.contributions import Moments, moments
 from explain_core.explain.decomposition import Cascade
+from explain_core.explain.effects import purification
 from explain_core.explain.results import By, Weighting
 from explain_core.explain.rows import RowSet
-from explain_core.explain.terms import Moments, moments
-from explain_core.explain.weighting import purification
 
 _LAYOUT = 1
 _TABLE_PARTS = 6

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import explain_core as ec
-from explain_core.explain.histogram import bins_of
+from explain_core.explain.axis import bins_of
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
