@@ -10,6 +10,7 @@ from components.widgets.layout import card, row
 from components.widgets.states import empty_state, link_button, note
 from explain_core.errors import InputError
 from explain_core.plots import WEIGHTINGS
+from explain_core.workspace.tasks.explaining import start_purifying
 
 _JOB = "purify"
 # Up to here the work takes less time than starting a job for it would.
@@ -62,7 +63,7 @@ def weighting_wait(view: View) -> Content:
     if job is None or job.about != (opened.info.id,) or job.state == "done":
         if opened.has_tables(weighting):  # it finished just now
             return None
-        job = view.workspace.jobs.purify(opened.info.id, weighting)
+        job = start_purifying(view.workspace, opened.info.id, weighting)
         view.go_to(view.link(**{_JOB: job.id}))
     if job.state == "failed":
         return _unavailable(view, job.error or "")

@@ -21,6 +21,7 @@ from components.widgets.stored import stored_actions, stored_dialog, unreadable
 from explain_core.data.examples import EXAMPLES, needs_download
 from explain_core.text.words import counted
 from explain_core.workspace.datasets import DatasetInfo
+from explain_core.workspace.tasks.reading import start_example, start_reading
 
 _PREVIEW_ROWS = 50
 _PREVIEW_CELLS = 20_000
@@ -156,12 +157,12 @@ def _examples() -> Content:
 
 @callback(dropped("data-file"), problems="data-problem")
 def _read(view: View, reply: str) -> None:
-    view.go_to(view.link(job=view.workspace.jobs.read(upload_id(reply)).id))
+    view.go_to(view.link(job=start_reading(view.workspace, upload_id(reply)).id))
 
 
 @callback(Input({"example": ALL}, "n_clicks"))
 def _fetch_example(view: View, _clicks: Any) -> None:
-    view.go_to(view.link(job=view.workspace.jobs.fetch_example(clicked()["example"]).id))
+    view.go_to(view.link(job=start_example(view.workspace, clicked()["example"]).id))
 
 
 page = Page(

@@ -21,6 +21,7 @@ from components.server.readiness import compile_if_new, keep_ready
 from explain_core.errors import InputError
 from explain_core.limits import MAX_FILE_BYTES
 from explain_core.workspace.runner import Job
+from explain_core.workspace.tasks.training import start_example_training
 from explain_core.workspace.workspace import Workspace
 
 _THREADS = 8
@@ -108,4 +109,4 @@ def _local_url(listener: socket.socket) -> str:
 
 
 def _train_if_needed(workspace: Workspace, example: str) -> Job | None:
-    return None if workspace.models.example(example) else workspace.jobs.train_example(example)
+    return None if workspace.models.example(example) else start_example_training(workspace, example)

@@ -11,6 +11,7 @@ from components.framework.view import View
 from components.widgets.controls import choices
 from components.widgets.layout import row, stack
 from explain_core.workspace.datasets import DatasetInfo
+from explain_core.workspace.tasks.reading import start_reading
 
 _HEADER_ROWS = 30
 # For each keyword of `read_table`: its label, and its values with theirs.
@@ -129,5 +130,5 @@ def _field(
 def _read_again(view: View, _clicks: Any, ids: list[dict[str, str]], values: list[Any]) -> None:
     form, fields = clicked(), zip(ids, values, strict=True)
     options = reader_options(pair for pair in fields if pair[0]["upload"] == form["upload"])
-    job = view.workspace.jobs.read(form["upload"], options, form["replaces"] or None)
+    job = start_reading(view.workspace, form["upload"], options, form["replaces"] or None)
     view.go_to(view.link(job=job.id))

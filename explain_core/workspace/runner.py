@@ -90,7 +90,7 @@ class Runner:
         self._scratch = scratch
         self._supervisors = ThreadPoolExecutor(cores or CORES, "job")
         self._active: dict[str, _Active] = {}
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         self._spare: subprocess.Popen[bytes] | None = None
         self._keeps_spare = False
 
@@ -111,7 +111,7 @@ class Runner:
         """
         job = Job(name=title, kind=kind, about=about)
         task = pickle.dumps((self._folder, job.id, function, args, kwargs))
-        with self._lock:
+        with self.lock:
             self.store.add(job)
             active = self._active[job.id] = _Active(job)
         self._supervisors.submit(self._supervise, active, task)
@@ -119,13 +119,13 @@ class Runner:
 
     def get(self, job_id: str) -> Job:
         """A job as it is now."""
-        with self._lock:
+        with self.lock:
             active = self._active.get(job_id)
         return active.job if active else _orphaned(self.store.get(job_id))
 
     def list(self, kind: str | None = None) -> list[Job]:
         """The last day's jobs, or those of one kind, newest first."""
-        with self._lock:
+        with self.lock:
             jobs = [
                 self._active[job.id].job if job.id in self._active else _orphaned(job)
                 for job in self.store.list()
@@ -140,7 +140,7 @@ class Runner:
 
     def cancel(self, job_id: str) -> Job:
         """End a job's process, or take the job out of the queue."""
-        with self._lock:
+        with self.lock:
             if (active := self._active.get(job_id)) and not active.job.finished:
                 active.cancelled = True
                 if active.process:
@@ -158,7 +158,7 @@ class Runner:
 
     def keep_spare(self) -> None:
         """From now on keep one process waiting, its libraries loaded, for the next job."""
-        with self._lock:
+        with self.lock:
             self._keeps_spare = True
             self._spare = self._spare or _spawn()
 
@@ -177,7 +177,7 @@ class Runner:
 
     def close(self) -> None:
         """Cancel every job, and end the spare process."""
-        with self._lock:
+        with self.lock:
             self._keeps_spare = False
             spare, self._spare = self._spare, None
         for job_id in reversed([*self._active]):
@@ -193,7 +193,7 @@ class Runner:
     def _supervise(self, active: _Active, task: bytes) -> None:
         ending: dict[str, Any] = {}
         try:
-            with self._lock:
+            with self.lock:
                 if active.cancelled:
                     return
                 active.process = self._take_process()
@@ -206,7 +206,7 @@ class Runner:
         if active.process:
             _end(active.process)
             self._scratch.sweep(dead_process=active.process.pid)
-        with self._lock:
+        with self.lock:
             self._finish(active, ending)
             # Only now, so that loading libraries takes no time from the job itself.
             if self._keeps_spare:

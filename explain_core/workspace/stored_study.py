@@ -96,7 +96,7 @@ class StoredStudy(Study):
         return rows + _BYTES_PER_LEAF * self.model.ensemble.leaf_count
 
     def has_tables(self, weighting: Weighting) -> bool:
-        """Whether a weighting's tables are stored. If not, `jobs.purify` makes them."""
+        """Whether a weighting's tables are stored. If not, `start_purifying` makes them."""
         return _tables_name(weighting) in self._derived
 
     def explainer(self, weighting: Weighting = "marginal") -> Explainer:

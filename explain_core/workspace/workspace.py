@@ -11,10 +11,10 @@ from platformdirs import user_data_path
 from explain_core.errors import InputError
 from explain_core.workspace.datasets import Datasets
 from explain_core.workspace.files import Scratch, age, read_record
-from explain_core.workspace.jobs import Jobs
 from explain_core.workspace.memory import Memory
 from explain_core.workspace.models import Models
 from explain_core.workspace.reviews import Reviews
+from explain_core.workspace.runner import Runner
 from explain_core.workspace.stored_study import StoredStudy
 from explain_core.workspace.subgroups import Subgroups
 from explain_core.workspace.uploads import Uploads
@@ -55,7 +55,7 @@ class Workspace:
         self.models = Models(self.folder / "models", self.scratch)
         self.reviews = Reviews(self.models, self.scratch)
         self.subgroups = Subgroups(self.folder / "subgroups", self.scratch)
-        self.jobs = Jobs(self, cores)
+        self.jobs = Runner(self.folder, self.scratch, cores)
         self.memory = Memory(memory)
 
     def open(self, model_id: str) -> StoredStudy:

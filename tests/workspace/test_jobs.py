@@ -11,6 +11,7 @@ import pytest
 from waiting import has_ended, until
 
 from explain_core.errors import InputError
+from explain_core.workspace.tasks.reading import start_reading
 from explain_core.workspace.workspace import Workspace
 
 
@@ -127,16 +128,18 @@ def test_the_reader_can_be_overruled_from_the_kept_original(workspace, tmp_path)
     (tmp_path / "in.csv").write_text("day,amount\n03/04/2020,1\n13/04/2020,2\n")
     with (tmp_path / "in.csv").open("rb") as file:
         upload = workspace.uploads.receive(file, "Sales.csv")
-    first = workspace.jobs.wait(workspace.jobs.read(upload.id).id).result
+    first = workspace.jobs.wait(start_reading(workspace, upload.id).id).result
     assert workspace.datasets.get(first).columns == ("day", "amount")
     workspace.datasets.rename(first, "Spring")
 
-    refused = workspace.jobs.wait(workspace.jobs.read(upload.id, {"header_row": 99}, first).id)
+    refused = workspace.jobs.wait(start_reading(workspace, upload.id, {"header_row": 99}, first).id)
     assert refused.state == "failed"
     assert "original" not in refused.error
     assert first in workspace.datasets
 
-    second = workspace.jobs.wait(workspace.jobs.read(upload.id, {"header_row": 0}, first).id).result
+    second = workspace.jobs.wait(
+        start_reading(workspace, upload.id, {"header_row": 0}, first).id
+    ).result
     [stored] = workspace.datasets.list()
     assert (stored.id, stored.name, stored.rows) == (second, "Spring", 3)
     assert stored.chosen == {"header_row": 0}
@@ -148,7 +151,7 @@ def test_the_reader_can_be_overruled_from_the_kept_original(workspace, tmp_path)
 def test_reading_again_keeps_a_data_set_that_is_being_trained_on(workspace, tmp_path):
     upload = workspace.uploads.receive(io.BytesIO(b"a,b\n1,2\n"), "a.csv")
     first = workspace.datasets.store(pd.DataFrame({"a": [1]}), "data", upload_id=upload.id)
-    reading = workspace.jobs.read(upload.id, replaces=first.id)
+    reading = start_reading(workspace, upload.id, replaces=first.id)
     start_waiting(workspace, tmp_path / "never", about=(first.id,))
     assert workspace.jobs.get(reading.id).state == "done"
     assert first.id in workspace.datasets

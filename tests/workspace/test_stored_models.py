@@ -13,6 +13,8 @@ from stored_models import add_small_model, small_model, small_table
 import explain_core as ec
 from explain_core.workspace.files import DamagedError, NotFoundError
 from explain_core.workspace.reviews import FeatureReview
+from explain_core.workspace.tasks.importing import start_import
+from explain_core.workspace.tasks.training import start_training
 from explain_core.workspace.workspace import Workspace
 
 NORTH = ec.Subgroup((ec.Condition("region", levels=("north",)),))
@@ -145,8 +147,8 @@ def test_retraining_in_a_job_keeps_the_set_up_and_the_review(workspace):
     parent = workspace.models.get(add_small_model(workspace).id)
     review = workspace.reviews.update(parent.id, "age", direction=-1, note="Should fall.")
     training = parent.training | {"monotone": review.expectations, "n_estimators": 450}
-    job = workspace.jobs.train(
-        parent.dataset_id, parent.setup, parent.library, training, parent_id=parent.id
+    job = start_training(
+        workspace, parent.dataset_id, parent.setup, parent.library, training, parent_id=parent.id
     )
     job = workspace.jobs.wait(job.id)
     assert job.error is None
@@ -170,7 +172,7 @@ def test_a_model_file_is_imported_in_a_job_with_or_without_its_target(workspace,
     with (tmp_path / "theirs.txt").open("rb") as file:
         upload = workspace.uploads.receive(file, "theirs.txt")
     dataset = workspace.datasets.store(frame[["spend", "income", "age"]], "data")
-    jobs = [workspace.jobs.import_model(upload.id, dataset.id, name) for name in ("spend", None)]
+    jobs = [start_import(workspace, upload.id, dataset.id, name) for name in ("spend", None)]
     measured, bare = (workspace.open(workspace.jobs.wait(job.id).result) for job in jobs)
 
     expected = fitted.predict(frame.iloc[:, :2])

@@ -4,6 +4,7 @@ from components.framework.view import View
 from explain_core.errors import InputError
 from explain_core.workspace.models import ModelInfo
 from explain_core.workspace.runner import Job
+from explain_core.workspace.tasks.training import start_training
 
 # It comes first, because a long name is cut off at its end.
 _OPENING = "With expectations · "
@@ -60,7 +61,8 @@ def retrain(view: View) -> Job:
     if reason := obstacle(view):
         raise InputError(reason)
     assert info.setup is not None and info.training is not None
-    return view.workspace.jobs.train(
+    return start_training(
+        view.workspace,
         info.dataset_id,
         info.setup,
         info.library,

@@ -14,6 +14,7 @@ from components.widgets.drop_zone import drop_zone, dropped, upload_id
 from components.widgets.layout import card, columns
 from explain_core.errors import InputError
 from explain_core.workspace.datasets import DatasetInfo
+from explain_core.workspace.tasks.importing import start_import
 
 
 def import_card(view: View, dataset: DatasetInfo) -> Content:
@@ -44,5 +45,5 @@ def _import(view: View, reply: str) -> None:
     if (dataset := chosen_dataset(view)) is None:
         raise InputError("The data set has been deleted. Add data on the Data page.")
     target = view.get("outcome") if view.get("outcome") in dataset.columns else None
-    job = view.workspace.jobs.import_model(upload_id(reply), dataset.id, target)
+    job = start_import(view.workspace, upload_id(reply), dataset.id, target)
     view.go_to(view.link(job=job.id))

@@ -33,6 +33,7 @@ from explain_core.plots.scores import MEASURES, score_text
 from explain_core.plots.summary import accuracy_sentence
 from explain_core.text.words import counted
 from explain_core.workspace.models import ModelInfo
+from explain_core.workspace.tasks.training import start_training
 
 _HEADLINES = {"regression": "R2", "binary": "AUC", "multiclass": "ACC"}
 
@@ -93,7 +94,8 @@ def _train(view: View, _clicks: int) -> None:
     choices, settings = Choices.read(view), TrainingForm.read(view).settings(view)
     check_settings(settings, prepared(view, choices))
     training = settings.keywords()
-    job = view.workspace.jobs.train(
+    job = start_training(
+        view.workspace,
         choices.dataset.id,
         choices.keywords(view),
         training.pop("library"),

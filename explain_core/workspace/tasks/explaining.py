@@ -4,7 +4,9 @@ from explain_core.errors import InputError
 from explain_core.explain.results import Weighting
 from explain_core.explain.warm_up import warm_up
 from explain_core.workspace.context import JobContext
+from explain_core.workspace.runner import Job
 from explain_core.workspace.storing import precompute
+from explain_core.workspace.workspace import Workspace
 
 
 def purify(context: JobContext, model_id: str, weighting: Weighting) -> str:
@@ -20,3 +22,13 @@ def compile_kernels(context: JobContext) -> None:
     """Compile the kernels into numba's cache on disk."""
     context.progress("Getting ready, once after installing")
     warm_up()
+
+
+def start_purifying(workspace: Workspace, model_id: str, weighting: Weighting) -> Job:
+    """Compute and store a weighting's tables and importances, or join the job that does."""
+    title = f"Computing the {weighting} weighting of {workspace.models.get(model_id).name}"
+    with workspace.jobs.lock:
+        for job in workspace.jobs.list("purify"):
+            if (job.name, job.about) == (title, (model_id,)) and not job.finished:
+                return job
+        return workspace.jobs.start("purify", title, purify, model_id, weighting, about=(model_id,))

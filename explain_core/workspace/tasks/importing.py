@@ -5,8 +5,10 @@ from pathlib import Path
 from explain_core.models.accuracy import accuracy
 from explain_core.models.adoption import import_model as open_model_file
 from explain_core.workspace.context import JobContext
+from explain_core.workspace.runner import Job
 from explain_core.workspace.storing import store_model
 from explain_core.workspace.tasks.reading import uploaded
+from explain_core.workspace.workspace import Workspace
 
 
 def import_model(
@@ -23,3 +25,16 @@ def import_model(
     return store_model(
         workspace, model, frame, None, measured, name, context.progress, dataset_id=dataset_id
     ).id
+
+
+def start_import(
+    workspace: Workspace,
+    upload_id: str,
+    dataset_id: str,
+    target: str | None = None,
+    name: str | None = None,
+) -> Job:
+    """Store an uploaded model file, matched to a data set by column name."""
+    title = f"Importing {workspace.uploads.get(upload_id).name}"
+    arguments = upload_id, dataset_id, target, name
+    return workspace.jobs.start("import", title, import_model, *arguments, about=(dataset_id,))

@@ -6,10 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from explain_core.data.examples import EXAMPLES, load_example
+from explain_core.data.examples import EXAMPLES, example_named, load_example
 from explain_core.data.reading import Table, read_table
 from explain_core.errors import InputError
 from explain_core.workspace.context import JobContext
+from explain_core.workspace.runner import Job
+from explain_core.workspace.workspace import Workspace
 
 
 def read(context: JobContext, upload_id: str, options: dict[str, Any], replaces: str | None) -> str:
@@ -62,3 +64,25 @@ def _store_table(context: JobContext, table: Table, name: str, **details: Any) -
         sheets=tuple(table.sheets),
         **details,
     ).id
+
+
+def start_reading(
+    workspace: Workspace,
+    upload_id: str,
+    options: dict[str, Any] | None = None,
+    replaces: str | None = None,
+) -> Job:
+    """Read an uploaded file as a data set. `options` are keywords of `read_table`.
+
+    To overrule the reader, name the earlier data set in `replaces`. It is deleted once the
+    new one is stored, unless a model depends on it or is being trained on it.
+    """
+    title = f"Reading {workspace.uploads.get(upload_id).name}"
+    arguments = upload_id, options or {}, replaces
+    return workspace.jobs.start("read", title, read, *arguments, about=(upload_id,))
+
+
+def start_example(workspace: Workspace, name: str) -> Job:
+    """Store an example's data set, unless it is there already."""
+    title = f"Loading {example_named(name).title}"
+    return workspace.jobs.start("read", title, fetch_example, name)

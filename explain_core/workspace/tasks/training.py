@@ -3,16 +3,17 @@
 from dataclasses import asdict
 from typing import Any
 
-from explain_core.data.examples import EXAMPLES
+from explain_core.data.examples import EXAMPLES, example_named
 from explain_core.data.preparation import prepare
 from explain_core.models.accuracy import accuracy
 from explain_core.models.libraries import LIBRARIES
 from explain_core.models.training import TrainingProgress
 from explain_core.models.training import train as train_model
 from explain_core.workspace.context import JobContext
-from explain_core.workspace.runner import Losses
+from explain_core.workspace.runner import Job, Losses
 from explain_core.workspace.storing import store_model
 from explain_core.workspace.tasks.reading import fetch_example
+from explain_core.workspace.workspace import Workspace
 
 _CURVE_POINTS = 200
 
@@ -75,3 +76,28 @@ def _thinned(progress: TrainingProgress) -> Losses:
         for losses in (progress.train_losses, progress.validation_losses)
     )
     return Losses(progress.loss_name, [at + 1 for at in kept], train, validation)
+
+
+def start_example_training(workspace: Workspace, name: str) -> Job:
+    """Store an example's data set and train its recommended model, unless they are there."""
+    title = f"Training on {example_named(name).title}"
+    return workspace.jobs.start("train", title, train_example, name)
+
+
+def start_training(
+    workspace: Workspace,
+    dataset_id: str,
+    setup: dict[str, Any],
+    library: str,
+    training: dict[str, Any] | None = None,
+    *,
+    name: str | None = None,
+    parent_id: str | None = None,
+) -> Job:
+    """Train and store a model. `setup` holds keywords of `prepare`, `training` of `train`.
+
+    A model with a parent starts with a copy of the parent's review.
+    """
+    title = f"Training on {workspace.datasets.get(dataset_id).name}"
+    arguments = dataset_id, setup, library, training or {}, name, parent_id
+    return workspace.jobs.start("train", title, train, *arguments, about=(dataset_id,))
