@@ -1,12 +1,14 @@
 """Naming and finding columns, and taking one as numbers or dates whatever its dtype."""
 
-from collections.abc import Iterable
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from explain_core.data.reading.dates import LOOKS_LIKE_DATE, parse_dates
+from explain_core.data.reading.options import Table
+from explain_core.data.reading.spelling import text_names
 from explain_core.errors import InputError
 
 Kind = Literal["numeric", "categorical", "date"]
@@ -17,32 +19,30 @@ _NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
 _DATE_TYPES = {"datetime64", "datetime", "date"}
 
 
-def text_names(names: Iterable[object]) -> list[str]:
-    """Distinct, non-empty names: 0 becomes "0", and a second "x" becomes "x (2)"."""
-    given = [
-        str(name) if str(name).strip() else f"column_{number}"
-        for number, name in enumerate(names, start=1)
-    ]
-    taken = set(given)
-    distinct: dict[str, None] = {}
-    for name in given:
-        if name in distinct:
-            copy = 2
-            while f"{name} ({copy})" in taken:
-                copy += 1
-            name = f"{name} ({copy})"
-            taken.add(name)
-        distinct[name] = None
-    return list(distinct)
+def with_text_names(rows: Any) -> pd.DataFrame:
+    """Any kind of rows as a DataFrame whose names are `text_names`. A DataFrame is not copied.
 
-
-def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
-    """The same rows under `text_names`. No data is copied."""
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"The data must be a pandas DataFrame, not a {type(frame).__name__}.")
+    `rows` is a DataFrame of pandas or polars, an Arrow table, what `read_table` gave, or an array
+    of rows × columns, whose columns are named "0", "1" and so on.
+    """
+    frame = rows if isinstance(rows, pd.DataFrame) else _as_frame(rows)
     given = frame.columns.tolist()
     names = text_names(given)
     return frame if names == given else frame.set_axis(names, axis="columns")
+
+
+def _as_frame(rows: Any) -> pd.DataFrame:
+    if isinstance(rows, Table):
+        return rows.frame
+    if isinstance(rows, np.ndarray) and rows.ndim == 2:
+        return pd.DataFrame(rows, copy=False).infer_objects()
+    if hasattr(rows, "__arrow_c_stream__") and hasattr(rows, "columns"):
+        table = rows.to_arrow() if hasattr(rows, "to_arrow") else pa.table(rows)
+        return table.to_pandas()
+    raise InputError(
+        "The data must be a pandas DataFrame, a polars one or an array of rows and columns, "
+        f"not a {type(rows).__name__}."
+    )
 
 
 def column_of(frame: pd.DataFrame, name: str) -> pd.Series:
@@ -71,8 +71,6 @@ def kind_of(column: pd.Series) -> Kind:
 
 
 def _holds_dates(column: pd.Series) -> bool:
-    from explain_core.data.reading.dates import LOOKS_LIKE_DATE
-
     first = column.dropna().head(20).astype(str)
     if first.empty or not first.str.contains(LOOKS_LIKE_DATE).all():
         return False
@@ -124,8 +122,6 @@ def dates_of(column: pd.Series) -> pd.Series:
 
 
 def _read_dates(texts: np.ndarray, name: object) -> np.ndarray:
-    from explain_core.data.reading.dates import parse_dates
-
     by_order = parse_dates(pa.array(texts))
     best = max(by_order.values(), key=lambda dates: np.count_nonzero(~np.isnat(dates)))
     unclear = np.isnat(best)

@@ -1,6 +1,5 @@
 """The levels of a categorical column: their spelling, their order, and matching rows to them."""
 
-import calendar
 import math
 import re
 from collections import Counter
@@ -11,6 +10,7 @@ import pandas as pd
 
 from explain_core.data.columns import distinct_values, is_blank
 from explain_core.limits import MAX_LEVELS
+from explain_core.text.words import calendar_names
 
 Level = str | int | float | bool
 OTHER = "Other"
@@ -53,16 +53,18 @@ def in_order(levels: list[Level], column: pd.Series) -> tuple[Level, ...]:
     if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
         place = {level_key(level): at for at, level in enumerate(column.dtype.categories)}
         return tuple(sorted(levels, key=lambda level: place[level_key(level)]))
-    for names in (calendar.month_name[1:], calendar.day_name[:]):
-        places = {level: _place_in(names, level_key(level)) for level in levels}
-        if -1 not in places.values():
-            return tuple(sorted(levels, key=places.__getitem__))
+    for part in ("month", "weekday"):
+        places = {level: calendar_number(level, part) for level in levels}
+        if None not in places.values():
+            return tuple(sorted(levels, key=lambda level: places[level] or 0))
     return tuple(sorted(levels, key=_natural_order))
 
 
-def _place_in(names: list[str], key: str) -> int:
-    begun = [len(key) >= 3 and name.casefold().startswith(key) for name in names]
-    return begun.index(True) if any(begun) else -1
+def calendar_number(name: object, date_part: str | None) -> int | None:
+    """The number of a month or weekday that is named, in full or by three letters or more."""
+    key = level_key(name)
+    names = calendar_names(date_part).items() if len(key) >= 3 else ()
+    return next((number for number, full in names if full.casefold().startswith(key)), None)
 
 
 def _natural_order(level: Level) -> tuple:
@@ -81,8 +83,13 @@ def fit_levels(column: pd.Series) -> tuple[tuple[Level, ...], bool]:
     return (*in_order(kept[:MAX_LEVELS], column), OTHER), True
 
 
-def level_positions(column: pd.Series, levels: tuple[Level, ...], otherwise: float) -> np.ndarray:
-    """Each value's position among the levels: NaN if missing, `otherwise` if it is not there."""
+def level_positions(
+    column: pd.Series, levels: tuple[Level, ...], otherwise: float, *, verbatim: bool = False
+) -> np.ndarray:
+    """Each value's position among the levels: NaN if missing, `otherwise` if it is not there.
+
+    With `verbatim`, a text matches a text only exactly.
+    """
     exact = {level: position for position, level in enumerate(levels)}
     by_key = {level_key(level): position for position, level in enumerate(levels)}
     numerals = {float(key): at for key, at in by_key.items() if _NUMERAL.fullmatch(key)}
@@ -101,7 +108,11 @@ def level_positions(column: pd.Series, levels: tuple[Level, ...], otherwise: flo
                 isinstance(value, str) and isinstance(levels[position], str)
             ):
                 return position
-        return by_key.get(key, otherwise)
+        position = by_key.get(key)
+        both_texts = (
+            position is not None and isinstance(value, str) and isinstance(levels[position], str)
+        )
+        return otherwise if position is None or (verbatim and both_texts) else position
 
     codes, distinct = distinct_values(column)
     return np.array([*map(position_of, distinct), np.nan], dtype=float)[codes]

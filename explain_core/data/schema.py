@@ -1,27 +1,45 @@
 """What a model takes and predicts, and how a user's columns turn into it."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from explain_core.data.columns import DatePart, column_of, numbers_of, part_of, with_text_names
 from explain_core.data.levels import Level, level_positions
+from explain_core.data.reading.notation import Notation, readings_of
 from explain_core.data.scaling import Scaler
 from explain_core.errors import InputError
-from explain_core.text.words import counted, quoted
+from explain_core.text.words import calendar_names, counted, quoted
 
 Task = Literal["regression", "binary", "multiclass"]
+Estimate = Literal["mean", "quantile", "expectile", "hazard", "time", "rank", "score"]
+
+_BOUNDS = {"month": (1, 12), "weekday": (0, 6), "hour": (0, 23)}
+_ESTIMATES = {
+    "mean": "",
+    "hazard": "relative hazard of ",
+    "time": "typical ",
+    "rank": "ranking score for ",
+    "score": "score for ",
+}
 
 
 @dataclass(frozen=True)
 class Feature:
     """One input of a model. It is categorical if it has `levels`, and numeric otherwise.
 
-    With `pooled`, the last level is "Other" and stands for every level that is not listed.
-    A feature with a `date_part` is taken from the dates in `date_column`. `special` lists numbers
-    that are codes and no amounts, such as -999.
+    Attributes:
+        pooled: The last level is "Other", and stands for every level that is not listed.
+        date_column, date_part: The dates that the feature is taken from, and which part of them.
+        special: Numbers that are codes and no amounts, such as -999.
+        missing: A number that the model takes for a gap.
+        partners: The features closely tied to this one in the training rows, closest first.
+        notation: How its column was written in training.
+        verbatim: Text matches a level only exactly, as the model's own library has it.
+        dummies: For a feature that arrives as columns of 0 and 1, each level's column. "" stands
+            for the one level that has none.
     """
 
     name: str
@@ -33,6 +51,11 @@ class Feature:
     display_name: str = ""
     unit: str = ""
     special: tuple[float, ...] = ()
+    missing: float | None = None
+    partners: tuple[str, ...] = ()
+    notation: Notation = field(default_factory=Notation)
+    verbatim: bool = False
+    dummies: tuple[str, ...] = ()
 
     @property
     def categorical(self) -> bool:
@@ -49,22 +72,63 @@ class Feature:
         """The user's column that the feature comes from."""
         return self.date_column or self.name
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The user's columns that it needs: its dummies, or else its one column."""
+        return tuple(filter(None, self.dummies)) or (self.column,)
+
+    @property
+    def value_names(self) -> dict[int, str]:
+        """The names of its values, if they are weekdays or months."""
+        return calendar_names(self.date_part)
+
+    @property
+    def bounds(self) -> tuple[int, int] | None:
+        """The least and the greatest value that a month, weekday or hour can have."""
+        return _BOUNDS.get(self.date_part or "")
+
+    def name_of(self, value: Any) -> str | None:
+        """A value's name, such as "Sunday", if it has one."""
+        return self.value_names.get(value)
+
     def series(self, frame: pd.DataFrame) -> pd.Series:
         """The feature as the user would write it: numbers, levels, or the part of each date."""
-        if self.date_part is None or self.name in frame.columns:
+        if self.name in frame.columns or not (self.date_part or self.dummies):
             return column_of(frame, self.name)
-        return part_of(column_of(frame, self.column), self.date_part)
+        if self.date_part:
+            return part_of(column_of(frame, self.column), self.date_part)
+        return self._from_dummies(frame)
 
     def values(self, frame: pd.DataFrame, keep_float32: bool = False) -> np.ndarray:
         """Float64 in original units, or level positions (`len(levels)` if unseen); NaN for gaps."""
-        if self.levels is None:
-            return numbers_of(self.series(frame), keep_float32)
-        return level_positions(self.series(frame), self.levels, len(self.levels) - self.pooled)
+        column = self.series(frame)
+        if self.levels is not None:
+            unlisted = len(self.levels) - self.pooled
+            return level_positions(column, self.levels, unlisted, verbatim=self.verbatim)
+        numbers = numbers_of(column, keep_float32)
+        if self.missing is None:
+            return numbers
+        return np.where(numbers == self.missing, np.nan, numbers)
+
+    def _from_dummies(self, frame: pd.DataFrame) -> pd.Series:
+        flags = np.array([numbers_of(column_of(frame, name)) for name in self.columns])
+        if not np.isin(flags, (0, 1)).all() or (flags.sum(axis=0) > 1).any():
+            raise InputError(
+                f"The columns {quoted(self.columns)} say which '{self.name}' a row has, so each "
+                "must hold 0 or 1, with at most one 1 in a row. Correct the rows that do not."
+            )
+        level_of = dict(zip(self.dummies, self.levels or (), strict=False))
+        levels = np.array([level_of.get(name) for name in ("", *self.columns)], object)
+        chosen = np.where(flags.any(axis=0), flags.argmax(axis=0) + 1, 0)
+        return pd.Series(levels[chosen], frame.index, name=self.name)
 
 
 @dataclass(frozen=True)
 class Target:
-    """What a model predicts. For two classes, `classes` is (negative, positive)."""
+    """What a model predicts. For two classes, `classes` is (negative, positive).
+
+    `estimate` says what the prediction is of the target, and `alpha` which quantile or expectile.
+    """
 
     name: str
     task: Task
@@ -72,11 +136,26 @@ class Target:
     scaler: Scaler = field(default_factory=Scaler)
     display_name: str = ""
     unit: str = ""
+    estimate: Estimate = "mean"
+    alpha: float | None = None
+    notation: Notation = field(default_factory=Notation)
 
     @property
     def label(self) -> str:
         """The name to show."""
         return self.display_name or self.name
+
+    @property
+    def predicted_label(self) -> str:
+        """What a prediction is, such as "90th percentile of price"."""
+        if self.estimate in _ESTIMATES:
+            return _ESTIMATES[self.estimate] + self.label
+        share = f"{100 * (self.alpha or 0.5):g}"
+        if self.estimate == "expectile":
+            return f"{share}% expectile of {self.label}"
+        teens = share[-2:-1] == "1"
+        ending = "th" if teens else {"1": "st", "2": "nd", "3": "rd"}.get(share[-1], "th")
+        return f"{'median' if share == '50' else f'{share}{ending} percentile'} of {self.label}"
 
     def values(self, frame: pd.DataFrame) -> np.ndarray:
         """Float64 in original units, or class positions. NaN where missing or not a known class."""
@@ -92,17 +171,54 @@ class Schema:
 
     `weight` names the column that says how much each row counts. `exposure` names one that does
     so too, and makes the target a rate: the target's column divided by the exposure.
+
+    `time` names the column that tells when each row happened, and with `split_by_time` the test
+    rows are the latest. `group` names the one whose rows stay together in a split. `protected`
+    columns stay out of the model, for checks of fairness. `notations` holds how all these were
+    written in training, by column.
     """
 
     features: tuple[Feature, ...]
     target: Target
     weight: str | None = None
     exposure: str | None = None
+    time: str | None = None
+    split_by_time: bool = False
+    group: str | None = None
+    protected: tuple[str, ...] = ()
+    notations: tuple[tuple[str, Notation], ...] = ()
 
     @property
     def names(self) -> list[str]:
         """The features' names."""
         return [feature.name for feature in self.features]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The user's columns that the features come from, each once."""
+        return list(dict.fromkeys(name for feature in self.features for name in feature.columns))
+
+    def remembering(self, frame: pd.DataFrame) -> "Schema":
+        """This schema, with how each of its columns is written in these training rows."""
+        known = {name: reading.notation for name, reading in readings_of(frame).items()}
+        features = [replace(f, notation=known.get(f.column, Notation())) for f in self.features]
+        return replace(self, features=tuple(features))
+
+    def read(self, rows: Any) -> pd.DataFrame:
+        """Any kind of rows as a DataFrame, with the model's columns typed as in training.
+
+        An array's columns are the model's `inputs`, in order. Call this before cutting rows into
+        parts, since one cell may settle how its whole column is read.
+        """
+        frame = with_text_names(rows)
+        if isinstance(rows, np.ndarray) and not set(self.inputs) <= set(frame.columns):
+            if frame.shape[1] != len(self.inputs):
+                raise InputError(
+                    f"The array has {counted(frame.shape[1], 'column')}, and the model takes "
+                    f"{len(self.inputs):,}: {quoted(self.inputs)}. Give those, in that order."
+                )
+            frame = frame.set_axis(self.inputs, axis="columns")
+        return frame
 
     def position(self, name: str) -> int:
         """Where a feature stands in the model's order."""
@@ -132,7 +248,8 @@ class Schema:
         """
         frame = with_text_names(frame)
         present = set(frame.columns.tolist())
-        absent = [f.column for f in self.features if present.isdisjoint((f.name, f.column))]
+        needed = (name for f in self.features if f.name not in present for name in f.columns)
+        absent = [name for name in needed if name not in present]
         if len(absent := list(dict.fromkeys(absent))) > 1:
             raise InputError(
                 f"The columns {quoted(absent)} are missing. "

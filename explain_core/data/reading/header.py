@@ -7,9 +7,8 @@ from statistics import median_high
 
 import pyarrow as pa
 
-from explain_core.data.columns import text_names
 from explain_core.data.reading.numbers import CURRENCY, SHORT_UNITS
-from explain_core.data.reading.spelling import MISSING_MARKERS, clean
+from explain_core.data.reading.spelling import MISSING_MARKERS, clean, text_names
 from explain_core.errors import InputError
 from explain_core.text.words import counted, quoted
 

@@ -1,4 +1,6 @@
-"""The ways in which people and programs spell things, above all "no value" and levels."""
+"""The ways in which people and programs spell things, above all "no value", names and levels."""
+
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +29,25 @@ _SPACES = " \t\r\n\0\x1a\xa0\u2003\u2009\u200b\u202f\u3000\ufeff"
 
 # Beyond this many distinct values, a column with few repeats holds identifiers, not levels.
 _MANY_LEVELS = 1_000
+
+
+def text_names(names: Iterable[object]) -> list[str]:
+    """Distinct, non-empty names: 0 becomes "0", and a second "x" becomes "x (2)"."""
+    given = [
+        str(name) if str(name).strip() else f"column_{number}"
+        for number, name in enumerate(names, start=1)
+    ]
+    taken = set(given)
+    distinct: dict[str, None] = {}
+    for name in given:
+        if name in distinct:
+            copy = 2
+            while f"{name} ({copy})" in taken:
+                copy += 1
+            name = f"{name} ({copy})"
+            taken.add(name)
+        distinct[name] = None
+    return list(distinct)
 
 
 def clean(values: pa.Array) -> pa.Array:
