@@ -1,5 +1,6 @@
 """A model as boxes over cells: the one form from which every explanation is computed."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -14,7 +15,11 @@ from explain_core.engine.ragged import Ragged
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Per output, `f(x) = intercept + Σ_m v_m Π_j 1[x_j ∈ B_mj]`."""
+    """Per output, `f(x) = intercept + Σ_m v_m Π_j 1[x_j ∈ B_mj]`.
+
+    Leaf `m` has the value `v_m`, and its box allows the set of cells `B_mj` of feature `j`.
+    `intercepts` and `leaves` have one entry per output.
+    """
 
     cells: Cells
     intercepts: np.ndarray
@@ -36,8 +41,14 @@ class Ensemble:
         sums = [np.abs(leaves.values).sum() for leaves in self.leaves]
         return float((np.abs(self.intercepts) + sums).max())
 
+    @property
+    def fingerprint(self) -> str:
+        """Twelve hexadecimal digits that tell this ensemble from any other."""
+        content = b"".join(array.tobytes() for array in self.to_arrays().values())
+        return hashlib.sha256(content).hexdigest()[:12]
+
     def predict(self, codes: np.ndarray) -> np.ndarray:
-        """The raw prediction of coded rows, as outputs × rows."""
+        """The raw predictions, as outputs × rows, from `Cells.code`'s features × rows."""
         size = bitset_rows(self.cells.offsets)
         blocks = map_blocks(lambda block: self.predict_block(codes[:, block]), codes.shape[1], size)
         return np.hstack(list(blocks))

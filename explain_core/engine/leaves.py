@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explain_core.engine.cells import Cells
 from explain_core.engine.ragged import Ragged
 
 
@@ -31,6 +32,29 @@ class Leaves(NamedTuple):
     values: np.ndarray
     boxes: Ragged
     conditions: Conditions
+
+    @classmethod
+    def merged(
+        cls, values: np.ndarray, boxes: Ragged, bounds: Ragged, cells: Cells
+    ) -> tuple[float, "Leaves"]:
+        """The value of the boxes that hold every row, and the other leaves with no repeats.
+
+        Args:
+            values: One per box.
+            boxes: Per box, its conditions in any order, as positions in `bounds`.
+            bounds: Per condition, its sorted bounds in slots. Unused and repeated ones may occur.
+            cells: Those that the slots number.
+        """
+        used, position = np.unique(boxes.items, return_inverse=True)
+        bounds, condition = bounds.take(used).distinct()
+        # Numbering the conditions by their first slot sorts each box by feature.
+        order = np.argsort(bounds.items[bounds.starts[:-1]], kind="stable")
+        bounds, number = bounds.take(order), np.argsort(order)
+        feature = np.searchsorted(cells.offsets, bounds.items[bounds.starts[:-1]], "right") - 1
+        boxes, box = Ragged.gather(boxes.owners, number[condition[position]], boxes.size).distinct()
+        merged = cls(np.bincount(box, values).astype(float), boxes, Conditions(feature, bounds))
+        everywhere = boxes.lengths == 0
+        return merged.values[everywhere].sum(), merged.take(np.flatnonzero(~everywhere))
 
     @property
     def order(self) -> int:
