@@ -1,16 +1,79 @@
 """Where a model came from. An origin describes itself, and says what it guarantees."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from explain_core.data.schema import Schema
 from explain_core.models.settings import TrainingSettings
+from explain_core.text.numbers import number, number_text, unit_suffix
+from explain_core.text.words import counted, listed
+
+Action = Literal["flatten", "merge", "smooth", "shift", "remove"]
+_DONE = {
+    "flatten": "Flattened",
+    "merge": "Merged",
+    "smooth": "Smoothed",
+    "shift": "Shifted",
+    "remove": "Removed",
+}
 
 
 @dataclass(frozen=True)
-class Trained:
+class Edit:
+    """One change by hand, as `explain_core.edit` was asked for it."""
+
+    action: Action
+    features: tuple[str, ...]  # one, or the two of a pair that was removed
+    reason: str
+    low: float | None = None  # both ends belong to the stretch
+    high: float | None = None
+    levels: tuple[str, ...] = ()  # as text; also "Missing" and special codes
+    amount: float | None = None  # on the raw scale
+    output: str | None = None  # the class that was shifted, if there are many
+    who: str = ""
+    when: str = ""  # ISO 8601, in UTC
+    parent: str = ""  # the `Ensemble.fingerprint` of the model that was edited
+
+    def describe(self, schema: Schema) -> str:
+        """What was done, without the reason: "Flattened age from 75 years up"."""
+        features = [schema.features[schema.position(name)] for name in self.features]
+        words = [_DONE[self.action], " × ".join(feature.label for feature in features)]
+        low, high = (
+            None if end is None else number_text(end, 12) + unit_suffix(features[0].unit)
+            for end in (self.low, self.high)
+        )
+        if low and high:
+            words.append(f"at {low}" if low == high else f"from {low} to {high}")
+        elif low or high:
+            words.append(f"from {low} up" if low else f"up to {high}")
+        if self.levels:
+            words.append(f"{'and ' if low or high else ''}for {listed(list(self.levels))}")
+        if self.amount is not None:
+            words.append(f"by {number(self.amount, 4, signed=True)} on the raw scale")
+        if self.output is not None:
+            words.append(f"of the class {self.output}")
+        return " ".join(words)
+
+
+class _Origin:
+    """What every origin answers. By default, nothing is guaranteed and nothing was edited."""
+
+    @property
+    def directions(self) -> Mapping[str, int]:
+        """The features along which every row's prediction only rises (1) or only falls (-1)."""
+        return {}
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        """The changes by hand that the model holds, oldest first."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Trained(_Origin):
     """Trained by Glassboost, with these settings."""
 
     settings: TrainingSettings
@@ -23,12 +86,11 @@ class Trained:
 
     @property
     def directions(self) -> Mapping[str, int]:
-        """The features along which every row's prediction only rises (1) or only falls (-1)."""
         return self.settings.monotone
 
 
 @dataclass(frozen=True)
-class Adopted:
+class Adopted(_Origin):
     """Trained elsewhere, in a way that is not known."""
 
     kind: Literal["adopted"] = "adopted"
@@ -38,28 +100,58 @@ class Adopted:
         """A few words, for a list of models."""
         return "trained elsewhere"
 
+
+@dataclass(frozen=True)
+class Simplified(_Origin):
+    """A few of another model's main effects and pairs, fitted again as tables."""
+
+    parent: "Origin"
+    effects: tuple[tuple[str, ...], ...]
+    agreement: float  # R² of its predictions against the parent's, on the training rows
+    imitates: bool  # whether it was fitted to the parent's predictions, and not to the outcomes
+    sharp: bool  # whether the folds preferred sharp curves to smooth ones
+    sweeps: int  # how often the fit went round the effects
+    bands: int | None = None  # the most that a number was allowed
+    monotone: dict[str, int] = field(default_factory=dict)
+    kind: Literal["simplified"] = "simplified"
+
+    @property
+    def description(self) -> str:
+        """A few words, for a list of models."""
+        return f"simplified to {counted(len(self.effects), 'effect')}"
+
     @property
     def directions(self) -> Mapping[str, int]:
-        """Nothing is guaranteed."""
-        return {}
+        return self.monotone
 
 
 @dataclass(frozen=True)
-class Edited:
-    """Another model, with its ensemble changed by hand."""
+class Edited(_Origin):
+    """Another model, with its ensemble changed by hand. `parent` is as it was before any edit."""
 
     parent: "Origin"
+    changes: tuple[Edit, ...] = ()
+    monotone: dict[str, int] = field(default_factory=dict)  # the directions that still hold
     kind: Literal["edited"] = "edited"
 
     @property
     def description(self) -> str:
         """A few words, for a list of models."""
-        return "edited by hand"
+        edits = counted(len(self.changes), "edit") if self.changes else "edits"
+        return f"{self.parent.description}, with {edits} by hand"
 
     @property
     def directions(self) -> Mapping[str, int]:
-        """Nothing is guaranteed, since an edit may break what the parent kept."""
-        return {}
+        return self.monotone
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        return self.changes
 
 
-Origin = Annotated[Trained | Adopted | Edited, Field(discriminator="kind")]
+Origin = Annotated[Trained | Adopted | Simplified | Edited, Field(discriminator="kind")]
+
+
+def unedited(origin: Origin) -> Origin:
+    """The origin as it was before any edit."""
+    return unedited(origin.parent) if isinstance(origin, Edited) else origin
