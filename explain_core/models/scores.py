@@ -1,15 +1,17 @@
-"""Measures and curves of predictions against what really happened.
+"""Small curves of predictions against what really happened, which are kept and drawn.
 
-For classes, `actual` holds positions, and `chances` is outputs × rows: one row of probabilities
-for each class, or only the positive class's when there are two.
+A count is a number of rows, and a mass their weight. Without masses, all rows count alike.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-_ROC_POINTS = 200
-_CALIBRATION_GROUPS = 10
+from explain_core.data.schema import Task
+from explain_core.models.metrics import Predictions, measure
+from explain_core.models.ranking import calibration_bands, weighted_quantiles
+
+_CURVE_POINTS = 200
 _SCATTERED_ROWS = 1_000
 _RESIDUAL_BINS = 40
 
@@ -22,15 +24,39 @@ class Roc:
     false_positive_rate: list[float]
     true_positive_rate: list[float]
 
+    def caught_at(self, false_positive_rate: float) -> float:
+        """The true positive rate at this false positive rate."""
+        curve = self.false_positive_rate, self.true_positive_rate
+        return float(np.interp(false_positive_rate, *curve))
+
+
+@dataclass(frozen=True)
+class Lorenz:
+    """From the lowest prediction up: the share of the weight, and of the actual total."""
+
+    mass: list[float]
+    actual: list[float]
+
+    def held_by_top(self, share: float) -> float:
+        """The share of the actual total that this share of the highest predictions holds."""
+        return 1 - float(np.interp(1 - share, self.mass, self.actual))
+
 
 @dataclass(frozen=True)
 class Calibration:
-    """Rows in tenths by one class's probability: its mean, and how often that class came."""
+    """Rows in tenths by an amount or one class's chance: the mean prediction and outcome."""
 
     label: str
     predicted: list[float]
     observed: list[float]
     count: list[int]
+    mass: list[float] | None = None
+
+    @property
+    def mean_gap(self) -> float:
+        """How far a band's prediction lies from its outcome, on average."""
+        gaps = np.abs(np.subtract(self.predicted, self.observed))
+        return float(np.average(gaps, weights=self.mass or self.count))
 
 
 @dataclass(frozen=True)
@@ -39,6 +65,27 @@ class Confusion:
 
     labels: list[str]
     counts: list[list[int]]
+    masses: list[list[float]] | None = None
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Actual × predicted: the share of the actual class."""
+        totals = self._masses.sum(axis=1, keepdims=True)
+        return self._masses / np.where(totals > 0, totals, 1)
+
+    @property
+    def right(self) -> float:
+        """The share whose likeliest class came."""
+        return float(np.trace(self._masses) / self._masses.sum())
+
+    @property
+    def commonest(self) -> float:
+        """The share of the commonest class."""
+        return float(self._masses.sum(axis=1).max() / self._masses.sum())
+
+    @property
+    def _masses(self) -> np.ndarray:
+        return np.array(self.masses or self.counts)
 
 
 @dataclass(frozen=True)
@@ -48,6 +95,11 @@ class Scatter:
     actual: list[float]
     predicted: list[float]
 
+    @property
+    def median_miss(self) -> float:
+        """Half of the rows drawn are missed by no more."""
+        return float(np.median(np.abs(np.subtract(self.actual, self.predicted))))
+
 
 @dataclass(frozen=True)
 class Residuals:
@@ -55,118 +107,81 @@ class Residuals:
 
     edges: list[float]
     counts: list[int]
+    masses: list[float] | None = None
+
+    @property
+    def usual_range(self) -> tuple[float, float]:
+        """The edges that hold nine tenths of the weight between them."""
+        masses = self.masses or self.counts
+        reached = np.cumsum(masses) / np.sum(masses)
+        return self.edges[np.argmax(reached > 0.05)], self.edges[np.argmax(reached >= 0.95) + 1]
+
+
+def roc_curves(rows: Predictions, labels: list[str]) -> list[Roc]:
+    """A curve for the positive class, or for each class that these rows hold."""
+    return [Roc(labels[at], *_thinned(*ranking.roc())) for at, ranking in rows.rankings.items()]
+
+
+def lorenz(rows: Predictions) -> Lorenz | None:
+    """The curve of amounts, unless they are all alike or some are negative."""
+    if not rows.rankings or rows.actual.min() < 0:
+        return None
+    return Lorenz(*_thinned(*rows.rankings[0].lorenz()))
+
+
+def calibration(rows: Predictions, labels: list[str]) -> list[Calibration]:
+    """A curve for the amount, for the positive class, or for each class."""
+    curves = []
+    for position, (predicted, outcome) in rows.by_output().items():
+        bands = calibration_bands(predicted, rows.weights)
+        mass = np.bincount(bands, rows.weights)
+        means = ((np.bincount(bands, rows.weights * one) / mass) for one in (predicted, outcome))
+        predicted_means, observed_means = (one.tolist() for one in means)
+        count, masses = np.bincount(bands).tolist(), _if_weighted(rows, mass)
+        curves.append(Calibration(labels[position], predicted_means, observed_means, count, masses))
+    return curves
+
+
+def confusion(rows: Predictions, labels: list[str]) -> Confusion:
+    """How often each class is taken for each."""
+    masses = _if_weighted(rows, rows.confusion(rows.weights))
+    return Confusion(labels, rows.confusion(None).tolist(), masses)
+
+
+def scatter(rows: Predictions) -> Scatter:
+    """The same sample every time."""
+    size = min(len(rows), _SCATTERED_ROWS)
+    drawn = np.random.default_rng(0).choice(len(rows), size, replace=False)
+    return Scatter(rows.actual[drawn].tolist(), rows.predicted[0, drawn].tolist())
+
+
+def residuals(rows: Predictions) -> Residuals:
+    """A few wild misses would squeeze all other rows into one bar, so they join the end bins."""
+    low, high = weighted_quantiles(rows.errors, rows.weights, [0.005, 0.995])
+    margin = 1e-9 * max(abs(low), abs(high)) or 0.5
+    edges = np.linspace(low - margin, high + margin, _RESIDUAL_BINS + 1)
+    errors = np.clip(rows.errors, low, high)
+    counts, masses = (np.histogram(errors, edges, weights=one)[0] for one in (None, rows.weights))
+    return Residuals(edges.tolist(), counts.tolist(), _if_weighted(rows, masses))
+
+
+def _if_weighted(rows: Predictions, masses: np.ndarray) -> list | None:
+    return masses.tolist() if (rows.weights != 1).any() else None
+
+
+def _thinned(across: np.ndarray, up: np.ndarray) -> tuple[list[float], list[float]]:
+    """Points evenly spaced along a curve that rises from (0, 0) to (1, 1)."""
+    along = np.maximum.accumulate(across + up)
+    kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], _CURVE_POINTS)))
+    return across[kept].tolist(), up[kept].tolist()
 
 
 def of_amounts(actual: np.ndarray, predicted: np.ndarray) -> dict[str, float | None]:
-    """MSE, MAE, R² and RMSE."""
-    errors = actual - predicted
-    squared = float(np.mean(errors**2))
-    return {
-        "MSE": squared,
-        "MAE": float(np.abs(errors).mean()),
-        "R2": 1 - squared / float(actual.var()) if np.ptp(actual) else None,
-        "RMSE": squared**0.5,
-    }
+    """The measures of unweighted amounts."""
+    return measure(Predictions("regression", actual, predicted[None], np.ones(len(actual))))
 
 
 def of_classes(actual: np.ndarray, chances: np.ndarray) -> dict[str, float | None]:
-    """AUC, accuracy, F1, log loss and Brier score, and for two classes Gini and KS.
-
-    With more classes, AUC (one against the rest) and F1 are plain means over the classes at hand,
-    and the Brier score is summed over the classes.
-    """
-    two = len(chances) == 1
-    everyone = _of_every_class(chances)
-    counts = _counts(actual, everyone)
-    cases = counts.sum(axis=0) + counts.sum(axis=1)
-    f1 = 2 * np.diag(counts) / np.maximum(cases, 1)
-    rates = [_rates(*pair) for _, *pair in _each_class(actual, chances, both_sides=True)]
-    auc = float(np.mean([np.trapezoid(true, false) for false, true in rates])) if rates else None
-    came = actual == np.arange(len(everyone))[:, None]
-    measures = {
-        "AUC": auc,
-        "ACC": float(np.trace(counts) / len(actual)),
-        "F1": float(f1[1] if two else f1[cases > 0].mean()),
-        "LogLoss": float(-np.log(np.maximum(everyone[came], np.finfo(float).eps)).mean()),
-        "Brier": float(((everyone - came) ** 2).sum() / len(actual) / (2 if two else 1)),
-    }
-    if two:
-        measures["Gini"] = None if auc is None else 2 * auc - 1
-        measures["KS"] = float(np.abs(rates[0][1] - rates[0][0]).max()) if rates else None
-    return measures
-
-
-def roc_curves(actual: np.ndarray, chances: np.ndarray, labels: list[str]) -> list[Roc]:
-    """A curve for the positive class, or for each class that these rows hold."""
-    curves = []
-    for position, came, chance in _each_class(actual, chances, both_sides=True):
-        false, true = _rates(came, chance)
-        kept = np.unique(np.searchsorted(false + true, np.linspace(0, 2, _ROC_POINTS)))
-        curves.append(Roc(labels[position], false[kept].tolist(), true[kept].tolist()))
-    return curves
-
-
-def calibration_curves(
-    actual: np.ndarray, chances: np.ndarray, labels: list[str]
-) -> list[Calibration]:
-    """A curve for the positive class, or for each class. Equal probabilities stay together."""
-    curves = []
-    for position, came, chance in _each_class(actual, chances, both_sides=False):
-        edges = np.quantile(chance, np.linspace(0, 1, _CALIBRATION_GROUPS + 1)[1:-1])
-        group = np.searchsorted(edges, chance)
-        count = np.bincount(group)
-        predicted, observed = (
-            (np.bincount(group, values)[count > 0] / count[count > 0]).tolist()
-            for values in (chance, came)
-        )
-        curves.append(Calibration(labels[position], predicted, observed, count[count > 0].tolist()))
-    return curves
-
-
-def confusion(actual: np.ndarray, chances: np.ndarray, labels: list[str]) -> Confusion:
-    """How often each class is taken for each."""
-    return Confusion(labels, _counts(actual, _of_every_class(chances)).tolist())
-
-
-def scatter(actual: np.ndarray, predicted: np.ndarray) -> Scatter:
-    """The same sample every time."""
-    size = min(len(actual), _SCATTERED_ROWS)
-    rows = np.random.default_rng(0).choice(len(actual), size, replace=False)
-    return Scatter(actual[rows].tolist(), predicted[rows].tolist())
-
-
-def residuals(actual: np.ndarray, predicted: np.ndarray) -> Residuals:
-    """A few wild misses would squeeze all other rows into one bar, so they join the end bins."""
-    errors = actual - predicted
-    low, high = np.quantile(errors, [0.005, 0.995], method="nearest")
-    margin = 1e-9 * max(abs(low), abs(high)) or 0.5
-    edges = np.linspace(low - margin, high + margin, _RESIDUAL_BINS + 1)
-    return Residuals(edges.tolist(), np.histogram(np.clip(errors, low, high), edges)[0].tolist())
-
-
-def _of_every_class(chances: np.ndarray) -> np.ndarray:
-    """A row for each class, adding up to 1 even if the model judges each class on its own."""
-    return np.vstack([1 - chances, chances]) if len(chances) == 1 else chances / chances.sum(axis=0)
-
-
-def _counts(actual: np.ndarray, everyone: np.ndarray) -> np.ndarray:
-    classes = len(everyone)
-    pairs = actual.astype(int) * classes + everyone.argmax(axis=0)
-    return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
-
-
-def _each_class(
-    actual: np.ndarray, chances: np.ndarray, both_sides: bool
-) -> list[tuple[int, np.ndarray, np.ndarray]]:
-    """Each output's class, whether it came, and its probability."""
-    first = 1 if len(chances) == 1 else 0
-    classes = [(k, actual == k, chance) for k, chance in enumerate(chances, first)]
-    return [one for one in classes if not both_sides or 0 < one[1].sum() < len(actual)]
-
-
-def _rates(came: np.ndarray, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The false and true positive rates at every threshold."""
-    from sklearn.metrics import roc_curve
-
-    # Rounding rejoins ties that differ only in the order in which their leaves were added.
-    return roc_curve(came, chance.round(13))[:2]
+    """The measures of unweighted classes."""
+    task: Task = "binary" if len(chances) == 1 else "multiclass"
+    return measure(Predictions(task, actual, chances, np.ones(len(actual))))

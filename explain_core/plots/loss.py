@@ -1,15 +1,56 @@
 """The loss while a model trains."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from explain_core.explain.results import Result
+from explain_core.plots.drawing import Chart, Help
 from explain_core.plots.style import SERIES, Spec, chart, literal
-from explain_core.plots.views import LossCurve
 from explain_core.text.numbers import number
 from explain_core.text.words import counted
 
 _MOST_LOSS_POINTS = 400
 
 
-def loss_chart(curve: LossCurve) -> Spec:
+@dataclass(frozen=True, repr=False, eq=False)
+class LossCurve(Result):
+    """The loss after each of `rounds`, by part of the data: {"Training": [...], ...}."""
+
+    rounds: Sequence[int]
+    losses: Mapping[str, Sequence[float]]
+    metric: str = "loss"
+
+    @property
+    def title(self) -> str:
+        return f"{self.metric} while training"
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        losses = {name: pd.Series(values, dtype=float) for name, values in self.losses.items()}
+        return pd.DataFrame({"trees": pd.Series(self.rounds)} | losses)
+
+
+class LossChart(Chart[LossCurve], draws=LossCurve):
     """The loss as trees are added."""
+
+    def figure(self) -> Spec:
+        return _figure(self.result)
+
+    def sentence(self) -> str:
+        return _sentence(self.result)
+
+    def help(self) -> Help:
+        return Help(
+            "The model’s error as trees are added; lower is better. Once the error on rows held "
+            "back from training stops falling, more trees would only learn noise.",
+            "The library’s own loss after each boosting round.",
+        )
+
+
+def _figure(curve: LossCurve) -> Spec:
     stride = len(curve.rounds) // _MOST_LOSS_POINTS + 1
     traces = [
         {
@@ -33,7 +74,7 @@ def loss_chart(curve: LossCurve) -> Spec:
     )
 
 
-def loss_sentence(curve: LossCurve) -> str:
+def _sentence(curve: LossCurve) -> str:
     """Where the last listed loss started, and where it was lowest."""
     started = [(name, losses) for name, losses in curve.losses.items() if len(losses)]
     if not started:

@@ -1,26 +1,79 @@
-"""Accuracy in predicting amounts: predicted against actual, and the misses."""
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+"""Accuracy in predicting amounts: lift, Lorenz, predicted against actual, and the misses."""
 
 import pandas as pd
 
-from explain_core.plots.accuracy.chart import HEIGHT, AccuracyChart, diagonal, titled_axis
-from explain_core.plots.help import Help
-from explain_core.plots.scales import padded, rule
-from explain_core.plots.style import (
-    ACCENT,
-    Spec,
-    chart,
-    tint,
-    wrapped,
+from explain_core.models.accuracy import Accuracy
+from explain_core.plots.accuracy.chart import (
+    HEIGHT,
+    AccuracyChart,
+    curves_table,
+    diagonal,
+    titled_axis,
 )
-from explain_core.text.numbers import number
+from explain_core.plots.drawing import Help
+from explain_core.plots.scales import padded, rule
+from explain_core.plots.scores import amount_text, mass_text, subject_text, top_share_text
+from explain_core.plots.style import ACCENT, NEUTRAL, Spec, chart, tint, wrapped
+from explain_core.text.numbers import number, unit_suffix
 from explain_core.text.words import counted
 
-if TYPE_CHECKING:
-    from explain_core.models.accuracy import Accuracy
+
+def _lift_chart(accuracy: Accuracy) -> Spec:
+    [bands] = accuracy.calibration
+    shared = {"x": list(range(1, len(bands.count) + 1)), "text": bands.count, "showlegend": True}
+    actual = {
+        "type": "bar",
+        "name": "Actual",
+        "y": bands.observed,
+        "marker": {"color": tint(NEUTRAL, 0.45)},
+        "textposition": "none",
+        "hovertemplate": "Actual <b>%{y:,.3~r}</b><br>%{text:,} rows<extra></extra>",
+    }
+    predicted = {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "name": "Predicted",
+        "y": bands.predicted,
+        "line": {"color": ACCENT, "width": 2},
+        "hovertemplate": "Predicted <b>%{y:,.3~r}</b><br>%{text:,} rows<extra></extra>",
+    }
+    across = "Bands, from the lowest predictions to the highest"
+    return chart(
+        [shared | actual, shared | predicted],
+        HEIGHT,
+        xaxis={"title": {"text": wrapped(across)}, "dtick": 1, "fixedrange": True},
+        yaxis={"title": {"text": wrapped(subject_text(accuracy))}, "fixedrange": True},
+    )
+
+
+def _lift_words(accuracy: Accuracy) -> str:
+    observed = accuracy.calibration[0].observed
+    if len(observed) == 1:
+        return "nearly every row gets the same prediction"
+    return (
+        f"the band with the highest predictions really had {amount_text(accuracy, observed[-1])}, "
+        f"and the band with the lowest {number(observed[0])}"
+    )
+
+
+def _lorenz_chart(accuracy: Accuracy) -> Spec:
+    assert accuracy.lorenz is not None
+    curve = {
+        "type": "scatter",
+        "mode": "lines",
+        "x": accuracy.lorenz.mass,
+        "y": accuracy.lorenz.actual,
+        "line": {"color": ACCENT, "width": 2},
+        "hovertemplate": "The lowest %{x:.0%} hold <b>%{y:.0%}</b> of the total<extra></extra>",
+    }
+    titles = (
+        f"Share of {mass_text(accuracy)}, lowest predictions first",
+        f"Share of {accuracy.target}",
+    )
+    x_axis, y_axis = (
+        titled_axis(wrapped(title), (-0.02, 1.02), tickformat=".0%") for title in titles
+    )
+    return chart([curve], HEIGHT, xaxis=x_axis, yaxis=y_axis, shapes=[diagonal(0, 1)])
 
 
 def _predicted_table(accuracy: Accuracy) -> pd.DataFrame:
@@ -42,21 +95,23 @@ def _predicted_chart(accuracy: Accuracy) -> Spec:
         "hovertemplate": "Actual %{x:,.4~r}<br>Predicted <b>%{y:,.4~r}</b><extra></extra>",
     }
     x_axis, y_axis = (
-        titled_axis(wrapped(f"{word} {accuracy.target}"), span) for word in ("Actual", "Predicted")
+        titled_axis(wrapped(f"{word} {subject_text(accuracy)}"), span)
+        for word in ("Actual", "Predicted")
     )
     return chart([dots], HEIGHT, xaxis=x_axis, yaxis=y_axis, shapes=[diagonal(*span)])
 
 
 def _predicted_words(accuracy: Accuracy) -> str:
-    table = _predicted_table(accuracy)
-    miss = number((table["actual"] - table["predicted"]).abs().median())
-    return f"half of the {len(table):,} predictions drawn are within {miss} of the actual value"
+    assert accuracy.scatter is not None
+    drawn, miss = len(accuracy.scatter.actual), amount_text(accuracy, accuracy.scatter.median_miss)
+    return f"half of the {drawn:,} predictions drawn are within {miss} of the actual value"
 
 
 def _residuals_table(accuracy: Accuracy) -> pd.DataFrame:
     assert accuracy.residuals is not None
-    edges = accuracy.residuals.edges
-    return pd.DataFrame({"from": edges[:-1], "to": edges[1:], "count": accuracy.residuals.counts})
+    edges, masses = accuracy.residuals.edges, accuracy.residuals.masses
+    table = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "count": accuracy.residuals.counts})
+    return table if masses is None else table.assign(mass=masses)
 
 
 def _residuals_chart(accuracy: Accuracy) -> Spec:
@@ -64,11 +119,11 @@ def _residuals_chart(accuracy: Accuracy) -> Spec:
     bars = {
         "type": "bar",
         "x": ((table["from"] + table["to"]) / 2).tolist(),
-        "y": table["count"].tolist(),
+        "y": table.get("mass", table["count"]).tolist(),
         "marker": {"color": tint(ACCENT, 0.8)},
         "hovertext": [
             f"{number(low)} to {number(high)}<br><b>{counted(count)}</b>"
-            for low, high, count in table.itertuples(index=False)
+            for low, high, count, *_ in table.itertuples(index=False)
         ],
         "hoverinfo": "text",
     }
@@ -76,24 +131,51 @@ def _residuals_chart(accuracy: Accuracy) -> Spec:
         [bars],
         HEIGHT,
         xaxis={
-            "title": {"text": wrapped(f"Actual less predicted {accuracy.target}")},
+            "title": {"text": wrapped(f"Actual less predicted {subject_text(accuracy)}")},
             "fixedrange": True,
         },
-        yaxis={"title": {"text": "Rows"}, "fixedrange": True},
+        yaxis={
+            "title": {"text": wrapped(accuracy.exposure or accuracy.weight or "Rows")},
+            "fixedrange": True,
+        },
         shapes=[rule(0.0, "x")],
         bargap=0.08,
     )
 
 
 def _residuals_words(accuracy: Accuracy) -> str:
-    table = _residuals_table(accuracy)
-    reached = table["count"].cumsum() / table["count"].sum()
-    low, high = table["from"][reached > 0.05].iloc[0], table["to"][reached >= 0.95].iloc[0]
-    ends = " and ".join(number(end, 2, signed=True) for end in (low, high))
+    assert accuracy.residuals is not None
+    ends = " and ".join(number(end, 2, signed=True) for end in accuracy.residuals.usual_range)
+    ends += unit_suffix(accuracy.unit)
     return f"about nine in ten actual values differ from their prediction by between {ends}"
 
 
 AMOUNT_CHARTS = {
+    "lift": AccuracyChart(
+        "From low to high (lift)",
+        _lift_chart,
+        lambda accuracy: curves_table(accuracy.calibration),
+        _lift_words,
+        Help(
+            "Rows are sorted by their prediction, and cut into ten bands. The more steeply the "
+            "bars rise, the better the model tells low from high. The closer the line is to the "
+            "tops of the bars, the better its level.",
+            "The weighted mean outcome and prediction, in bands of equal weight. Equal "
+            "predictions share a band.",
+        ),
+    ),
+    "lorenz": AccuracyChart(
+        "Telling low from high (Lorenz)",
+        _lorenz_chart,
+        lambda accuracy: curves_table([accuracy.lorenz]),
+        top_share_text,
+        Help(
+            "Rows are added up from the lowest prediction to the highest. The further the curve "
+            "sags below the dotted line, the more of the total lies where the model expected it.",
+            "The cumulative share of the actual total against that of the weight. Gini is the area "
+            "between the curve and the diagonal, as a share of that area for the perfect order.",
+        ),
+    ),
     "predicted": AccuracyChart(
         "Predicted against actual",
         _predicted_chart,

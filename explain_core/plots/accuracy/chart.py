@@ -1,21 +1,13 @@
 """What every chart of accuracy consists of."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import asdict, dataclass
 
 import pandas as pd
 
-from explain_core.plots.help import Help
-from explain_core.plots.style import (
-    NEUTRAL,
-    Spec,
-)
-
-if TYPE_CHECKING:
-    from explain_core.models.accuracy import Accuracy
+from explain_core.models.accuracy import Accuracy
+from explain_core.plots.drawing import Help
+from explain_core.plots.style import NEUTRAL, Spec
 
 HEIGHT = 340
 
@@ -29,6 +21,12 @@ class AccuracyChart:
     table: Callable[[Accuracy], pd.DataFrame]
     say: Callable[[Accuracy], str]
     help: Help
+
+
+def curves_table(curves: list) -> pd.DataFrame:
+    """The points of some curves, one below the other."""
+    tables = [pd.DataFrame(asdict(curve)).dropna(axis="columns", how="all") for curve in curves]
+    return pd.concat(tables, ignore_index=True)
 
 
 def titled_axis(title: str, span: tuple[float, float], **more: object) -> Spec:

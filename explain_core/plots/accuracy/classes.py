@@ -1,15 +1,17 @@
 """Accuracy in predicting classes: ROC, calibration and confusion."""
 
-from __future__ import annotations
-
-from dataclasses import asdict
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
-from explain_core.plots.accuracy.chart import HEIGHT, AccuracyChart, diagonal, titled_axis
-from explain_core.plots.help import Help
+from explain_core.models.accuracy import Accuracy
+from explain_core.plots.accuracy.chart import (
+    HEIGHT,
+    AccuracyChart,
+    curves_table,
+    diagonal,
+    titled_axis,
+)
+from explain_core.plots.drawing import Help
 from explain_core.plots.style import (
     ACCENT,
     SERIES,
@@ -21,9 +23,6 @@ from explain_core.plots.style import (
 )
 from explain_core.text.numbers import number, percent
 from explain_core.text.words import counted
-
-if TYPE_CHECKING:
-    from explain_core.models.accuracy import Accuracy
 
 _MOST_WRITTEN_CLASSES = 12
 
@@ -57,7 +56,7 @@ def _roc_chart(accuracy: Accuracy) -> Spec:
 
 
 def _roc_words(accuracy: Accuracy) -> str:
-    caught = [np.interp(0.1, c.false_positive_rate, c.true_positive_rate) for c in accuracy.roc]
+    caught = [curve.caught_at(0.1) for curve in accuracy.roc]
     opening = "a cut-off that wrongly flags 10% of the other rows catches"
     if len(caught) == 1:
         return f"{opening} {percent(caught[0])} of the real cases"
@@ -80,30 +79,26 @@ def _calibration_chart(accuracy: Accuracy) -> Spec:
 
 
 def _calibration_words(accuracy: Accuracy) -> str:
-    table = _curves_table(accuracy.calibration)
-    gap = np.average((table["predicted"] - table["observed"]).abs(), weights=table["count"])
+    gap = sum(curve.mean_gap for curve in accuracy.calibration) / len(accuracy.calibration)
     return (
         f"predicted chances are on average {number(100 * gap, 2)} percentage points away from how "
         "often the outcome happened"
     )
 
 
-def _curves_table(curves: list) -> pd.DataFrame:
-    return pd.concat([pd.DataFrame(asdict(curve)) for curve in curves], ignore_index=True)
-
-
 def _confusion_table(accuracy: Accuracy) -> pd.DataFrame:
     assert accuracy.confusion is not None
     labels = accuracy.confusion.labels
     pairs = pd.MultiIndex.from_product([labels, labels], names=["actual", "predicted"])
-    return pd.DataFrame({"count": np.ravel(accuracy.confusion.counts)}, pairs).reset_index()
+    columns = {"count": accuracy.confusion.counts, "share": accuracy.confusion.shares}
+    return pd.DataFrame({name: np.ravel(one) for name, one in columns.items()}, pairs).reset_index()
 
 
 def _confusion_chart(accuracy: Accuracy) -> Spec:
     assert accuracy.confusion is not None
     counts, names = np.array(accuracy.confusion.counts), accuracy.confusion.labels
     labels = [literal(name, 14) for name in names]
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    shares = accuracy.confusion.shares
     tips = [
         [
             f"Really {literal(actual, 40)}, predicted {literal(predicted, 40)}<br>"
@@ -138,11 +133,9 @@ def _confusion_chart(accuracy: Accuracy) -> Spec:
 
 def _confusion_words(accuracy: Accuracy) -> str:
     assert accuracy.confusion is not None
-    counts = np.array(accuracy.confusion.counts)
-    total = counts.sum()
     return (
-        f"the likeliest class is right for {percent(np.trace(counts) / total)}; always choosing "
-        f"the commonest would be right for {percent(counts.sum(axis=1).max() / total)}"
+        f"the likeliest class is right for {percent(accuracy.confusion.right)}; always choosing "
+        f"the commonest would be right for {percent(accuracy.confusion.commonest)}"
     )
 
 
@@ -150,7 +143,7 @@ CLASS_CHARTS = {
     "roc": AccuracyChart(
         "Telling cases apart (ROC)",
         _roc_chart,
-        lambda accuracy: _curves_table(accuracy.roc),
+        lambda accuracy: curves_table(accuracy.roc),
         _roc_words,
         Help(
             "Flag every row whose predicted chance is above some cut-off. A lower cut-off catches "
@@ -163,7 +156,7 @@ CLASS_CHARTS = {
     "calibration": AccuracyChart(
         "Are the chances right? (calibration)",
         _calibration_chart,
-        lambda accuracy: _curves_table(accuracy.calibration),
+        lambda accuracy: curves_table(accuracy.calibration),
         _calibration_words,
         Help(
             "Rows are grouped by their predicted chance. On the dotted line, the outcome happened "
