@@ -1,15 +1,33 @@
 """Sharing work between threads, so that each waits only for what it needs itself."""
 
 import functools
-import os
 import threading
-from collections.abc import Hashable, Iterator
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
 
-# A container may be given only some of the computer's cores.
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from joblib import cpu_count
+
+# A container may be given only some of the computer's cores, or only a share of their time.
+CORES: int = cpu_count()
+_WORKERS = min(8, CORES)
+
+Result = TypeVar("Result")
+
+
+def in_threads(work: Callable[..., Result], *arguments: Iterable[object]) -> Iterator[Result]:
+    """Like `map`, in several threads, and never more than a few items ahead."""
+    with ThreadPoolExecutor(_WORKERS) as pool:
+        pending: deque[Future[Result]] = deque()
+        for each in zip(*arguments, strict=True):
+            pending.append(pool.submit(work, *each))
+            if len(pending) > 4 * _WORKERS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 class KeyedLock:

@@ -10,7 +10,8 @@ from dash.exceptions import PreventUpdate
 
 from components.framework.view import Reply, View
 from components.widgets.states import problem
-from explain_core.workspace.failures import message_for
+from explain_core.errors import message_for
+from explain_core.workspace.users import Role, current_user
 
 ADDRESS = "address"  # a Store that always holds the address
 COMMAND = "command"  # a Store through which a callback asks something of the browser
@@ -22,6 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class _Callback:
     function: Callable[..., Any]
     dependencies: tuple[Output | Input | State, ...]
+    role: Role | None
     problems: str | None
 
 
@@ -29,16 +31,18 @@ _CALLBACKS: list[_Callback] = []
 
 
 def callback(
-    *dependencies: Output | Input | State, problems: str | None = None
+    *dependencies: Output | Input | State, role: Role | None = None, problems: str | None = None
 ) -> Callable[[Function], Function]:
     """Like Dash's, but the function gets the view first and never runs as a page opens.
+
+    `role` is the least that a user needs: "viewer" only if nothing is stored and no job is started.
 
     If it fails, nothing on the page changes. The message goes into the element whose id is
     `problems`, or else into a corner of the screen. An input that is not on the page gives None.
     """
 
     def declare(function: Function) -> Function:
-        _CALLBACKS.append(_Callback(function, dependencies, problems))
+        _CALLBACKS.append(_Callback(function, dependencies, role, problems))
         return function
 
     return declare
@@ -72,6 +76,7 @@ def _guarded(declared: _Callback, view_of: Callable[[str], View]) -> Callable[..
         view = view_of(values[-1] or "/")
         result, message = no_update, None
         try:
+            current_user().require(declared.role or "editor")
             result = declared.function(view, *values[:-1])
         except PreventUpdate:
             raise

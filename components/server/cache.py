@@ -6,23 +6,39 @@ from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 from flask import Flask
-from flask_caching import Cache
+from flask_caching import Cache as FlaskCache
+from flask_caching.backends.base import BaseCache
 
+from explain_core.memory import Cache
 from explain_core.threads import KeyedLock
 
 Value = TypeVar("Value")
 
-# Together these bound the cache at about 250 MB.
-_ENTRIES = 500
-_ENTRY_BYTES = 500_000
+_ENTRY_BYTES = 500_000  # copying a larger result would cost more than it saves
+
+
+class WithinBudget(BaseCache):
+    """A backend for Flask-Caching that holds bytes, within the budget of all other results."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._held = Cache()
+
+    def get(self, key: str) -> bytes | None:
+        """What was set for this key, unless it had to make room."""
+        return self._held.peek(key)
+
+    def set(self, key: str, value: bytes, timeout: object = None) -> bool:
+        """Hold a value for as long as there is room."""
+        self._held.put(key, value)
+        return True
 
 
 class ResultCache:
     """Results by key, in this process's memory. Stored models never change, so none goes stale."""
 
     def __init__(self, server: Flask) -> None:
-        config = {"CACHE_TYPE": "SimpleCache", "CACHE_THRESHOLD": _ENTRIES}
-        self._store = Cache(server, config=config | {"CACHE_DEFAULT_TIMEOUT": 24 * 3600}).cache
+        self._store = FlaskCache(server, config={"CACHE_TYPE": f"{__name__}.WithinBudget"}).cache
         self._computing = KeyedLock()
 
     def remember(self, key: tuple[Hashable, ...], compute: Callable[[], Value]) -> Value:

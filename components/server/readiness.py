@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import explain_core
+from explain_core.errors import message_for
 from explain_core.terminal import tell
-from explain_core.workspace.failures import message_for
 from explain_core.workspace.runner import Job
 from explain_core.workspace.tasks import explaining
 from explain_core.workspace.workspace import Workspace

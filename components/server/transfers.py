@@ -3,11 +3,9 @@
 from flask import Flask, Response, request, send_file
 from flask.typing import ResponseReturnValue
 
-from explain_core.errors import InputError
-from explain_core.limits import MAX_FILE_BYTES
-from explain_core.workspace.failures import message_for
+from explain_core.errors import InputError, message_for
+from explain_core.limits import MAX_FILE_BYTES, check_file_size
 from explain_core.workspace.files import NotFoundError
-from explain_core.workspace.uploads import check_size
 from explain_core.workspace.workspace import Workspace
 
 UPLOAD_URL = "/files/upload"
@@ -30,7 +28,7 @@ def add_transfers(server: Flask, workspace: Workspace) -> None:
     def upload() -> ResponseReturnValue:
         request.max_content_length = MAX_FILE_BYTES + 1
         try:
-            check_size(request.content_length or 0)
+            check_file_size(request.content_length or 0)
         except InputError as error:
             return {"error": str(error)}, 413
         try:

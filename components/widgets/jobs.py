@@ -59,6 +59,6 @@ def progress_bar(label: str, fraction: float | None) -> html.Div:
     )
 
 
-@callback(Input({"cancel-job": ALL}, "n_clicks"))
+@callback(Input({"cancel-job": ALL}, "n_clicks"), role="editor")
 def _cancel(view: View, _clicks: Any) -> None:
     view.workspace.jobs.cancel(clicked()["cancel-job"])

@@ -1,16 +1,11 @@
 """What a job's function is handed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from explain_core.workspace.runner import output_path
-
-if TYPE_CHECKING:
-    from explain_core.workspace.workspace import Workspace
+from explain_core.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -2,29 +2,33 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from explain_core.data.schema import Schema
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import By, Importance, Term
 from explain_core.workspace.files import Scratch
 
+# Count up whenever the layout or the meaning of one of these files changes.
+FOLDER = "cache-2"
+
 Value = TypeVar("Value")
+_REST = TypeAdapter(tuple[By, list[list[int]], Measure, int])
 _log = logging.getLogger(__name__)
 
 
 class DerivedFiles:
-    """A model's cache on disk. A file that is missing or damaged is made again."""
+    """A model's cache on disk. A file that is missing or damaged is made again.
 
-    # Count up whenever the layout or the meaning of one of these files changes.
-    _FOLDER = "cache-1"
+    Keep only npz files here: their checksums tell a changed digit from a true one.
+    """
 
     def __init__(self, model_folder: Path, scratch: Scratch) -> None:
-        self._folder = model_folder / self._FOLDER
+        self._folder = model_folder / FOLDER
         self._scratch = scratch
 
     def __contains__(self, name: str) -> bool:
@@ -57,24 +61,24 @@ class DerivedFiles:
             save(path)
 
 
-@dataclass(frozen=True)
-class StoredImportance:
-    """An importance with features by position, since the model holds the rest about them."""
+def load_arrays(path: Path) -> dict[str, np.ndarray]:
+    """An npz file's arrays, each checked against its checksum."""
+    # numpy leaves a damaged file open, and Windows would then refuse to replace it.
+    with path.open("rb") as file, np.load(file) as arrays:
+        return dict(arrays)
 
-    by: By
-    terms: list[list[int]]
-    variances: list[float]
-    measure: Measure
-    row_count: int
 
-    @classmethod
-    def of(cls, result: Importance, schema: Schema) -> "StoredImportance":
-        """The stored form of a result."""
-        positions = {name: position for position, name in enumerate(schema.names)}
-        terms = [[positions[feature.name] for feature in term.features] for term in result.terms]
-        return cls(result.by, terms, result.variances.tolist(), result.measure, result.row_count)
+def save_importance(path: Path, result: Importance, schema: Schema) -> None:
+    """Store an importance with features by position, since the model holds the rest about them."""
+    positions = {name: position for position, name in enumerate(schema.names)}
+    terms = [[positions[feature.name] for feature in term.features] for term in result.terms]
+    rest = _REST.dump_json((result.by, terms, result.measure, result.row_count))
+    np.savez(path, variances=result.variances, rest=np.frombuffer(rest, np.uint8))
 
-    def result(self, schema: Schema) -> Importance:
-        """The result again."""
-        terms = tuple(Term(tuple(schema.features[at] for at in term)) for term in self.terms)
-        return Importance(self.by, terms, np.array(self.variances), self.measure, self.row_count)
+
+def load_importance(path: Path, schema: Schema) -> Importance:
+    """Read what `save_importance` wrote."""
+    arrays = load_arrays(path)
+    by, positions, measure, row_count = _REST.validate_json(arrays["rest"].tobytes())
+    terms = tuple(Term(tuple(schema.features[at] for at in term)) for term in positions)
+    return Importance(by, terms, arrays["variances"], measure, row_count)

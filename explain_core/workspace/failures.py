@@ -1,25 +1,3 @@
-"""Any failure, in words for the user."""
+"""The old home of `message_for`, until its callers have moved."""
 
-import errno
-import logging
-
-from explain_core.errors import InputError
-
-_log = logging.getLogger(__name__)
-
-
-def message_for(error: BaseException) -> str:
-    """The cause and remedy if they are known. Otherwise an apology, with the details logged."""
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "The computer ran out of memory. Use fewer rows or columns, or a smaller model."
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return (
-            "The disk is full, so this was not saved. Everything saved before is safe. "
-            "Free some space, then try again."
-        )
-    if isinstance(error, PermissionError):
-        return f"Glassboost has no permission to use '{error.filename}'. Check who owns it."
-    _log.error("Unexpected failure", exc_info=error)
-    return "Sorry, something went wrong inside Glassboost. The details are in its log."
+from explain_core.errors import message_for as message_for

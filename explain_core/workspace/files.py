@@ -1,26 +1,25 @@
 """Private, versioned files that appear whole or not at all."""
 
 import json
-import os
 import re
 import secrets
-import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
+from explain_core import atomic
 from explain_core.errors import InputError
 
 FORMAT_VERSION = 1
 Record = TypeVar("Record")
 
 _ID = re.compile(r"[0-9a-f]{12}")
-_ABANDONED_AFTER_SECONDS = 3600
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -85,25 +84,19 @@ def read_record(path: Path, kind: type[Record], what: str) -> Record:
 
 
 class Scratch:
-    """Where files are written before one rename makes them part of the workspace."""
+    """The workspace's writer: where files are made before they take their place, and its lock.
 
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(mode=0o700, exist_ok=True)
-        self._folder = folder
+    Hold `lock` from reading something to writing it back. It keeps out other processes too.
+    """
 
-    @contextmanager
-    def staged(self, destination: Path) -> Iterator[Path]:
+    def __init__(self, workspace_folder: Path) -> None:
+        self._folder = workspace_folder / "scratch"
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        self.lock = FileLock(workspace_folder / "write.lock", mode=0o600)
+
+    def staged(self, destination: Path) -> AbstractContextManager[Path]:
         """A path to make a file or folder at. It becomes `destination` if nothing fails."""
-        path = self._new_path(destination.suffix)
-        try:
-            yield path
-            for part in [*path.rglob("*"), path]:
-                part.chmod(0o700 if part.is_dir() else 0o600)
-                _flush(part)
-            path.replace(destination)
-            _flush(destination.parent)
-        finally:
-            _remove(path)
+        return atomic.staged(destination, self._folder, private=True)
 
     def write(self, destination: Path, record: Any) -> None:
         """Write or replace one record."""
@@ -111,20 +104,12 @@ class Scratch:
             write_record(path, record)
 
     def discard(self, unwanted: Path) -> None:
-        """Delete a file or folder. It is renamed first, so that half of it is never listed."""
-        path = self._new_path()
-        with suppress(FileNotFoundError):
-            unwanted.replace(path)
-        _remove(path)
+        """Delete a file or folder."""
+        atomic.discard(unwanted, self._folder)
 
-    def sweep(self, dead_process: int | None = None) -> None:
-        """Remove what a dead process left, and whatever has lain untouched for an hour."""
-        for path in self._folder.glob("*.staged*"):
-            if path.name.startswith(f"{dead_process}-") or age(path) > _ABANDONED_AFTER_SECONDS:
-                _remove(path)
-
-    def _new_path(self, suffix: str = "") -> Path:
-        return self._folder / f"{os.getpid()}-{new_id()}.staged{suffix}"
+    def sweep(self) -> None:
+        """Remove what killed processes left half written."""
+        atomic.sweep(self._folder)
 
 
 def age(path: Path) -> float:
@@ -133,20 +118,3 @@ def age(path: Path) -> float:
         return time.time() - path.stat().st_mtime
     except FileNotFoundError:
         return 0.0
-
-
-def _flush(path: Path) -> None:
-    """Put a file or folder on the disk itself, so that it outlasts a power cut."""
-    if os.name == "posix":
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)

@@ -1,6 +1,8 @@
 """Long work: one spawned process per job, with progress, cancelling and a queue."""
 
+import hashlib
 import json
+import logging
 import os
 import pickle
 import subprocess
@@ -13,12 +15,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from explain_core.errors import InputError
+from explain_core.errors import InputError, message_for
 from explain_core.threads import CORES
-from explain_core.workspace.failures import message_for
 from explain_core.workspace.files import NotFoundError, Scratch, age
 from explain_core.workspace.store import Entry, Store
 from explain_core.workspace.uploads import stored_name
+from explain_core.workspace.users import User, acting_as, current_user, owner
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
@@ -27,6 +29,8 @@ _DIED = (
     "Nothing that was saved before is lost. Try again, with less data if it is large."
 )
 _INTERRUPTED = "Glassboost was stopped before this work finished. Start it again."
+_SECONDS_BEFORE_RETRY = 10
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Job(Entry):
 
     kind: str
     about: tuple[str, ...] = ()  # the ids of the uploads, data sets and models that it works on
+    key: str | None = None  # what a shared job computes
     state: State = "queued"
     message: str = "Waiting for other work to finish"
     fraction: float | None = None
@@ -76,8 +81,10 @@ class _Active:
     """A job that this process started."""
 
     job: Job
+    user: User
+    then: Callable[[Any], object] | None = None
     process: subprocess.Popen[bytes] | None = None
-    cancelled: bool = False
+    stopped: dict[str, Any] | None = None  # how the job is to end, once it was told to stop
     ended: threading.Event = field(default_factory=threading.Event)
 
 
@@ -90,7 +97,7 @@ class Runner:
         self._scratch = scratch
         self._supervisors = ThreadPoolExecutor(cores or CORES, "job")
         self._active: dict[str, _Active] = {}
-        self.lock = threading.RLock()
+        self._lock = threading.RLock()
         self._spare: subprocess.Popen[bytes] | None = None
         self._keeps_spare = False
 
@@ -102,30 +109,54 @@ class Runner:
         /,
         *args: Any,
         about: tuple[str, ...] = (),
+        then: Callable[[Any], object] | None = None,
         **kwargs: Any,
     ) -> Job:
         """Run `function(context, *args, **kwargs)`, where `context` is a `JobContext`.
 
-        The function must be importable, and return what JSON can hold. Deleting anything that
-        `about` names cancels the job and deletes its file.
+        The function must be importable, and return what JSON can hold. It runs in the name of the
+        current user. Deleting anything that `about` names ends the job and deletes its file.
+        `then` is called in this process with the result, if the job succeeds.
         """
+        current_user().require("editor")
         job = Job(name=title, kind=kind, about=about)
-        task = pickle.dumps((self._folder, job.id, function, args, kwargs))
-        with self.lock:
-            self.store.add(job)
-            active = self._active[job.id] = _Active(job)
-        self._supervisors.submit(self._supervise, active, task)
-        return job
+        return self._submit(_Active(job, current_user(), then), function, args, kwargs)
+
+    def shared(
+        self,
+        kind: str,
+        title: str,
+        function: Callable[..., Any],
+        /,
+        *args: Any,
+        about: tuple[str, ...] = (),
+    ) -> Job:
+        """Join the job with this function and these arguments, or start it if there is none.
+
+        This is for work that only computes, so a viewer may ask for it too. A job that ended with
+        no result is still given for a few seconds, so that whoever waited for it sees how.
+        """
+        key = hashlib.sha256(repr((function.__module__, function.__name__, args)).encode())
+        job = Job(name=title, kind=kind, about=about, key=key.hexdigest())
+        with self._lock:
+            latest = next((other for other in self.list(kind) if other.key == job.key), None)
+            if latest and (
+                not latest.finished
+                or latest.result is not None
+                or age(self.store.folder(latest.id)) < _SECONDS_BEFORE_RETRY
+            ):
+                return latest
+            return self._submit(_Active(job, current_user()), function, args, {})
 
     def get(self, job_id: str) -> Job:
         """A job as it is now."""
-        with self.lock:
+        with self._lock:
             active = self._active.get(job_id)
         return active.job if active else _orphaned(self.store.get(job_id))
 
     def list(self, kind: str | None = None) -> list[Job]:
         """The last day's jobs, or those of one kind, newest first."""
-        with self.lock:
+        with self._lock:
             jobs = [
                 self._active[job.id].job if job.id in self._active else _orphaned(job)
                 for job in self.store.list()
@@ -140,14 +171,8 @@ class Runner:
 
     def cancel(self, job_id: str) -> Job:
         """End a job's process, or take the job out of the queue."""
-        with self.lock:
-            if (active := self._active.get(job_id)) and not active.job.finished:
-                active.cancelled = True
-                if active.process:
-                    active.process.kill()
-                else:
-                    self._finish(active, {})
-        return self.wait(job_id)
+        current_user().require("editor")
+        return self._stop(job_id, {"state": "cancelled"})
 
     def file(self, job_id: str) -> Path:
         """The file that a finished job made."""
@@ -158,67 +183,92 @@ class Runner:
 
     def keep_spare(self) -> None:
         """From now on keep one process waiting, its libraries loaded, for the next job."""
-        with self.lock:
+        with self._lock:
             self._keeps_spare = True
             self._spare = self._spare or _spawn()
 
-    def forget_about(self, entry_id: str) -> None:
-        """Cancel and delete the jobs that work on a data set or a model."""
+    def end_about(self, entry_id: str, reason: str) -> None:
+        """End the jobs that work on what is being deleted, and delete their files and results."""
         for job in self.list():
             if entry_id in job.about:
-                self._forget(job.id)
+                ended = self._stop(job.id, _failure(reason))
+                self.store.empty(job.id)
+                self.store.update(replace(ended, **_failure(reason), result=None, losses=None))
 
     def forget_older_than(self, seconds: float) -> None:
         """Delete finished jobs and their files."""
         for job in self.list():
             with suppress(NotFoundError):
                 if job.finished and age(self.store.folder(job.id)) > seconds:
-                    self._forget(job.id)
+                    self.store.delete(job.id)
+                    self._active.pop(job.id, None)
 
     def close(self) -> None:
-        """Cancel every job, and end the spare process."""
-        with self.lock:
+        """End every job, and end the spare process."""
+        with self._lock:
             self._keeps_spare = False
             spare, self._spare = self._spare, None
         for job_id in reversed([*self._active]):
-            self.cancel(job_id)
+            self._stop(job_id, _failure(_INTERRUPTED))
         if spare:
             _end(spare)
 
-    def _forget(self, job_id: str) -> None:
-        self.cancel(job_id)
-        self.store.delete(job_id)
-        self._active.pop(job_id, None)
+    def _submit(
+        self,
+        active: _Active,
+        function: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+    ) -> Job:
+        job = active.job
+        task = pickle.dumps((self._folder, job.id, active.user, function, args, kwargs))
+        with self._lock, acting_as(owner()):
+            self.store.add(job)
+            self._active[job.id] = active
+        self._supervisors.submit(self._supervise, active, task)
+        return job
+
+    def _stop(self, job_id: str, ending: dict[str, Any]) -> Job:
+        with self._lock:
+            if (active := self._active.get(job_id)) and not active.job.finished:
+                active.stopped = ending
+                if active.process:
+                    active.process.kill()
+                else:
+                    self._finish(active, ending)
+        return self.wait(job_id)
 
     def _supervise(self, active: _Active, task: bytes) -> None:
         ending: dict[str, Any] = {}
         try:
-            with self.lock:
-                if active.cancelled:
+            with self._lock:
+                if active.stopped:
                     return
                 active.process = self._take_process()
                 active.job = replace(active.job, state="running", message="Starting")
             ending = _follow(active, task)
-        except BrokenPipeError:
-            pass  # the process died before it took its task
         except Exception as error:
-            ending = {"state": "failed", "error": message_for(error)}
+            ending = _failure(message_for(error))
         if active.process:
             _end(active.process)
-            self._scratch.sweep(dead_process=active.process.pid)
-        with self.lock:
-            self._finish(active, ending)
+            self._scratch.sweep()
+        with self._lock:
+            self._finish(active, ending or active.stopped or _failure(_DIED))
             # Only now, so that loading libraries takes no time from the job itself.
             if self._keeps_spare:
                 self.keep_spare()
+        if active.then and active.job.state == "done":
+            with acting_as(active.user):
+                try:
+                    active.then(active.job.result)
+                except Exception as error:  # the job itself has succeeded
+                    _log.warning("After '%s': %s", active.job.name, message_for(error))
 
     def _take_process(self) -> subprocess.Popen[bytes]:
         spare, self._spare = self._spare, None
         return spare if spare and spare.poll() is None else _spawn()
 
     def _finish(self, active: _Active, ending: dict[str, Any]) -> None:
-        if not ending:
-            ending = {"state": "cancelled"} if active.cancelled else _failure(_DIED)
         job = active.job = replace(active.job, **ending)
         # If the disk is too full for this, the job's end is still known from memory.
         with suppress(OSError, InputError):
@@ -232,8 +282,9 @@ class Runner:
 def _follow(active: _Active, task: bytes) -> dict[str, Any]:
     """Hand over the task and apply the reports. Returns the last, or {} if the process dies."""
     assert active.process and active.process.stdin and active.process.stdout
-    pickle.dump(task, active.process.stdin)
-    active.process.stdin.flush()
+    with suppress(OSError):  # the process may die before it takes its task
+        pickle.dump(task, active.process.stdin)
+        active.process.stdin.flush()
     for line in active.process.stdout:
         if not line.endswith(b"\n"):
             break
@@ -257,7 +308,7 @@ def _orphaned(job: Job) -> Job:
 
 def _spawn() -> subprocess.Popen[bytes]:
     # A fresh interpreter, since a fork of a process that has used OpenMP or numba can hang.
-    # Its own session keeps Ctrl-C for the server, which then ends it.
+    # Its own session keeps the terminal's signals for the server, which then ends it.
     paths = os.pathsep.join(map(os.path.abspath, sys.path))
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "explain_core.workspace.worker"],
@@ -270,5 +321,5 @@ def _spawn() -> subprocess.Popen[bytes]:
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    with suppress(BrokenPipeError), process:
+    with suppress(OSError), process:
         process.kill()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import chain, count
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -16,6 +17,7 @@ from explain_core.workspace.files import (
     read_record,
     write_record,
 )
+from explain_core.workspace.users import current_user
 
 MAX_NAME_LENGTH = 200
 _INFO = "info.json"
@@ -84,16 +86,30 @@ class Store(Generic[Info]):
         return sorted(entries, key=lambda entry: entry.created, reverse=True)
 
     def rename(self, entry_id: str, name: str) -> Info:
-        """Change the name that is shown."""
-        return self.update(replace(self.get(entry_id), name=checked_name(name)))
+        """Change the name that is shown, to one that no other entry has."""
+        name = checked_name(name)
+        with self._scratch.lock:
+            info = self.get(entry_id)
+            if name != info.name and name in self._names_beside(info):
+                raise InputError(f"Another {self.noun} is called “{name}”. Choose another name.")
+            return self.update(replace(info, name=name))
+
+    def unused_name(self, name: str) -> str:
+        """The name, or else the first of "name (2)", "name (3)" … that no entry has."""
+        name, taken = checked_name(name), {info.name for info in self.list()}
+        stem = name[: MAX_NAME_LENGTH - len(" (9999)")]
+        numbered = (f"{stem} ({number})" for number in count(2))
+        return next(found for found in chain([name], numbered) if found not in taken)
 
     def update(self, info: Info) -> Info:
         """Replace an entry's description."""
+        current_user().require("editor")
         self._scratch.write(self.folder(info.id) / _INFO, info)
         return info
 
     def delete(self, entry_id: str) -> None:
         """Remove an entry and its files for good."""
+        current_user().require("editor")
         with suppress(NotFoundError):
             self._scratch.discard(self.folder(entry_id))
 
@@ -106,6 +122,7 @@ class Store(Generic[Info]):
     @contextmanager
     def adding(self, info: Info) -> Iterator[Path]:
         """A folder to fill. The entry is listed once the block ends without an error."""
+        current_user().require("editor")
         with self._scratch.staged(self._folder / info.id) as folder:
             folder.mkdir()
             write_record(folder / _INFO, info)
@@ -115,6 +132,10 @@ class Store(Generic[Info]):
         """Store an entry that has no files but its description."""
         with self.adding(info):
             return info
+
+    def _names_beside(self, info: Info) -> set[str]:
+        """The names among which this entry's must be the only one of its kind."""
+        return {other.name for other in self.list()}
 
     def _scan(self) -> Iterator[Info | Unreadable]:
         for path in self._folder.iterdir():

@@ -1,8 +1,10 @@
 """A stored model in memory, ready to explain."""
 
+import math
+from collections.abc import Sized
 from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,14 +19,19 @@ from explain_core.explain.explainer import Explainer
 from explain_core.explain.results import By, Importance, Weighting
 from explain_core.explain.rows import Rows
 from explain_core.explain.study import Part, Study
+from explain_core.memory import Budget, Cache
 from explain_core.models.accuracy import Accuracy
 from explain_core.models.model import Model
 from explain_core.models.saving import load_model
 from explain_core.threads import cached_property
-from explain_core.workspace.derived import DerivedFiles, StoredImportance
+from explain_core.workspace.derived import (
+    DerivedFiles,
+    load_arrays,
+    load_importance,
+    save_importance,
+)
 from explain_core.workspace.files import DamagedError, Scratch, read_record, reading, write_record
 from explain_core.workspace.frames import read_frame, write_frame
-from explain_core.workspace.memory import Memory
 from explain_core.workspace.models import (
     ACCURACY_FILE,
     MODEL_FILE,
@@ -35,7 +42,6 @@ from explain_core.workspace.models import (
 
 WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)
 _ENSEMBLE = "ensemble.npz"
-_SELECTIONS_HELD = 4
 _BYTES_PER_LEAF = 1000  # with its share of the tables
 
 
@@ -50,12 +56,11 @@ class StoredStudy(Study):
         self.file = folder / MODEL_FILE
         self._folder = folder
         self._derived = DerivedFiles(folder, scratch)
-        self._explainers = Memory(len(WEIGHTINGS))
-        self._selections = Memory(_SELECTIONS_HELD)
+        self._explainers = Cache(Budget(math.inf))  # at most one for each weighting; see `size`
+        self._selections = Cache()
         with reading(self._title):
             frame = read_frame(folder / ROWS_FILE)
-            with np.load(folder / SPLIT_FILE) as stored:
-                is_test = stored["is_test"]
+            is_test = load_arrays(folder / SPLIT_FILE)["is_test"]
             model = self._load_model()
             split = Split.of(is_test, frame, model.schema.target) if info.test_rows else None
             setup = Setup(**info.setup) if info.setup else None
@@ -88,11 +93,9 @@ class StoredStudy(Study):
     @property
     def size(self) -> int:
         """Roughly the most memory that this will take, in bytes."""
-        # Each row has two bytes per feature, and a position and predictions in each selection.
-        per_row = 2 * len(self.info.features) + 8 * (_SELECTIONS_HELD + 2) * (
-            self.model.outputs + 1
-        )
-        rows = int(self.frame.memory_usage().sum()) + per_row * len(self.frame)
+        codes = 2 * len(self.info.features) * len(self.frame)
+        # All the rows and the training rows stay. Other selections count as results.
+        rows = int(self.frame.memory_usage().sum()) + codes + 2 * self._selection_size(self.frame)
         return rows + _BYTES_PER_LEAF * self.model.ensemble.leaf_count
 
     def has_tables(self, weighting: Weighting) -> bool:
@@ -101,7 +104,9 @@ class StoredStudy(Study):
 
     def explainer(self, weighting: Weighting = "marginal") -> Explainer:
         """The explainer for a weighting, with its purified tables in place."""
-        return self._explainers.get(weighting, lambda: self._load_explainer(weighting))
+        return self._explainers.get(
+            weighting, partial(self._load_explainer, weighting), lambda _: 0
+        )
 
     def importance(
         self,
@@ -124,13 +129,12 @@ class StoredStudy(Study):
         outputs = self.outputs
         if subgroup or part not in self.info.parts or output not in outputs:
             return compute()
-        schema = self.model.schema
         kind = "feature" if by == "feature" else "effect"
         return self._derived.get(
-            f"{kind}-importance-{_checked(weighting)}-{part}-{outputs.index(output)}.json",
-            load=lambda path: read_record(path, StoredImportance, "A cache").result(schema),
+            f"{kind}-importance-{_checked(weighting)}-{part}-{outputs.index(output)}.npz",
+            load=lambda path: load_importance(path, self.model.schema),
             make=compute,
-            save=lambda path, result: write_record(path, StoredImportance.of(result, schema)),
+            save=lambda path, result: save_importance(path, result, self.model.schema),
         )
 
     @property
@@ -138,12 +142,16 @@ class StoredStudy(Study):
         return f"The model '{self.info.name}'"
 
     def _subset(self, part: Part, subgroup: Subgroup | None) -> Rows:
-        return self._selections.get((part, subgroup), partial(super()._subset, part, subgroup))
+        select = partial(super()._subset, part, subgroup)
+        return self._selections.get((part, subgroup), select, self._selection_size)
+
+    def _selection_size(self, rows: Sized) -> int:
+        """Each chosen row has a position, a weight, an outcome and its predictions."""
+        return 8 * (3 + self.model.outputs) * len(rows)
 
     def _load_model(self) -> Model:
         def load(path: Path) -> Model:
-            with np.load(path) as arrays:
-                return load_model(self.file, Ensemble.from_arrays(dict(arrays)))
+            return load_model(self.file, Ensemble.from_arrays(load_arrays(path)))
 
         try:
             return self._derived.get(_ENSEMBLE, load, lambda: load_model(self.file), _save_ensemble)
@@ -173,4 +181,5 @@ def _tables_name(weighting: Weighting) -> str:
 
 
 def _save_ensemble(path: Path, model: Model) -> None:
-    np.savez(path, allow_pickle=False, **model.ensemble.to_arrays())
+    arrays: dict[str, Any] = model.ensemble.to_arrays()
+    np.savez(path, **arrays)

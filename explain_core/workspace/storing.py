@@ -1,24 +1,20 @@
 """Putting a finished model in the workspace, with all that its first pages need."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from explain_core.engine.tables import TablesTooLarge
 from explain_core.explain.results import Weighting
+from explain_core.models.accuracy import Accuracy
+from explain_core.models.model import Model
 from explain_core.workspace.files import write_record
 from explain_core.workspace.models import REVIEW_FILE, ModelInfo
-from explain_core.workspace.store import checked_name
 from explain_core.workspace.stored_study import StoredStudy
-
-if TYPE_CHECKING:
-    from explain_core.models.accuracy import Accuracy
-    from explain_core.models.model import Model
-    from explain_core.workspace.workspace import Workspace
+from explain_core.workspace.workspace import Workspace
 
 Progress = Callable[[str, float | None], None]
 
@@ -39,7 +35,7 @@ def store_model(
         is_test[test_positions] = True
     target = model.schema.target
     info = ModelInfo(
-        name=_unused_name(workspace, checked_name(name)),
+        name=workspace.models.unused_name(name),
         library=model.library,
         task=target.task,
         target=target.name,
@@ -62,8 +58,6 @@ def store_model(
 
 def precompute(opened: StoredStudy, weighting: Weighting, progress: Progress) -> None:
     """Store a weighting's purified tables, and the importances over all rows."""
-    from explain_core.engine.tables import TablesTooLarge
-
     progress("Separating main effects from interactions", None)
     opened.explainer(weighting)
     for done, output in enumerate(opened.outputs):
@@ -77,9 +71,3 @@ def _scores(accuracy: Accuracy) -> dict[str, float]:
     """In the target's own units, so that a model of its logarithm can be listed beside others."""
     table = accuracy.table if accuracy.original_table is None else accuracy.original_table
     return {str(metric): float(value) for metric, value in table.loc[accuracy.part].items()}
-
-
-def _unused_name(workspace: Workspace, name: str) -> str:
-    taken = {info.name for info in workspace.models.list()}
-    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
-    return next(found for found in (name, *numbered) if found not in taken)

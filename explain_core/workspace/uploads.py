@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from explain_core.errors import InputError
-from explain_core.limits import MAX_FILE_BYTES
+from explain_core.limits import check_file_size
 from explain_core.workspace.store import Entry, Store, checked_name
 
 _CHUNK_BYTES = 2**20
@@ -24,15 +23,6 @@ def stored_name(stem: str, name: str) -> str:
     return stem + (ending.group() if ending else "")
 
 
-def check_size(size: int) -> None:
-    """Refuse a file beyond the limit."""
-    if size > MAX_FILE_BYTES:
-        raise InputError(
-            f"The file is larger than the limit of {MAX_FILE_BYTES / 2**30:g} GiB. "
-            "Leave out rows or columns, or save it as Parquet."
-        )
-
-
 class Uploads(Store[Upload]):
     """Data files and model files, untouched."""
 
@@ -44,7 +34,7 @@ class Uploads(Store[Upload]):
         upload = Upload(name=checked_name(re.split(r"[/\\]", name)[-1]))
         with self.adding(upload) as folder, _original(folder, upload).open("wb") as file:
             while chunk := stream.read(_CHUNK_BYTES):
-                check_size(file.tell() + len(chunk))
+                check_file_size(file.tell() + len(chunk))
                 file.write(chunk)
         return upload
 

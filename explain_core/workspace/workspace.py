@@ -9,9 +9,9 @@ import pandas as pd
 from platformdirs import user_data_path
 
 from explain_core.errors import InputError
+from explain_core.memory import Budget, Cache
 from explain_core.workspace.datasets import Datasets
 from explain_core.workspace.files import Scratch, age, read_record
-from explain_core.workspace.memory import Memory
 from explain_core.workspace.models import Models
 from explain_core.workspace.reviews import Reviews
 from explain_core.workspace.runner import Runner
@@ -56,7 +56,7 @@ class Workspace:
         self.reviews = Reviews(self.models, self.scratch)
         self.subgroups = Subgroups(self.folder / "subgroups", self.scratch)
         self.jobs = Runner(self.folder, self.scratch, cores)
-        self.memory = Memory(memory)
+        self.memory = Cache(Budget(memory))
 
     def open(self, model_id: str) -> StoredStudy:
         """A model with its rows, ready to explain."""
@@ -80,13 +80,13 @@ class Workspace:
 
     def delete_model(self, model_id: str) -> None:
         """Delete a model, its review, and the files that jobs made from it."""
-        self.jobs.forget_about(model_id)
+        self.jobs.end_about(model_id, "The model has been deleted, and this work with it.")
         self.models.delete(model_id)
-        self.memory.forget(model_id)
+        self.memory.forget(lambda key: key == model_id)
 
     def delete_dataset(self, dataset_id: str) -> None:
         """Delete a data set and all that holds its rows. `models.of` says which models go too."""
-        self.jobs.forget_about(dataset_id)
+        self.jobs.end_about(dataset_id, "The data set has been deleted, and this work with it.")
         for model in self.models.of(dataset_id):
             self.delete_model(model.id)
         for named in self.subgroups.of(dataset_id):
@@ -95,7 +95,7 @@ class Workspace:
         with suppress(InputError):  # a damaged data set can be deleted too
             upload_id = self.datasets.get(dataset_id).upload_id
         self.datasets.delete(dataset_id)
-        self.memory.forget(dataset_id)
+        self.memory.forget(lambda key: key == dataset_id)
         if upload_id and upload_id not in self._uploads_in_use():
             self.uploads.delete(upload_id)
 
@@ -126,7 +126,7 @@ class Workspace:
             elif not any(self.folder.iterdir()):
                 # A folder with other things in it keeps its mode. Our own subfolders are private.
                 self.folder.chmod(0o700)
-            scratch = Scratch(self.folder / "scratch")
+            scratch = Scratch(self.folder)
             if not marker.exists():
                 scratch.write(marker, _Marker())
         except OSError as error:

@@ -90,7 +90,10 @@ def test_deleting_a_data_set_ends_the_jobs_on_it(workspace, tmp_path):
     _, process = start_waiting(workspace, tmp_path / "never", about=(dataset.id,))
     workspace.delete_dataset(dataset.id)
     assert has_ended(process)
-    assert workspace.jobs.list() == []
+    [ended] = workspace.jobs.list()
+    assert (ended.state, ended.result) == ("failed", None)
+    assert "data set has been deleted" in ended.error
+    assert [path.name for path in workspace.jobs.store.folder(ended.id).iterdir()] == ["info.json"]
 
 
 def test_a_killed_server_takes_its_job_along_which_then_shows_as_failed(tmp_path):
@@ -117,9 +120,6 @@ time.sleep(600)
     assert workspace.datasets.list() == workspace.datasets.unreadable() == []
 
     [leftover] = (tmp_path / "scratch").iterdir()
-    workspace.tidy()
-    assert leftover.exists()  # for all that is known, another process is still writing it
-    os.utime(leftover, (0, 0))
     workspace.tidy()
     assert not leftover.exists()
 

@@ -4,18 +4,15 @@ import io
 import json
 import os
 import stat
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from explain_core import limits
 from explain_core.data.subgroups import Condition, Subgroup
 from explain_core.errors import InputError
-from explain_core.workspace import uploads
 from explain_core.workspace.files import DamagedError, NotFoundError
-from explain_core.workspace.memory import Memory
 from explain_core.workspace.workspace import Workspace
 
 FRAME = pd.DataFrame(
@@ -109,7 +106,7 @@ def test_an_endless_stream_is_refused_at_the_limit(workspace, monkeypatch):
         def read(self, size):
             return b"0" * size
 
-    monkeypatch.setattr(uploads, "MAX_FILE_BYTES", 3 * 2**20)
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 3 * 2**20)
     with pytest.raises(InputError, match="limit"):
         workspace.uploads.receive(Endless(), "endless.csv")
     assert not list(workspace.folder.rglob("original*"))
@@ -168,26 +165,3 @@ def test_a_named_subgroup_is_kept_and_replaces_its_namesake(workspace):
     assert named.subgroup == large
     workspace.delete_dataset(dataset.id)
     assert [named.subgroup for named in workspace.subgroups.list()] == [north]
-
-
-def test_memory_drops_the_least_recently_used_first():
-    memory, made = Memory(budget=10), []
-    for key in "abacab":
-        memory.get(key, lambda key=key: made.append(key), size=lambda _: 4)
-        assert memory.used <= 10
-    assert made == ["a", "b", "c", "b"]
-
-
-def test_threads_that_want_the_same_thing_make_it_once():
-    memory, together = Memory(budget=1), threading.Barrier(8)
-
-    def make():
-        threading.Event().wait(0.05)
-        return object()
-
-    def ask(_):
-        together.wait()
-        return memory.get("key", make)
-
-    with ThreadPoolExecutor(8) as pool:
-        assert len(set(pool.map(ask, range(8)))) == 1

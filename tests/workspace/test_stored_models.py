@@ -113,7 +113,7 @@ def test_twenty_users_get_their_own_answers_within_the_memory_budget(workspace):
             rows = opened.select("test", NORTH)
             curve = opened.explainer().partial_dependence("age", rows=rows)
             assert curve.baseline == pytest.approx(expected.mean(), rel=1e-6)
-            assert 0 < served.memory.used <= budget
+            assert 0 < served.memory.budget.used <= budget
 
     with ThreadPoolExecutor(20) as pool:
         list(pool.map(browse, range(20)))

@@ -9,26 +9,21 @@ from explain_core.workspace.storing import precompute
 from explain_core.workspace.workspace import Workspace
 
 
-def purify(context: JobContext, model_id: str, weighting: Weighting) -> str:
+def start_purifying(workspace: Workspace, model_id: str, weighting: Weighting) -> Job:
+    """Compute and store a weighting's tables and importances, or join the job that does."""
+    title = f"Computing the {weighting} weighting of {workspace.models.get(model_id).name}"
+    return workspace.jobs.shared("purify", title, purify, model_id, weighting, about=(model_id,))
+
+
+def purify(context: JobContext, model_id: str, weighting: Weighting) -> None:
     """Store a model's tables and importances under another weighting."""
     opened = context.workspace.open(model_id)
     precompute(opened, weighting, context.progress)
     if not opened.has_tables(weighting):
         raise InputError("The weighting could not be saved. Check that the disk has space.")
-    return model_id
 
 
 def compile_kernels(context: JobContext) -> None:
     """Compile the kernels into numba's cache on disk."""
     context.progress("Getting ready, once after installing")
     warm_up()
-
-
-def start_purifying(workspace: Workspace, model_id: str, weighting: Weighting) -> Job:
-    """Compute and store a weighting's tables and importances, or join the job that does."""
-    title = f"Computing the {weighting} weighting of {workspace.models.get(model_id).name}"
-    with workspace.jobs.lock:
-        for job in workspace.jobs.list("purify"):
-            if (job.name, job.about) == (title, (model_id,)) and not job.finished:
-                return job
-        return workspace.jobs.start("purify", title, purify, model_id, weighting, about=(model_id,))
