@@ -102,6 +102,7 @@
     if (shownPath) document.getElementById("main").focus({ preventScroll: true });
     shownPath = location.pathname;
     scrollTo(0, 0);
+    pageLink(shownPath)?.scrollIntoView({ block: "nearest", inline: "center" });
   }
 
   // The button that starts a job may be far from where its progress shows.
@@ -192,6 +193,14 @@
     const control = Object.fromEntries(controls())[key];
     if (control) choose(key, control, target.value);
   });
+
+  // Enter in a form presses its button, unless it is about to pick or add a value.
+  document.addEventListener("keydown", ({ key, target }) => {
+    const form = key === "Enter" && target.closest("[data-submit]");
+    if (!form || (target.matches("[aria-haspopup=listbox]") && target.value)) return;
+    const option = document.getElementById(target.getAttribute("aria-activedescendant"));
+    if (!option?.checkVisibility()) document.getElementById(form.dataset.submit).click();
+  }, { capture: true });
 
   function notify(message, isProblem = false) {
     const look = isProblem ? { color: "red", autoClose: 12000 } : { autoClose: 4000 };

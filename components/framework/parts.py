@@ -7,6 +7,7 @@ from typing import Any
 from dash import html
 
 from components.framework.view import NotOnOffer, Trace, View
+from components.widgets.layout import card
 from components.widgets.states import note, problem
 from explain_core.workspace.failures import message_for
 
@@ -29,6 +30,13 @@ class LivePart:
         view.trace.children.append(trace)
         content = self.draw(replace(view, trace=trace))
         return html.Div(content, id=self.name, className=f"part {class_name}".strip())
+
+    def later(self, view: View, title: str) -> html.Div:
+        """The place of a slow part, which the browser asks for once it has drawn the rest."""
+        view.trace.children.append(Trace(self.name, stale=True))
+        view.refresh(self)
+        waiting = card(title, html.P("Going through the rows…", className="quiet", role="status"))
+        return html.Div(waiting, id=self.name, className="part")
 
     def draw(self, view: View) -> Content:
         """The content, or else what went wrong. A part that failed is tried again next time."""

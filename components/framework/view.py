@@ -99,6 +99,8 @@ class View:
             return self.address.path
         if key == "?narrow":
             return self.narrow_window
+        if key == "?model":
+            return next(iter(self.current("model")), "") in self.workspace.models
         if key == "?empty":
             with suppress(InputError):
                 return replace(self, trace=Trace("")).row_count == 0
@@ -170,6 +172,11 @@ class View:
             if low <= (number := int(text)) <= high:
                 return number
         raise NotOnOffer(key, text, what)
+
+    @property
+    def has_model(self) -> bool:
+        """Whether the header's model is there. A part that asks is redrawn once it is deleted."""
+        return bool(self.get("model")) and self._read("?model")
 
     @property
     def info(self) -> ModelInfo:
@@ -278,6 +285,10 @@ class View:
         """A link that keeps the header's selection, and within a page the other choices too."""
         kept = {key: values for key in SELECTION if (values := self.many(key))}
         return href(path or self.address.path, kept | query)
+
+    def subgroup_link(self, subgroup: Subgroup) -> str:
+        """This page, for another subgroup."""
+        return self.link(subgroup=subgroup.to_json() if subgroup else None)
 
     def pin(self, **defaults: object) -> None:
         """Write defaults into the address where their keys are absent. A list repeats its key.

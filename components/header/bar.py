@@ -9,11 +9,9 @@ from dash import html
 from components.framework.page import all_pages
 from components.framework.parts import Content, part
 from components.framework.view import View
-from components.header.builder import column_names, described, saved_name, subgroup_link
 from components.theme import attributes, icon
 from components.widgets import controls
-from explain_core.data.subgroups import Subgroup
-from explain_core.errors import InputError
+from explain_core import InputError, Subgroup
 from explain_core.text import counted
 
 FEW_ROWS = 100
@@ -31,7 +29,7 @@ def header(view: View) -> Content:
     picker = controls.select(
         view, "model", "Model", models, resets=resets, placeholder="Choose a model"
     )
-    if view.get("model") not in models:
+    if not view.has_model or view.get("model") not in models:
         return picker
     if page and page.section == "Build":
         return picker  # the rest does not apply there, and may be about other data
@@ -61,15 +59,14 @@ def _subgroup(view: View) -> Content:
 
 
 def _chips(view: View, subgroup: Subgroup) -> list[Content]:
-    names = column_names(view)
-    name = saved_name(view)
+    name = view.subgroup_name
     chips: list[Content] = [html.Strong(name, className="subgroup-name")] if name else []
     for position, condition in enumerate(subgroup.conditions):
-        label = described(names, condition)
+        label = view.describe(Subgroup((condition,)))
         others = tuple(other for other in subgroup.conditions if other != condition)
         remove = html.A(
             icon("x"),
-            href=subgroup_link(view, replace(subgroup, conditions=others)),
+            href=view.subgroup_link(replace(subgroup, conditions=others)),
             **attributes(aria_label=f"Remove the condition: {label}"),
         )
         edit = html.Button(label, id={"edit-condition": position}, title=f"Change: {label}")
