@@ -6,7 +6,7 @@ positions (`len(levels)` for an unseen level), with NaN for gaps.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,10 +19,8 @@ from explain_core.data.levels import Level
 from explain_core.data.schema import Feature
 from explain_core.engine.forest import Forest
 from explain_core.errors import InputError
+from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher
 from explain_core.models.link import Link
-
-# Told each round's training and validation loss (None if not measured). True means stop.
-Watcher = Callable[[float | None, float | None], bool]
 
 
 @dataclass(frozen=True)
@@ -43,43 +41,6 @@ class Outcome(NamedTuple):
     outputs: int
     classifies: bool
     classes: tuple[Level, ...] = ()
-
-
-class Examples(NamedTuple):
-    """Rows to learn from: a matrix, and scaled amounts or class positions."""
-
-    matrix: np.ndarray
-    target: np.ndarray
-    weights: np.ndarray | None = None
-
-    def where(self, mask: np.ndarray) -> "Examples":
-        """Some of the rows."""
-        weights = None if self.weights is None else self.weights[mask]
-        return Examples(self.matrix[mask], self.target[mask], weights)
-
-
-@dataclass(frozen=True)
-class TrainingPlan:
-    """One training run, in terms that every library shares."""
-
-    features: tuple[Feature, ...]
-    objective: str  # the library's own name for it
-    outputs: int
-    depth: int
-    rounds: int
-    learning_rate: float
-    directions: tuple[int, ...]  # -1, 0 or +1 for each feature
-    groups: tuple[tuple[int, ...], ...]  # features that may interact; lists all of them, or none
-    seed: int
-    native: Mapping[str, Any]
-    measures_training_loss: bool
-    # Whether to choose splits with some chance, and to damp leaves of few rows. Greedy shallow
-    # trees can go on for ever without finding a pair whose features show nothing on their own.
-    randomized: bool
-
-    def share_of_features(self, share: float) -> float:
-        """The share for a split to choose from, raised so that it has three features or all."""
-        return min(1.0, max(share, 3.001 / len(self.features)))
 
 
 class Adapter(ABC):

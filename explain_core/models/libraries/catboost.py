@@ -15,26 +15,19 @@ from pydantic_core import from_json
 from explain_core.data.schema import Feature
 from explain_core.engine.forest import Forest
 from explain_core.errors import InputError
-from explain_core.limits import MAX_LEVELS
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import (
-    Examples,
-    InputRules,
-    Outcome,
-    Trainer,
-    TrainingPlan,
-    Watcher,
-)
+from explain_core.models.libraries.adapter import InputRules, Outcome, Trainer
 from explain_core.models.libraries.catboost_splits import Splits, recognising
+from explain_core.models.libraries.catboost_training import train_booster
 from explain_core.models.libraries.catboost_trees import Trees, read_trees
 from explain_core.models.libraries.nodes import as_float32, once_per_output
+from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher
 from explain_core.models.link import Link, LinkName
 
 _LINKS: dict[str, LinkName] = {"MultiClass": "softmax", "Poisson": "exp", "Tweedie": "exp"}
 # CatBoost takes no gap in a categorical column, so in training gaps get a level of their own.
 _UNSEEN, _GAP = "(unseen by glassboost)", "(missing in glassboost)"
 _BOUND = 1e37
-_MAIN_NAMES = {"colsample_bylevel": "rsm", "n_jobs": "thread_count"}
 
 
 def _declared(column: pd.Series) -> pd.Series:
@@ -265,56 +258,6 @@ class CatBoost(Trainer):
         cls, plan: TrainingPlan, rows: Examples, held_out: Examples | None, watch: Watcher
     ) -> Self:
         """Train without combinations of categories, so that each leaf is one box."""
-        import catboost
-
-        class Callback:
-            def after_iteration(self, info: Any) -> bool:
-                last = {part: next(iter(log.values()))[-1] for part, log in info.metrics.items()}
-                return not watch(last.get("learn"), last.get("validation"))
-
-        measured = plan.measures_training_loss or held_out is not None
-        parameters: dict[str, Any] = {
-            "loss_function": plan.objective,
-            "depth": plan.depth,
-            "iterations": plan.rounds,
-            "learning_rate": plan.learning_rate,
-            "random_seed": plan.seed,
-            "max_ctr_complexity": 1,
-            "one_hot_max_size": MAX_LEVELS + 2,
-            "use_best_model": False,
-            "allow_writing_files": False,
-            "logging_level": "Silent",
-            "allow_const_label": True,
-            # Each round, the callback is handed a copy of every loss so far.
-            "metric_period": 1 + plan.rounds // 1_000 if measured else plan.rounds,
-        }
-        if plan.randomized:
-            parameters["leaf_estimation_iterations"] = 1
-            parameters["rsm"] = plan.share_of_features(0.3)
-        if plan.randomized and plan.native.get("boosting_type") != "Ordered":
-            parameters["score_function"] = "L2"  # the split that lowers the loss most
-        if plan.randomized and not {"subsample", "bagging_temperature"} & set(plan.native):
-            parameters["bootstrap_type"] = "No"
-        if any(plan.directions):
-            parameters |= {"monotone_constraints": list(plan.directions), "model_shrink_rate": 0}
-        if plan.outputs > 1:
-            parameters["classes_count"] = plan.outputs
-        # Under a log link CatBoost starts from 1 whatever the amounts are, and can then diverge.
-        logged = _LINKS.get(plan.objective.split(":")[0]) == "exp"
-        start = float(np.log(rows.target.mean())) if logged else 0.0
         self = cls(None).bind(plan.features, InputRules(bound=_BOUND))
-
-        def pool(examples: Examples) -> Any:
-            baseline = np.full(len(examples.target), start) if logged else None
-            return self._pool(
-                examples.matrix, label=examples.target, weight=examples.weights, baseline=baseline
-            )
-
-        model = catboost.CatBoost(
-            parameters | {_MAIN_NAMES.get(name, name): value for name, value in plan.native.items()}
-        )
-        validation = None if held_out is None else pool(held_out)
-        self.fitted = model.fit(pool(rows), eval_set=validation, callbacks=[Callback()])
-        if logged:
-            model.set_scale_and_bias(1, start)
+        self.fitted = train_booster(plan, rows, held_out, watch, self._pool)
         return self

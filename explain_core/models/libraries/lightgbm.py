@@ -12,16 +12,10 @@ import pandas as pd
 from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import (
-    Examples,
-    InputRules,
-    Outcome,
-    Trainer,
-    TrainingPlan,
-    Watcher,
-)
+from explain_core.models.libraries.adapter import InputRules, Outcome, Trainer
 from explain_core.models.libraries.lightgbm_training import train_booster
 from explain_core.models.libraries.nodes import empty_level_sets, starts_of
+from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher
 from explain_core.models.link import Link, LinkName
 
 _LINKS: dict[str, LinkName] = {

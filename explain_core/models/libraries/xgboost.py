@@ -16,14 +16,7 @@ from explain_core.data.schema import Feature
 from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import (
-    Examples,
-    InputRules,
-    Outcome,
-    Trainer,
-    TrainingPlan,
-    Watcher,
-)
+from explain_core.models.libraries.adapter import InputRules, Outcome, Trainer
 from explain_core.models.libraries.nodes import (
     as_float32,
     empty_level_sets,
@@ -32,6 +25,7 @@ from explain_core.models.libraries.nodes import (
     once_per_output,
     starts_of,
 )
+from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher
 from explain_core.models.libraries.xgboost_training import BOUND, train_booster
 from explain_core.models.link import Link, LinkName
 
