@@ -16,7 +16,7 @@ class Description:
     library: str
     schema: Schema
     link: Link
-    intake: InputRules
+    input_rules: InputRules
     trees: int
     origin: Origin = field(default_factory=Adopted)
 
@@ -24,4 +24,4 @@ class Description:
         """Load the library's own model from what `Model.dump` gave."""
         library = ADAPTERS[self.library]
         with library.refusing("open this model"):
-            return library.load(trees).bind(self.schema.features, self.intake)
+            return library.load(trees).bind(self.schema.features, self.input_rules)

@@ -59,8 +59,8 @@ class Model:
 
         `reference` is its training rows, against which reasons and scorecards are measured.
         """
-        intake = replace(self.description.intake, open_ended=())
-        description = replace(self.description, intake=intake, origin=origin)
+        input_rules = replace(self.description.input_rules, open_ended=())
+        description = replace(self.description, input_rules=input_rules, origin=origin)
         return Model(description, ensemble, None, reference)
 
     @cached_property
@@ -131,15 +131,15 @@ class Model:
 
     def check_rows(self, frame: pd.DataFrame) -> None:
         """Refuse rows that the library would treat otherwise than the ensemble does."""
-        intake = self.description.intake
-        for position in intake.gapless:
+        input_rules = self.description.input_rules
+        for position in input_rules.gapless:
             feature = self.schema.features[position]
             if feature.series(frame).isna().any():
                 raise InputError(
                     f"The column '{feature.name}' has gaps, and this model takes none there. "
                     "Fill them as they were filled for training."
                 )
-        for position in intake.open_ended:
+        for position in input_rules.open_ended:
             feature = self.schema.features[position]
             unseen = feature.values(frame) == len(feature.levels or ())
             if unseen.any() and self.adapter:

@@ -60,7 +60,7 @@ def write_model_file(path: str | PathLike[str], file: ModelFile) -> None:
         archive.writestr(_DESCRIPTION, header)
         if isinstance(file.content, Ensemble):
             with archive.open(_ENSEMBLE, "w") as member:
-                np.savez(member, allow_pickle=False, **file.content.to_arrays())
+                np.savez(member, **file.content.to_arrays())
         else:
             archive.writestr(_TREES, file.content)
         if file.reference:
@@ -126,8 +126,10 @@ def read_model_file(path: Path) -> ModelFile:
 def _migrated(header: dict[str, Any]) -> dict[str, Any]:
     """The description in today's format."""
     description = header["model"]
-    if header["format"] == 1 and (settings := description.pop("settings")):
-        description["origin"] = {"kind": "trained", "settings": settings}
+    if header["format"] == 1:
+        description["input_rules"] = description.pop("intake")
+        if settings := description.pop("settings"):
+            description["origin"] = {"kind": "trained", "settings": settings}
     return description
 
 

@@ -21,7 +21,7 @@ def read_model(adapter: Adapter, schema: Schema, frame: pd.DataFrame, origin: Or
     """The model, once its ensemble has passed the self-check."""
     link = adapter.outcome().link
     ensemble, trees = checked_ensemble(adapter, schema, frame)
-    description = Description(adapter.name, schema, link, adapter.intake, trees, origin)
+    description = Description(adapter.name, schema, link, adapter.input_rules, trees, origin)
     # Under copy-on-write this copy costs nothing, and the user's later edits do not reach it.
     return Model(description, ensemble, adapter, frame.copy(deep=False))
 

@@ -54,11 +54,11 @@ class Adapter(ABC):
     def __init__(self, fitted: Any) -> None:
         self.fitted = fitted
         self.features: tuple[Feature, ...] = ()
-        self.intake = InputRules()
+        self.input_rules = InputRules()
 
-    def bind(self, features: tuple[Feature, ...], intake: InputRules) -> Self:
+    def bind(self, features: tuple[Feature, ...], input_rules: InputRules) -> Self:
         """Say what the model's inputs are. This comes before `raw` and `forest`."""
-        self.features, self.intake = features, intake
+        self.features, self.input_rules = features, input_rules
         return self
 
     @classmethod

@@ -89,7 +89,7 @@ class CatBoost(Trainer):
 
     def _check_spelling(self) -> None:
         """Refuse a column whose levels are all strangers to a model that does split on it."""
-        if not self.intake.by_value:
+        if not self.input_rules.by_value:
             return
         parameters = self._document["model_info"].get("params", {})
         most_one_hot = parameters.get("cat_feature_params", {}).get("one_hot_max_size", 2)
@@ -135,7 +135,7 @@ class CatBoost(Trainer):
         """Rows as CatBoost takes them. It makes an array read-only, so it gets a copy."""
         import catboost
 
-        bound = self.intake.bound or np.inf
+        bound = self.input_rules.bound or np.inf
         with np.errstate(over="ignore"):
             numbers = np.clip(matrix, -bound, bound).astype(np.float32, order="F")
         by_level = [j for j, feature in enumerate(self.features) if feature.categorical]
@@ -144,7 +144,7 @@ class CatBoost(Trainer):
         table = dict(enumerate(numbers.T))
         for position in by_level:
             levels = self.features[position].levels or ()
-            names = levels if position in self.intake.by_value else range(len(levels))
+            names = levels if position in self.input_rules.by_value else range(len(levels))
             codes = np.nan_to_num(matrix[:, position], nan=len(levels) + 1).astype(int)
             # To CatBoost, 1, "1" and True are one level.
             spelt = [str(int(name) if isinstance(name, bool) else name) for name in names]
@@ -162,7 +162,7 @@ class CatBoost(Trainer):
         nodes, roots, output = once_per_output(
             nodes._replace(value=nodes.value * scale), self._trees.roots
         )
-        bound = self.intake.bound or np.inf
+        bound = self.input_rules.bound or np.inf
 
         def cast(values: np.ndarray) -> np.ndarray:
             return as_float32(np.clip(values, -bound, bound))
@@ -199,7 +199,7 @@ class CatBoost(Trainer):
             Feature(name, levels),
             *self.features[position + 1 :],
         )
-        other = copy.copy(self).bind(features, self.intake)
+        other = copy.copy(self).bind(features, self.input_rules)
         splits = Splits(
             self._document, features, self._trees.splits, partial(other._answers, self._document)
         )

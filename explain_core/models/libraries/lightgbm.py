@@ -129,7 +129,7 @@ class LightGBM(Trainer):
 
     def _codes(self) -> dict[int, np.ndarray]:
         # LightGBM turns a name that it does not know into a gap.
-        return columns.library_codes(self.features, self.intake.by_value, unseen=np.nan)
+        return columns.library_codes(self.features, self.input_rules.by_value, unseen=np.nan)
 
     @cached_property
     def _averaged_over(self) -> int:

@@ -76,8 +76,8 @@ class ScikitLearn(Adapter):
                 "columns as numbers, or use HistGradientBoosting."
             )
         takes_gaps = self.fitted.__sklearn_tags__().input_tags.allow_nan
-        intake = InputRules(gapless=() if takes_gaps else tuple(range(len(inputs))))
-        return self.bind(tuple(map(columns.numeric_feature, inputs)), intake)
+        input_rules = InputRules(gapless=() if takes_gaps else tuple(range(len(inputs))))
+        return self.bind(tuple(map(columns.numeric_feature, inputs)), input_rules)
 
     def _trees(self) -> list:
         if not hasattr(self.fitted, "estimators_"):
@@ -111,7 +111,7 @@ class ScikitLearn(Adapter):
             right=moved(joined("children_right"), offsets),
             feature=np.maximum(joined("feature"), 0).astype(np.int64),
             threshold=joined("threshold"),
-            missing_left=joined("missing_go_to_left").astype(bool) & (not self.intake.gapless),
+            missing_left=joined("missing_go_to_left").astype(bool) & (not self.input_rules.gapless),
             zero_is_missing=np.zeros(len(offsets), dtype=bool),
             level_set=np.full(len(offsets), -1),
             value=joined("value")[:, 0],
@@ -132,7 +132,7 @@ class ScikitLearn(Adapter):
         return matrix if names is None else pd.DataFrame(matrix, columns=names)
 
     def _numbers(self, matrix: np.ndarray) -> Any:
-        if self.intake.gapless:  # `Model.check_rows` lets no real row through with a gap.
+        if self.input_rules.gapless:  # `Model.check_rows` lets no real row through with a gap.
             matrix = np.nan_to_num(matrix, nan=np.inf)
         return self._table(np.clip(matrix, -FLOAT32_MAX, FLOAT32_MAX))
 

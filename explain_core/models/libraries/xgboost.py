@@ -139,7 +139,7 @@ class XGBoost(Trainer):
         return splits
 
     def _codes(self) -> dict[int, np.ndarray]:
-        return columns.library_codes(self.features, self.intake.by_value, unseen=-1)
+        return columns.library_codes(self.features, self.input_rules.by_value, unseen=-1)
 
     def outcome(self) -> Outcome:
         """The link follows from the objective."""
@@ -166,12 +166,12 @@ class XGBoost(Trainer):
         return score.astype(float)
 
     def _cast(self, values: np.ndarray) -> np.ndarray:
-        if self.intake.bound:
-            values = np.clip(values, -self.intake.bound, self.intake.bound)
-        if self.intake.missing is None:
+        if self.input_rules.bound:
+            values = np.clip(values, -self.input_rules.bound, self.input_rules.bound)
+        if self.input_rules.missing is None:
             return as_float32(values)
         # Counting float32 steps from the stand-in for a gap keeps the order, and makes it zero.
-        return _float32_rank(values) - _float32_rank(np.array(self.intake.missing))
+        return _float32_rank(values) - _float32_rank(np.array(self.input_rules.missing))
 
     def forest(self) -> Forest:
         """Read the JSON form, whose numbers are short decimals for float32 values."""
@@ -184,7 +184,7 @@ class XGBoost(Trainer):
         missing_left = joined(trees, "default_left", bool)
         with np.errstate(over="ignore"):
             threshold = np.nextafter(conditions, np.float32(-np.inf)).astype(float)
-        if self.intake.missing is not None:
+        if self.input_rules.missing is not None:
             threshold = self._cast(threshold)
 
         level_set = np.full(len(left), -1)
@@ -193,7 +193,7 @@ class XGBoost(Trainer):
         for row, (node, position, listed) in enumerate(self._level_splits):
             if (codes := all_codes.get(position)) is not None:
                 level_set[node] = row
-                is_gap = codes == self.intake.missing
+                is_gap = codes == self.input_rules.missing
                 goes_left = np.where(is_gap, missing_left[node], ~np.isin(codes, listed))
                 level_sets[row, : len(codes)] = goes_left
 
@@ -207,7 +207,7 @@ class XGBoost(Trainer):
             feature=np.where(left < 0, 0, joined(trees, "split_indices", np.int64)),
             threshold=threshold,
             missing_left=missing_left,
-            zero_is_missing=np.full(len(left), self.intake.missing is not None),
+            zero_is_missing=np.full(len(left), self.input_rules.missing is not None),
             level_set=level_set,
             value=conditions * weights,
         )
@@ -224,11 +224,11 @@ class XGBoost(Trainer):
     def raw(self, matrix: np.ndarray) -> np.ndarray:
         """Predict from an array of codes, which bypasses the library's recoding by name."""
         matrix = columns.recoded(matrix, self._codes())
-        if self.intake.bound:
-            matrix = np.clip(matrix, -self.intake.bound, self.intake.bound)
+        if self.input_rules.bound:
+            matrix = np.clip(matrix, -self.input_rules.bound, self.input_rules.bound)
         with np.errstate(over="ignore"):
             single = matrix.astype(np.float32, order="C")
-        missing = np.nan if self.intake.missing is None else self.intake.missing
+        missing = np.nan if self.input_rules.missing is None else self.input_rules.missing
         margin = self.fitted.inplace_predict(
             single, predict_type="margin", missing=missing, validate_features=False
         )
