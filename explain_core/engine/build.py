@@ -4,59 +4,59 @@ import numpy as np
 
 from explain_core.data.schema import Schema
 from explain_core.engine.blocks import kernel, subroutine
-from explain_core.engine.cells import Cells
 from explain_core.engine.ensemble import Ensemble
 from explain_core.engine.forest import Forest
-from explain_core.engine.leaves import Conditions, Leaves
+from explain_core.engine.leaves import Leaves
 from explain_core.engine.ragged import Ragged
-from explain_core.engine.splits import cells_and_splits
+from explain_core.engine.splits import Splits
 from explain_core.errors import InputError
 from explain_core.limits import MAX_LEAVES
 
 
 def build_ensemble(forest: Forest, schema: Schema) -> Ensemble:
+    """The ensemble of a forest whose columns are the schema's features."""
+    return ensemble_of(forest, Splits.of(forest, schema.features))
+
+
+def ensemble_of(forest: Forest, splits: Splits) -> Ensemble:
     """Follow every path. Boxes that no row can enter go, and equal boxes merge."""
-    cells, splits = cells_and_splits(forest, schema)
-    nodes = forest.nodes
-    trees = np.array([nodes.left, nodes.right, nodes.feature], np.int64)
+    cells, nodes = splits.cells, forest.nodes
+    trees = np.array([nodes.left, nodes.right, splits.feature], np.int64)
     intercepts = np.array(forest.intercepts, float)
     outputs, room = [], MAX_LEAVES
     for output in range(len(intercepts)):
         roots = forest.roots[forest.outputs == output].astype(np.int64)
-        ends, *paths = _follow_paths(trees, splits, cells.offsets, roots, room)
+        ends, *paths = _follow_paths(trees, splits.switches, cells.offsets, roots, room)
         room -= len(ends)
         if room < 0:
             raise InputError(
                 f"The model has more than {MAX_LEAVES:,} leaves, which is the limit. "
                 "Use fewer or shallower trees."
             )
-        constant, leaves = _merge(nodes.value[ends], Ragged(*paths[:2]), Ragged(*paths[2:]), cells)
+        constant, leaves = Leaves.merged(
+            nodes.value[ends], Ragged(*paths[:2]), Ragged(*paths[2:]), cells
+        )
         intercepts[output] += constant
         outputs.append(leaves)
     return Ensemble(cells, intercepts, tuple(outputs))
-
-
-def _merge(values: np.ndarray, boxes: Ragged, bounds: Ragged, cells: Cells) -> tuple[float, Leaves]:
-    """The value of the boxes that hold every row, and the other leaves with no repeats."""
-    used, position = np.unique(boxes.items, return_inverse=True)
-    bounds, condition = bounds.take(used).distinct()
-    # Numbering the conditions by their first slot sorts each box by feature.
-    order = np.argsort(bounds.items[bounds.starts[:-1]], kind="stable")
-    bounds, number = bounds.take(order), np.argsort(order)
-    feature = np.searchsorted(cells.offsets, bounds.items[bounds.starts[:-1]], "right") - 1
-    boxes, box = Ragged.gather(boxes.owners, number[condition[position]], boxes.size).distinct()
-    merged = Leaves(np.bincount(box, values).astype(float), boxes, Conditions(feature, bounds))
-    everywhere = boxes.lengths == 0
-    return merged.values[everywhere].sum(), merged.take(np.flatnonzero(~everywhere))
 
 
 @kernel
 def _follow_paths(
     trees: np.ndarray, splits: Ragged, offsets: np.ndarray, roots: np.ndarray, most: int
 ) -> tuple[np.ndarray, ...]:
-    """Each leaf's node, its box (as a Ragged's two arrays), and the boxes' conditions (likewise).
+    """Walk down all trees. Each step makes a condition: what the path allows of its feature.
 
-    Each step down a tree makes a condition: what the path so far allows of the split's feature.
+    Args:
+        trees: 3 × nodes: the left child (negative in a leaf), the right child, and the feature.
+        splits: `Splits.switches`. A slot that is listed twice switches nothing.
+        offsets: `Cells.offsets`.
+        roots: The first node of each tree.
+        most: The walk stops once it has found more leaves than this.
+
+    Returns:
+        Each leaf's node, then the two arrays of a `Ragged` of each leaf's conditions, then those
+        of a `Ragged` of each condition's bounds.
     """
     ends, box_starts, boxes = [0][:0], [0], [0][:0]
     bound_starts, bounds = [0], [0][:0]

@@ -50,6 +50,19 @@ class Cells:
         """Where a feature's cells lie in an array that covers all features."""
         return slice(self.offsets[feature], self.offsets[feature + 1] - 1)
 
+    def examples(self) -> list[np.ndarray]:
+        """Columns whose row `i` lies in each feature's cell `i`, or else repeats its first cell."""
+        columns = []
+        for cuts, levels in zip(self.cuts, self.levels, strict=True):
+            if levels >= 0:
+                own = np.append(np.arange(levels), [np.nan, levels])
+            else:
+                with np.errstate(over="ignore"):
+                    last = np.nextafter(cuts[-1], np.inf) if len(cuts) else 0.0
+                own = np.append(cuts, [last, np.nan])
+            columns.append(np.pad(own, (0, self.sizes.max() - len(own)), constant_values=own[0]))
+        return columns
+
     def code(self, columns: Sequence[np.ndarray]) -> np.ndarray:
         """The cell of each value of `Schema.columns`, as features × rows."""
         return self.code_with_ranges(columns)[0]

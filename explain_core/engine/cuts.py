@@ -1,6 +1,6 @@
-"""Moves a library's thresholds back to the user's own units, exactly."""
+"""Finds cuts in the user's own units, exactly, by bisecting over the floats."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -21,11 +21,21 @@ def original_cuts(
     goes_right = np.full(len(thresholds), infinity + 1)
     with np.errstate(all="ignore"):
         for _ in range(64):
-            middle = (goes_left >> 1) + (goes_right >> 1) + (goes_left & goes_right & 1)
+            middle = _halfway(goes_left, goes_right)
             left = cast(scaler.apply(_float_of_rank(middle))) <= thresholds
             goes_left = np.where(left, middle, goes_left)
             goes_right = np.where(left, goes_right, middle)
     return _float_of_rank(goes_left)
+
+
+def cuts_around(values: Sequence[float]) -> np.ndarray:
+    """The sorted cuts that give each of these numbers a cell of its own."""
+    return np.union1d(np.nextafter(values, -np.inf), values)
+
+
+def _halfway(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The mean of two ranks, rounded down. Their sum could overflow."""
+    return (low >> 1) + (high >> 1) + (low & high & 1)
 
 
 def _float_of_rank(ranks: np.ndarray) -> np.ndarray:

@@ -5,32 +5,95 @@ from typing import Literal
 
 import numpy as np
 
-LinkName = Literal["identity", "logistic", "softmax", "exp", "softplus", "signed_square"]
+LinkName = Literal[
+    "identity",
+    "logistic",
+    "softmax",
+    "exp",
+    "softplus",
+    "signed_square",
+    "chain",
+    "linear",
+    "interpolated",
+    "power",
+    "yeo_johnson",
+    "normal",
+]
 
 
 @dataclass(frozen=True)
 class Link:
-    """A library's inverse link function, applied to `factor` × raw."""
+    """An inverse link function. It never decreases.
+
+    A calibrator or a target transform around a model with one output makes a "chain", whose
+    `steps` are applied from left to right. These occur only as its steps:
+
+    - "linear": `factor * x + shift`
+    - "interpolated": straight lines through (`knots`, `values`), and level beyond them
+    - "power": `max(x, 0) ** factor`
+    - "yeo_johnson": the inverse of that transform, with `factor` as its lambda
+    - "normal": the standard normal distribution function
+
+    "logistic" is applied to `factor * x`.
+    """
 
     name: LinkName = "identity"
     factor: float = 1.0
+    shift: float = 0.0
+    knots: tuple[float, ...] = ()
+    values: tuple[float, ...] = ()
+    steps: tuple["Link", ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.name == "interpolated" and not 0 < len(self.knots) == len(self.values):
+            raise ValueError("An interpolated link needs one value for each knot.")
+
+    @property
+    def parts(self) -> tuple["Link", ...]:
+        """The steps of a chain, or else this link alone."""
+        return self.steps or (self,)
 
     def apply(self, raw: np.ndarray) -> np.ndarray:
         """Link raw predictions whose first axis runs over the model's outputs."""
-        if self.name == "logistic":
-            # In place, as this runs on every row at every cell.
-            with np.errstate(over="ignore"):
-                linked = raw * -self.factor
-                np.exp(linked, out=linked)
-            linked += 1
-            return np.reciprocal(linked, out=linked)
-        if self.name == "softmax":
-            linked = np.exp(raw - raw.max(axis=0))
-            return linked / linked.sum(axis=0)
-        if self.name == "exp":
-            return np.exp(raw)
-        if self.name == "softplus":
-            return np.logaddexp(0, raw)
-        if self.name == "signed_square":
-            return raw * np.abs(raw)
+        match self.name:
+            case "logistic":
+                # In place, as this runs on every row at every cell.
+                with np.errstate(over="ignore"):
+                    linked = raw * -self.factor
+                    np.exp(linked, out=linked)
+                linked += 1
+                return np.reciprocal(linked, out=linked)
+            case "softmax":
+                linked = np.exp(raw - raw.max(axis=0))
+                return linked / linked.sum(axis=0)
+            case "exp":
+                return np.exp(raw)
+            case "softplus":
+                return np.logaddexp(0, raw)
+            case "signed_square":
+                return raw * np.abs(raw)
+            case "linear":
+                return self.factor * raw + self.shift
+            case "interpolated":
+                return np.interp(raw, self.knots, self.values)
+            case "power":
+                with np.errstate(divide="ignore"):
+                    return np.maximum(raw, 0) ** self.factor
+            case "yeo_johnson":
+                above = _undo_power(np.maximum(raw, 0), self.factor)
+                return above - _undo_power(np.maximum(-raw, 0), 2 - self.factor)
+            case "normal":
+                from scipy.special import ndtr
+
+                return ndtr(raw)
+        for step in self.steps:
+            raw = step.apply(raw)
         return raw
+
+
+def _undo_power(values: np.ndarray, power: float) -> np.ndarray:
+    """The inverse of `((x + 1) ** power - 1) / power`. It is infinite where that never gets to."""
+    if power == 0:
+        return np.expm1(values)
+    with np.errstate(divide="ignore", over="ignore"):
+        return np.expm1(np.log1p(np.maximum(power * values, -1)) / power)

@@ -2,20 +2,23 @@
 
 from dataclasses import replace
 from os import PathLike
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from explain_core.data.columns import with_text_names
+from explain_core.data.schema import Schema
 from explain_core.engine.ensemble import Ensemble
 from explain_core.errors import InputError
+from explain_core.models.bands import Bands
 from explain_core.models.description import Description
 from explain_core.models.libraries import ADAPTERS
-from explain_core.models.libraries.adapter import Adapter
+from explain_core.models.libraries.adapter import Adapter, InputRules
+from explain_core.models.link import Link
 from explain_core.models.matrix import matrix_of
 from explain_core.models.model_file import ModelFile, write_model_file
-from explain_core.models.origins import Origin, Trained
+from explain_core.models.operating import Cutoff, Margins
+from explain_core.models.origins import Origin, Simplified, Trained, unedited
 from explain_core.models.reference import Reference
 from explain_core.models.settings import TrainingSettings
 from explain_core.threads import cached_property
@@ -43,6 +46,12 @@ class Model:
         self.link = description.link
         self.trees = description.trees
         self.origin = description.origin
+        self.input_rules = description.input_rules
+        self.power = description.power
+        self.notes = description.notes
+        self.bands = description.bands
+        self.cutoff = description.cutoff
+        self.margins = description.margins
         self.ensemble = ensemble
         self._source = source
         self._reference = reference
@@ -53,15 +62,51 @@ class Model:
         return self.origin.settings if isinstance(self.origin, Trained) else None
 
     def with_ensemble(
-        self, ensemble: Ensemble, origin: Origin, reference: Reference | pd.DataFrame | None = None
+        self,
+        ensemble: Ensemble,
+        origin: Origin,
+        reference: Reference | pd.DataFrame | None = None,
+        *,
+        link: Link | None = None,
+        schema: Schema | None = None,
+        bands: Bands | None = None,
     ) -> "Model":
-        """A new model with this one's schema and link, which no library's trees stand behind.
+        """A new model, which no library's trees stand behind.
 
-        `reference` is its training rows, against which reasons and scorecards are measured.
+        It keeps this one's `link` and `schema` unless they are given, but not its bands, cut-off
+        or margins. `reference` is its training rows, against which reasons are measured.
         """
-        input_rules = replace(self.description.input_rules, open_ended=())
-        description = replace(self.description, input_rules=input_rules, origin=origin)
+        schema, link = schema or self.schema, link or self.link
+
+        def kept(positions: tuple[int, ...]) -> tuple[int, ...]:
+            names = {self.features[position] for position in positions}
+            return tuple(j for j, name in enumerate(schema.names) if name in names)
+
+        rules = InputRules(
+            gapless=kept(self.input_rules.gapless), closed=kept(self.input_rules.closed)
+        )
+        power = self.power if link == self.link else None
+        description = Description(
+            self.library, schema, link, rules, self.trees, origin, power, bands=bands
+        )
         return Model(description, ensemble, None, reference)
+
+    def with_description(self, **changes: Any) -> "Model":
+        """The same trees, with some fields of `Description` changed."""
+        description = replace(self.description, **changes)
+        return Model(description, self.ensemble, self._source, self._reference)
+
+    def with_bands(self, bands: Bands | None) -> "Model":
+        """The same model, with these bands around its curves."""
+        return self.with_description(bands=bands)
+
+    def with_cutoff(self, cutoff: Cutoff | None) -> "Model":
+        """The same model, with the cut-off at which it selects a row."""
+        return self.with_description(cutoff=cutoff)
+
+    def with_margins(self, margins: Margins | None) -> "Model":
+        """The same model, with the margins of its prediction intervals."""
+        return self.with_description(margins=margins)
 
     @cached_property
     def adapter(self) -> Adapter | None:
@@ -88,7 +133,7 @@ class Model:
 
     def dump(self) -> bytes | None:
         """The trees in the library's own format, if a library's trees are the model."""
-        return self._source.dump() if isinstance(self._source, Adapter) else self._source
+        return self._source.content if isinstance(self._source, Adapter) else self._source
 
     @property
     def features(self) -> list[str]:
@@ -100,16 +145,15 @@ class Model:
         """How many raw outputs there are: one per class for multiclass, and otherwise one."""
         return len(self.ensemble.intercepts)
 
-    def predict(
-        self, frame: pd.DataFrame, scale: Literal["response", "raw"] = "response"
-    ) -> np.ndarray:
+    def predict(self, frame: Any, scale: Literal["response", "raw"] = "response") -> np.ndarray:
         """One number per row, or rows × classes for multiclass. A library's model asks its library.
 
+        `frame` is a pandas or polars DataFrame, a `Table`, or an array of the model's columns.
         `response` is a probability or an amount in the target's units. `raw` is where trees add up.
         """
         if scale not in ("response", "raw"):
             raise InputError(f"There is no scale '{scale}'. Choose 'response' or 'raw'.")
-        frame = with_text_names(frame)
+        frame = self.schema.read(frame)
         self.check_rows(frame)
         raw = np.empty((self.outputs, len(frame)))
         step = _CELLS_AT_ONCE // len(self.schema.features)
@@ -130,26 +174,37 @@ class Model:
         return self.schema.target.scaler.invert(self.link.apply(raw))
 
     def check_rows(self, frame: pd.DataFrame) -> None:
-        """Refuse rows that the library would treat otherwise than the ensemble does."""
-        input_rules = self.description.input_rules
-        for position in input_rules.gapless:
+        """Refuse rows that the model as it was trained would refuse, or treat otherwise."""
+        for position in self.input_rules.gapless:
             feature = self.schema.features[position]
             if feature.series(frame).isna().any():
                 raise InputError(
                     f"The column '{feature.name}' has gaps, and this model takes none there. "
                     "Fill them as they were filled for training."
                 )
-        for position in input_rules.open_ended:
+        for position in (*self.input_rules.closed, *self.input_rules.open_ended):
             feature = self.schema.features[position]
             unseen = feature.values(frame) == len(feature.levels or ())
+            if unseen.any() and position in self.input_rules.closed:
+                raise InputError(
+                    f"The model does not know the level '{feature.series(frame)[unseen].iloc[0]}' "
+                    f"of '{feature.name}', and takes no new ones there. Correct it, or adopt the "
+                    "model again with rows that hold every level that it was trained on."
+                )
             if unseen.any() and self.adapter:
                 self.adapter.check_unseen(position, feature.series(frame)[unseen])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file that `load_model` opens. It appears whole or not at all."""
-        trees = self.dump()
-        content = self.ensemble if trees is None else trees
-        write_model_file(path, ModelFile(self.description, content, self.known_reference()))
+        write_model_file(path, ModelFile(self.description, self._content(), self.known_reference()))
+
+    @cached_property
+    def checksum(self) -> str:
+        """What identifies the model. Its bands, cut-off and margins play no part."""
+        return ModelFile(self.description, self._content(), None).checksum
+
+    def _content(self) -> bytes | Ensemble:
+        return self.dump() or self.ensemble
 
     def __reduce__(self) -> tuple:
         # A worker that is sent the model imports its library only if it needs it.
@@ -158,10 +213,10 @@ class Model:
     def __repr__(self) -> str:
         target = self.schema.target
         subject = f" of '{target.label}'" if target.name else ""
-        return (
-            f"{ADAPTERS[self.library].title} model{subject} ({target.task}): "
-            f"{self.trees:,} trees on {len(self.features):,} features"
-        )
+        size = f"{self.trees:,} trees on {len(self.features):,} features"
+        if isinstance(unedited(self.origin), Simplified):
+            return f"Model{subject} ({target.task}), {self.origin.description}"
+        return f"{ADAPTERS[self.library].title} model{subject} ({target.task}): {size}"
 
 
 def check_is_model(model: object) -> None:

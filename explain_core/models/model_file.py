@@ -1,5 +1,6 @@
 """A model's file: a zip of a JSON description and the trees or the ensemble. Never a pickle."""
 
+import hashlib
 import io
 import json
 import re
@@ -47,6 +48,26 @@ class ModelFile(NamedTuple):
     description: Description
     content: bytes | Ensemble
     reference: Reference | None
+
+    @property
+    def checksum(self) -> str:
+        """The SHA-256, in hex, of all that decides a prediction, and of nothing else."""
+        # Without defaults, so that a field which a later release adds leaves it as it is.
+        decisive = TypeAdapter(Description).dump_python(
+            self.description, include={"schema", "link", "input_rules"}, exclude_defaults=True
+        )
+        digest = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode())
+        if isinstance(self.content, bytes):
+            digest.update(self.content)
+        else:
+            for name, array in sorted(self.content.to_arrays().items()):
+                digest.update(f"{name} {len(array)}".encode() + array.astype("<f8").tobytes())
+        return digest.hexdigest()
+
+
+def checksum_of(path: str | PathLike[str]) -> str:
+    """`Model.checksum` of a saved model. No library is imported."""
+    return read_model_file(Path(path).expanduser()).checksum
 
 
 def write_model_file(path: str | PathLike[str], file: ModelFile) -> None:
@@ -118,9 +139,14 @@ def read_model_file(path: Path) -> ModelFile:
     except InputError:
         raise
     except _DAMAGE as error:
-        raise InputError(
-            f"The model file '{path.name}' is damaged. Restore it from a copy, or train again."
-        ) from error
+        raise damaged(path) from error
+
+
+def damaged(path: Path) -> InputError:
+    """The refusal of a file whose content is not a model's."""
+    return InputError(
+        f"The model file '{path.name}' is damaged. Restore it from a copy, or train again."
+    )
 
 
 def _migrated(header: dict[str, Any]) -> dict[str, Any]:

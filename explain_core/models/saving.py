@@ -5,7 +5,7 @@ from pathlib import Path
 
 from explain_core.engine.ensemble import Ensemble
 from explain_core.models.model import Model
-from explain_core.models.model_file import read_model_file
+from explain_core.models.model_file import damaged, read_model_file
 from explain_core.models.self_check import checked_ensemble
 
 
@@ -14,10 +14,19 @@ def load_model(path: str | PathLike[str], ensemble: Ensemble | None = None) -> M
 
     Given the model's `ensemble`, stored earlier, its library is not imported until it predicts.
     """
-    description, content, reference = read_model_file(Path(path).expanduser())
+    path = Path(path).expanduser()
+    description, content, reference = read_model_file(path)
     if isinstance(content, Ensemble):
-        return Model(description, content, None, reference)
-    if ensemble is not None:
-        return Model(description, ensemble, content, reference)
-    adapter = description.open(content)
-    return Model(description, checked_ensemble(adapter, description.schema)[0], adapter, reference)
+        model = Model(description, content, None, reference)
+    elif ensemble is not None:
+        model = Model(description, ensemble, content, reference)
+    else:
+        adapter = description.open(content)
+        ensemble, _ = checked_ensemble(adapter, description.schema)
+        model = Model(description, ensemble, adapter, reference)
+    if model.bands:
+        try:
+            model.bands.check(model.ensemble)
+        except ValueError as error:
+            raise damaged(path) from error
+    return model

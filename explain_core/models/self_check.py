@@ -1,15 +1,17 @@
 """Reads a library's trees into an ensemble, and proves that the two predict alike."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from explain_core.data.schema import Feature, Schema
-from explain_core.engine.build import build_ensemble
+from explain_core.engine.build import ensemble_of
 from explain_core.engine.ensemble import Ensemble
 from explain_core.errors import InputError
 from explain_core.models.description import Description
 from explain_core.models.libraries.adapter import Adapter
-from explain_core.models.matrix import matrix_of
+from explain_core.models.matrix import feature_splits, matrix_of
 from explain_core.models.model import Model
 from explain_core.models.origins import Origin
 
@@ -19,9 +21,10 @@ _FEWEST_PROBES, _MOST_PROBES = 256, 1_024
 
 def read_model(adapter: Adapter, schema: Schema, frame: pd.DataFrame, origin: Origin) -> Model:
     """The model, once its ensemble has passed the self-check."""
-    link = adapter.outcome().link
+    link, (estimate, alpha, power) = adapter.outcome().link, adapter.objective()
+    schema = replace(schema, target=replace(schema.target, estimate=estimate, alpha=alpha))
     ensemble, trees = checked_ensemble(adapter, schema, frame)
-    description = Description(adapter.name, schema, link, adapter.input_rules, trees, origin)
+    description = Description(adapter.name, schema, link, adapter.input_rules, trees, origin, power)
     # Under copy-on-write this copy costs nothing, and the user's later edits do not reach it.
     return Model(description, ensemble, adapter, frame.copy(deep=False))
 
@@ -31,7 +34,7 @@ def checked_ensemble(
 ) -> tuple[Ensemble, int]:
     """The ensemble and its trees per output, refused unless it predicts as the library does."""
     forest = adapter.forest()
-    ensemble = build_ensemble(forest, schema)
+    ensemble = ensemble_of(forest, feature_splits(forest, schema))
     trees = int(np.bincount(forest.outputs, minlength=1).max())
     columns = _probes(schema, ensemble, frame)
     expected = adapter.raw(matrix_of(schema, columns))

@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import catboost
@@ -23,6 +24,8 @@ from explain_core.errors import InputError
 from explain_core.models.accuracy import accuracy
 from explain_core.models.adoption import adopt, import_model
 from explain_core.models.libraries import ADAPTERS, LIBRARIES
+from explain_core.models.link import Link
+from explain_core.models.model_file import checksum_of
 from explain_core.models.saving import load_model
 from explain_core.models.training import train
 
@@ -217,3 +220,18 @@ def test_what_is_no_model_is_refused(data, tmp_path):
     for kind in (*unfitted, dict):
         with pytest.raises(InputError, match=r"(?i)fit"):
             adopt(kind(), data.frame)
+
+
+@pytest.mark.parametrize("library", ADAPTERS)
+def test_a_checksum_follows_the_predictions_alone(library, tmp_path):
+    first = FIXTURES / f"{library}.glassboost"
+    model = load_model(first)
+    model.with_description(notes=("A remark.",)).save(tmp_path / "again")
+    assert checksum_of(first) == model.checksum == checksum_of(tmp_path / "again")
+
+    alone = model.with_ensemble(model.ensemble, model.origin)
+    alone.save(tmp_path / "alone")
+    moved = replace(model.ensemble, intercepts=model.ensemble.intercepts + 1e-9)
+    assert checksum_of(tmp_path / "alone") == alone.checksum
+    assert model.with_ensemble(moved, model.origin).checksum != alone.checksum
+    assert model.with_description(link=Link("softplus")).checksum != model.checksum

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -16,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.levels import Level
-from explain_core.data.schema import Feature
+from explain_core.data.schema import Estimate, Feature
 from explain_core.engine.forest import Forest
 from explain_core.errors import InputError
 from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher
@@ -29,9 +30,11 @@ class InputRules:
 
     by_value: tuple[int, ...] = ()  # features whose levels go in as themselves, not as positions
     open_ended: tuple[int, ...] = ()  # features of which the model may know more levels
-    gapless: tuple[int, ...] = ()  # features in which the library takes no gap
+    gapless: tuple[int, ...] = ()  # features in which the model takes no gap
+    closed: tuple[int, ...] = ()  # features in which it takes no level but those listed
     missing: float | None = None  # a number that stands for a gap, such as -999
     bound: float | None = None  # numbers are clipped to ± this
+    offset: bool = False  # an offset took the place of the model's intercept in training
 
 
 class Outcome(NamedTuple):
@@ -41,6 +44,14 @@ class Outcome(NamedTuple):
     outputs: int
     classifies: bool
     classes: tuple[Level, ...] = ()
+
+
+class Objective(NamedTuple):
+    """What a model's loss makes it estimate of the target."""
+
+    estimate: Estimate = "mean"
+    alpha: float | None = None  # the level of a quantile or an expectile
+    power: float | None = None  # of a Tweedie loss: 1 is Poisson, and 2 is gamma
 
 
 class Adapter(ABC):
@@ -75,9 +86,18 @@ class Adapter(ABC):
     def dump(self) -> bytes:
         """The model in the library's own format."""
 
+    @cached_property
+    def content(self) -> bytes:
+        """What `dump` gave, or the very bytes that were loaded, so that a checksum stays."""
+        return self.dump()
+
     @abstractmethod
     def outcome(self) -> Outcome:
         """What the model predicts."""
+
+    @abstractmethod
+    def objective(self) -> Objective:
+        """What it was trained to estimate."""
 
     @abstractmethod
     def forest(self) -> Forest:
@@ -100,6 +120,12 @@ class Adapter(ABC):
         except InputError:
             raise
         except Exception as error:
+            if re.search(r"\b(libg?omp\.|vcomp140)", str(error)):
+                raise InputError(
+                    f"{cls.title} needs the OpenMP library, which this computer lacks. On macOS "
+                    "run 'brew install libomp', on Debian or Ubuntu 'apt install libgomp1', and "
+                    "on Windows install the Visual C++ Redistributable. Then start again."
+                ) from error
             if type(error).__module__.lstrip("_").partition(".")[0] not in (cls.package, "sklearn"):
                 raise
             # Without the time, the place in the library's source, and the stack.

@@ -16,7 +16,7 @@ from explain_core.data.schema import Feature
 from explain_core.engine.forest import Forest
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import InputRules, Outcome, Trainer
+from explain_core.models.libraries.adapter import InputRules, Objective, Outcome, Trainer
 from explain_core.models.libraries.catboost_splits import Splits, recognising
 from explain_core.models.libraries.catboost_training import train_booster
 from explain_core.models.libraries.catboost_trees import Trees, read_trees
@@ -28,6 +28,7 @@ _LINKS: dict[str, LinkName] = {"MultiClass": "softmax", "Poisson": "exp", "Tweed
 # CatBoost takes no gap in a categorical column, so in training gaps get a level of their own.
 _UNSEEN, _GAP = "(unseen by glassboost)", "(missing in glassboost)"
 _BOUND = 1e37
+_SURVIVAL = {"Cox": Objective("score"), "SurvivalAft": Objective("score")}
 
 
 def _declared(column: pd.Series) -> pd.Series:
@@ -120,10 +121,26 @@ class CatBoost(Trainer):
             partial(self._answers, self._document),
         )
 
+    @property
+    def _loss(self) -> dict:
+        return self._document["model_info"].get("params", {}).get("loss_function", {})
+
+    def objective(self) -> Objective:
+        """Its survival losses give logarithms, which CatBoost leaves as they are."""
+        name, given = self._loss.get("type", "RMSE"), self._loss.get("params", {})
+        if name in ("Quantile", "Expectile"):
+            return Objective(
+                "quantile" if name == "Quantile" else "expectile", float(given.get("alpha", 0.5))
+            )
+        if name in ("Poisson", "Tweedie"):
+            return Objective(power=float(given.get("variance_power", 1)))
+        if name.startswith(("YetiRank", "PairLogit", "Query", "Lambda", "Stochastic", "Group")):
+            return Objective("rank")
+        return _SURVIVAL.get(name, Objective())
+
     def outcome(self) -> Outcome:
         """The link follows from the loss, and from whether the model has classes."""
-        parameters = self._document["model_info"].get("params", {})
-        loss = parameters.get("loss_function", {}).get("type", "RMSE")
+        loss = self._loss.get("type", "RMSE")
         classes = columns.plain_levels(self.fitted.classes_)
         outputs = len(self._document["scale_and_bias"][1]) or 1
         classifies = bool(classes) or loss in ("Logloss", "CrossEntropy")
@@ -188,7 +205,10 @@ class CatBoost(Trainer):
 
     def raw(self, matrix: np.ndarray) -> np.ndarray:
         """Ask for the raw formula, which is not the default under every loss."""
-        raw = self.fitted.predict(self._pool(matrix), prediction_type="RawFormulaVal")
+        import catboost
+
+        # The base class's method, since a ranker's own takes no prediction type.
+        raw = catboost.CatBoost.predict(self.fitted, self._pool(matrix), "RawFormulaVal")
         return raw.reshape(len(matrix), -1).T
 
     def check_unseen(self, position: int, values: pd.Series) -> None:

@@ -12,7 +12,7 @@ import pandas as pd
 from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import InputRules, Outcome, Trainer
+from explain_core.models.libraries.adapter import InputRules, Objective, Outcome, Trainer
 from explain_core.models.libraries.lightgbm_training import train_booster
 from explain_core.models.libraries.nodes import empty_level_sets, starts_of
 from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher
@@ -153,6 +153,19 @@ class LightGBM(Trainer):
         classifies = bool(self._classes) or objective.startswith(("binary", "multiclass"))
         return Outcome(link, self.fitted.num_model_per_iteration(), classifies, self._classes)
 
+    def objective(self) -> Objective:
+        """The objective's parameters are listed after the trees."""
+        name = (self._lines("objective") or ["custom"])[0].split()[0]
+        given = dict(re.findall(r"\n\[(alpha|tweedie_variance_power): (.*)\]", self._text))
+        return {
+            "quantile": Objective("quantile", float(given.get("alpha", 0.9))),
+            "lambdarank": Objective("rank"),
+            "rank_xendcg": Objective("rank"),
+            "poisson": Objective(power=1.0),
+            "gamma": Objective(power=2.0),
+            "tweedie": Objective(power=float(given.get("tweedie_variance_power", 1.5))),
+        }.get(name, Objective())
+
     def forest(self) -> Forest:
         """All trees' splits come first, then all their leaves."""
         leaf_counts = self._numbers("num_leaves", np.int64)
@@ -189,7 +202,15 @@ class LightGBM(Trainer):
                 goes_left = np.where(is_gap, missing_left[node], codes <= threshold[node])
             level_sets[row, : len(codes)] = goes_left
 
-        leaves = self._numbers("leaf_value", float) / self._averaged_over
+        # The first round's leaves carry the start value, as do all of a random forest's. Left
+        # there, it would be credited to the features that those trees happen to split on.
+        outputs = self.fitted.num_model_per_iteration()
+        starts = np.array(
+            [line.partition(" ")[0] or 0 for line in self._lines("internal_value")], float
+        )
+        starts[outputs * self._averaged_over :] = 0
+        leaves = self._numbers("leaf_value", float) - np.repeat(starts, leaf_counts)
+        leaves /= self._averaged_over
 
         def padded(of_splits: np.ndarray, of_leaves: int = 0) -> np.ndarray:
             return np.pad(of_splits, (0, len(leaves)), constant_values=of_leaves)
@@ -204,10 +225,10 @@ class LightGBM(Trainer):
             level_set=padded(level_set, -1),
             value=np.pad(leaves, (len(feature), 0)),
         )
-        outputs = self.fitted.num_model_per_iteration()
         roots = np.where(split_counts > 0, first_split, first_leaf)
         tree_outputs = np.arange(len(roots)) % outputs
-        return Forest(nodes, roots, tree_outputs, np.zeros(outputs), level_sets, _flush_to_zero)
+        intercepts = np.bincount(tree_outputs, starts, outputs) / self._averaged_over
+        return Forest(nodes, roots, tree_outputs, intercepts, level_sets, _flush_to_zero)
 
     def raw(self, matrix: np.ndarray) -> np.ndarray:
         """Predict from a float64 array, which the library takes without rounding."""

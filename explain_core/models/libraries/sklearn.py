@@ -13,7 +13,7 @@ import pandas as pd
 from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import Adapter, InputRules, Outcome
+from explain_core.models.libraries.adapter import Adapter, InputRules, Objective, Outcome
 from explain_core.models.libraries.nodes import (
     FLOAT32_MAX,
     as_float32,
@@ -75,7 +75,11 @@ class ScikitLearn(Adapter):
                 "Trees and forests with categorical_features cannot be read yet. Encode those "
                 "columns as numbers, or use HistGradientBoosting."
             )
-        takes_gaps = self.fitted.__sklearn_tags__().input_tags.allow_nan
+        try:  # Which trees take gaps depends on the version, as does the way to ask.
+            self.fitted.predict(self._table(np.full((1, len(inputs)), np.nan)))
+            takes_gaps = True
+        except ValueError:
+            takes_gaps = False
         input_rules = InputRules(gapless=() if takes_gaps else tuple(range(len(inputs))))
         return self.bind(tuple(map(columns.numeric_feature, inputs)), input_rules)
 
@@ -94,6 +98,15 @@ class ScikitLearn(Adapter):
             raise InputError("This model was trained on one class, so it has nothing to explain.")
         outputs = len(classes) if len(classes) > 2 else 1
         return Outcome(self._link(outputs), outputs, bool(classes), classes)
+
+    def objective(self) -> Objective:
+        """Only boosting has a choice of loss."""
+        loss = getattr(self.fitted, "loss", "")
+        if loss == "quantile":
+            return Objective(
+                "quantile", float(getattr(self.fitted, "quantile", None) or self.fitted.alpha)
+            )
+        return Objective(power={"poisson": 1.0, "gamma": 2.0}.get(loss))
 
     def _nodes(self) -> tuple[Nodes, np.ndarray]:
         """The nodes, whose `value` has a column for each class, and the roots."""
@@ -119,12 +132,13 @@ class ScikitLearn(Adapter):
         return nodes, roots
 
     def forest(self) -> Forest:
-        """The mean of the trees."""
+        """The mean of the trees. What their roots hold is the intercept."""
         nodes, roots = self._nodes()
-        outputs = self.outcome().outputs
-        nodes = nodes._replace(value=nodes.value[:, -outputs:] / len(roots))
+        values = nodes.value[:, -self.outcome().outputs :] / len(roots)
+        starts = np.repeat(values[roots], np.diff(roots, append=len(values)), axis=0)
+        trees = once_per_output(nodes._replace(value=values - starts), roots)
         no_sets = empty_level_sets(0, self.features)
-        return Forest(*once_per_output(nodes, roots), np.zeros(outputs), no_sets, _clipped_float32)
+        return Forest(*trees, values[roots].sum(axis=0), no_sets, _clipped_float32)
 
     def _table(self, matrix: np.ndarray) -> Any:
         """Rows under the names of training, if it had any."""

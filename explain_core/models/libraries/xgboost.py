@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from pydantic_core import from_json
 
-from explain_core.data.schema import Feature
+from explain_core.data.schema import Estimate, Feature
 from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import InputRules, Outcome, Trainer
+from explain_core.models.libraries.adapter import InputRules, Objective, Outcome, Trainer
 from explain_core.models.libraries.nodes import (
     as_float32,
     empty_level_sets,
@@ -34,6 +34,12 @@ _LINKS: dict[LinkName, str] = {
     "softmax": "multi:soft.*",
     "exp": "count:poisson|reg:gamma|reg:tweedie|survival:.*",
     "identity": "reg:.*error|reg:linear|rank:.*",
+}
+_OBJECTIVES = {
+    "count:poisson": Objective(power=1.0),
+    "reg:gamma": Objective(power=2.0),
+    "survival:cox": Objective("hazard"),
+    "survival:aft": Objective("time"),
 }
 _NEWEST_KNOWN = (3, 5)
 
@@ -153,6 +159,19 @@ class XGBoost(Trainer):
         outputs = max(int(sizes["num_class"]), int(sizes.get("num_target", 1)))
         classifies = objective.startswith("binary:" if outputs == 1 else "multi:")
         return Outcome(Link(links[0]), outputs, classifies)
+
+    def objective(self) -> Objective:
+        """The objective's own parameters stand beside its name, as text."""
+        objective = self._learner["objective"]
+        name = objective["name"]
+        if name in ("reg:quantileerror", "reg:expectileerror"):
+            kind: Estimate = "quantile" if "quantile" in name else "expectile"
+            levels = objective[f"{kind}_loss_param"][f"{kind}_alpha"].strip("[]()")
+            return Objective(kind, round(float(levels.split(",")[0]), 6))
+        if name == "reg:tweedie":
+            power = objective["tweedie_regression_param"]["tweedie_variance_power"]
+            return Objective(power=round(float(power), 6))
+        return Objective("rank") if name.startswith("rank:") else _OBJECTIVES.get(name, Objective())
 
     def _intercepts(self) -> np.ndarray:
         outcome = self.outcome()
