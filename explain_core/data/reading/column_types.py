@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import replace
 
+from explain_core.data.reading.conversion import ColumnType
 from explain_core.data.reading.dates import FIRST_SHORT_YEAR, NUMBERED
 from explain_core.data.reading.evidence import MOST_EXAMPLES, Evidence
 from explain_core.data.reading.numbers import CURRENCY, LARGEST_WHOLE
@@ -25,22 +25,6 @@ _DATE_NAME = re.compile(
 )
 _MAYBE_DATE_NAME = re.compile(r"(?i)(date|day)\b")
 _SIGN_WORDS = ({"CR", "DR"}, {"H", "S"})  # Credit and debit, as bank statements mark them.
-
-
-@dataclass(frozen=True)
-class ColumnType:
-    """How to convert a column. `form` is its decimal mark, its date order or a key of `NUMBERED`.
-
-    Numbers are valid with any of `units`, of which `debit` makes them negative. In text, the
-    words in `missing` mean "no value".
-    """
-
-    dtype: Literal["int64", "float64", "bool", "boolean", "datetime64[us]", "str"]
-    form: str = ""
-    units: tuple[str, ...] = ()
-    debit: str | None = None
-    missing: tuple[str, ...] = ()
-    notes: list[str] = field(default_factory=list)
 
 
 def settle_conventions(columns: list[Evidence], options: ReadOptions) -> ReadOptions:

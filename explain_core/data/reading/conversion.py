@@ -1,17 +1,33 @@
-"""Turning a column's cells into values of its type."""
+"""A column's type, and turning its cells into values of that type."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from explain_core.data.reading.column_types import ColumnType
 from explain_core.data.reading.dates import NUMBERED
 from explain_core.data.reading.evidence import TRUE_WORDS
 from explain_core.data.reading.spelling import merge_spellings
 from explain_core.data.reading.text_column import TextColumn
 from explain_core.text.words import quoted
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    """How to convert a column. `form` is its decimal mark, its date order or a key of `NUMBERED`.
+
+    Numbers are valid with any of `units`, of which `debit` makes them negative. In text, the
+    words in `missing` mean "no value".
+    """
+
+    dtype: Literal["int64", "float64", "bool", "boolean", "datetime64[us]", "str"]
+    form: str = ""
+    units: tuple[str, ...] = ()
+    debit: str | None = None
+    missing: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
 
 
 def convert(name: str, cells: TextColumn, kind: ColumnType) -> tuple[pd.Series, str]:

@@ -8,9 +8,9 @@ from itertools import islice
 import charset_normalizer
 
 from explain_core.data.reading.options import ReadOptions
-from explain_core.data.reading.raw_rows import HEAD_ROWS, RawRows
 from explain_core.data.reading.source import Source, check_shape
 from explain_core.data.reading.splitting import Splitter, lines_of, open_text
+from explain_core.data.reading.untyped import HEAD_ROWS, RawRows
 from explain_core.errors import InputError
 
 _SAMPLE_BYTES = 2**18
@@ -18,7 +18,7 @@ _SAMPLE_BYTES = 2**18
 _SEPARATORS = ("\t", ";", "|", ",")
 
 
-def text_grid(source: Source, options: ReadOptions) -> RawRows:
+def text_rows(source: Source, options: ReadOptions) -> RawRows:
     """The cells of a text file, in the encoding and with the separator that fit it."""
     options = replace(options, encoding=_encoding(source, options.encoding), sheet=None)
     with open_text(source, options) as text:

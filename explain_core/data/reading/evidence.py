@@ -8,9 +8,8 @@ import pyarrow as pa
 
 from explain_core.data.reading import dates, numbers
 from explain_core.data.reading.options import DATE_ORDERS, DECIMAL_MARKS
-from explain_core.data.reading.plain import Plain
 from explain_core.data.reading.spelling import MISSING_IN_TEXT
-from explain_core.data.reading.text_column import TextColumn
+from explain_core.data.reading.text_column import Plain, TextColumn
 
 TRUE_WORDS = ("true", "wahr", "vrai")
 FALSE_WORDS = ("false", "falsch", "faux")

@@ -7,8 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from explain_core.data.reading.column_types import ColumnType
-from explain_core.data.reading.conversion import convert
+from explain_core.data.reading.conversion import ColumnType, convert
 from explain_core.data.reading.header import distinct_names, renaming_notes
 from explain_core.data.reading.options import ReadOptions, Table
 from explain_core.data.reading.source import check_shape, check_size

@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from explain_core.data.reading.options import ReadOptions
-from explain_core.data.reading.raw_rows import HEAD_ROWS, block_of
 from explain_core.data.reading.source import Source
 from explain_core.data.reading.threads import in_threads
+from explain_core.data.reading.untyped import HEAD_ROWS, block_of
 from explain_core.errors import InputError
 from explain_core.limits import MAX_LINE_BYTES
 from explain_core.text.words import counted, quoted

@@ -8,13 +8,12 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from explain_core.data.reading.delimited import text_grid
+from explain_core.data.reading.delimited import text_rows
 from explain_core.data.reading.options import ReadOptions, Table
 from explain_core.data.reading.parquet import read_parquet
-from explain_core.data.reading.raw_rows import RawRows
 from explain_core.data.reading.source import Source, identify, plain_errors
-from explain_core.data.reading.untyped import RawRowsReader
-from explain_core.data.reading.workbook import sheet_grid
+from explain_core.data.reading.untyped import RawRows, RawRowsReader
+from explain_core.data.reading.workbook import sheet_rows
 from explain_core.errors import InputError
 
 
@@ -27,6 +26,7 @@ class Batches:
     def __init__(self, reader: RawRowsReader, rows: int) -> None:
         self.columns, self.row_count = reader.columns, reader.row_count
         self.notes, self.options = reader.notes, reader.options
+        self.notes_on = reader.notes_on
         self._reader, self._rows = reader, rows
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
@@ -56,7 +56,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
         source, chosen = identify(Path(path).expanduser()), ReadOptions(**options)
         if source.kind == "parquet":
             return read_parquet(source.path, chosen)
-        reader = RawRowsReader(_grid(source, chosen), streamed=False)
+        reader = RawRowsReader(_raw_rows(source, chosen), streamed=False)
         [(frame, _)] = reader.frames(reader.row_count)
     return Table(frame, reader.notes, reader.units, reader.options, reader.sheets)
 
@@ -73,8 +73,10 @@ def read_batches(path: str | os.PathLike[str], rows: int = 100_000, **options: A
         source = identify(Path(path).expanduser(), streamed=True)
         if source.kind == "parquet":
             raise InputError("Parquet needs no typing. Take its batches with pyarrow.parquet.")
-        return Batches(RawRowsReader(_grid(source, ReadOptions(**options)), streamed=True), rows)
+        return Batches(
+            RawRowsReader(_raw_rows(source, ReadOptions(**options)), streamed=True), rows
+        )
 
 
-def _grid(source: Source, options: ReadOptions) -> RawRows:
-    return (sheet_grid if source.kind == "workbook" else text_grid)(source, options)
+def _raw_rows(source: Source, options: ReadOptions) -> RawRows:
+    return (sheet_rows if source.kind == "workbook" else text_rows)(source, options)

@@ -1,8 +1,9 @@
-"""From a grid of text to typed frames: header, rows, footer, then each column's type."""
+"""From rows of text to typed frames: header, rows, footer, then each column's type."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import pandas as pd
 import pyarrow as pa
@@ -13,7 +14,7 @@ from explain_core.data.reading.conversion import convert
 from explain_core.data.reading.evidence import Evidence
 from explain_core.data.reading.footer import TAIL_ROWS, find_footer, starts_with_totals
 from explain_core.data.reading.header import find_header, renaming_notes
-from explain_core.data.reading.raw_rows import RawRows, rebatched
+from explain_core.data.reading.options import ReadOptions
 from explain_core.data.reading.source import check_shape
 from explain_core.data.reading.spelling import clean
 from explain_core.data.reading.text_column import TextColumn
@@ -21,27 +22,51 @@ from explain_core.data.reading.threads import in_threads
 from explain_core.errors import InputError
 from explain_core.text.words import counted
 
+HEAD_ROWS = 200
 _SURVEY_CELLS = 4_000_000
 
 
+@dataclass(frozen=True)
+class RawRows:
+    """A file's rows, before anything is known about headers or types.
+
+    `head` holds the first rows. `blocks(skip, width)` gives all rows after the first `skip` as
+    tables of `width` text columns, and may add to `notes`.
+    """
+
+    head: list[list[str]]
+    blocks: Callable[[int, int], Iterator[pa.Table]]
+    options: ReadOptions
+    notes: list[str]
+    sheets: Sequence[str] = ()
+
+
+def block_of(rows: Sequence[Sequence[str]], width: int) -> pa.Table:
+    """Rows as a table of `width` text columns, in which an empty cell is null."""
+    columns = list(zip_longest(*rows, fillvalue=""))[:width]
+    arrays = [pa.array([cell or None for cell in column], pa.string()) for column in columns]
+    arrays += [pa.nulls(len(rows), pa.string())] * (width - len(arrays))
+    return pa.table(arrays, names=[str(position) for position in range(width)])
+
+
 class RawRowsReader:
-    """Types a grid's columns from all of their cells.
+    """Types a file's columns from all of their cells.
 
     If `streamed`, the rows are never held together: the file is read once for its rows, once for
     its types, and again for the frames.
     """
 
-    def __init__(self, grid: RawRows, streamed: bool) -> None:
-        self.grid, self.sheets = grid, list(grid.sheets)
-        self.header = header = find_header(grid.head, grid.options.header_row)
+    def __init__(self, raw: RawRows, streamed: bool) -> None:
+        self.raw, self.sheets = raw, list(raw.sheets)
+        self.header = header = find_header(raw.head, raw.options.header_row)
         self._held: list[pa.Table] | None = None
         self._whole: list[TextColumn] | None = None
         tail, notes = self._scan(streamed)
-        footer = find_footer(tail, self.row_count, self._blocks, grid.options.totals_row)
+        footer = find_footer(tail, self.row_count, self._blocks, raw.options.totals_row)
         self.row_count -= footer.rows
         if self.row_count == 0:
             raise InputError("The table has no rows besides its totals. Keep the last row.")
-        if grid.options.totals_row is not False:
+        if raw.options.totals_row is not False:
             notes += self._skip_top_totals()
         if not streamed:
             self._whole = next(self._parts(self.row_count))
@@ -49,7 +74,7 @@ class RawRowsReader:
         evidence = [Evidence() for _ in header.names]
         for part in self._parts(max(1, _SURVEY_CELLS // len(evidence))):
             list(in_threads(Evidence.add, evidence, part))
-        options = settle_conventions(evidence, grid.options)
+        options = settle_conventions(evidence, raw.options)
         # Choosing False would also bring totals at the top back, so it is not reported with them.
         totals = footer.totals if self.header is header else footer.totals or None
         self.options = replace(options, header_row=header.row, totals_row=totals)
@@ -67,8 +92,14 @@ class RawRowsReader:
         }
         if header.row:
             notes += renaming_notes([header.written[at] for at in self._types], self.columns)
-        typing = typing_notes(dict(zip(self.columns, self._types.values(), strict=True)))
-        self.notes = [*dict.fromkeys(grid.notes), *header.notes, *notes, *footer.notes, *typing]
+        self._layout_notes = [*dict.fromkeys(raw.notes), *header.notes, *notes, *footer.notes]
+        self.notes = self.notes_on(self.columns)
+
+    def notes_on(self, columns: Collection[str]) -> list[str]:
+        """What was assumed about the file's layout, and about the types of these columns."""
+        types = zip(self.columns, self._types.values(), strict=True)
+        chosen = {name: kind for name, kind in types if name in columns}
+        return [*self._layout_notes, *typing_notes(chosen)]
 
     def frames(self, rows: int) -> Iterator[tuple[pd.DataFrame, pa.Table]]:
         """Frames of so many rows, each with its cells as the file has them."""
@@ -101,7 +132,7 @@ class RawRowsReader:
 
     def _skip_top_totals(self) -> list[str]:
         skip, width = self.header.skip, len(self.header.written)
-        first = [cell.strip() for row in self.grid.head[skip : skip + 1] for cell in row[:width]]
+        first = [cell.strip() for row in self.raw.head[skip : skip + 1] for cell in row[:width]]
         if not starts_with_totals(first, self.row_count, self._blocks()):
             return []
         self.header, self.row_count = replace(self.header, skip=skip + 1), self.row_count - 1
@@ -117,7 +148,7 @@ class RawRowsReader:
         unwanted = {"empty row": [""] * len(written)}
         if any(name and not name[0].isdigit() for name in written):
             unwanted["repeated header row"] = written
-        for block in self.grid.blocks(self.header.skip, len(written)):
+        for block in self.raw.blocks(self.header.skip, len(written)):
             first = clean(block.column(0)).fill_null("")
             for what, row in unwanted.items():
                 if pc.any(pc.equal(first, row[0])).as_py():
@@ -130,7 +161,7 @@ class RawRowsReader:
         if self._whole is not None:
             yield self._whole
             return
-        for block in rebatched(self._blocks(), rows, self.row_count):
+        for block in _rebatched(self._blocks(), rows, self.row_count):
             yield list(in_threads(TextColumn, block.columns))
 
 
@@ -142,3 +173,14 @@ def _without(block: pa.Table, row: list[str]) -> pa.Table:
             return block
         found = found.filter(pc.equal(clean(column.take(found)).fill_null(""), text))
     return block.filter(pc.invert(pc.is_in(everywhere, found)))
+
+
+def _rebatched(blocks: Iterable[pa.Table], rows: int, total: int) -> Iterator[pa.Table]:
+    """The first `total` rows of the blocks, in tables of `rows` rows and one for the rest."""
+    waiting: list[pa.Table] = []
+    for block in blocks:
+        waiting.append(block)
+        while total and sum(map(len, waiting)) >= (size := min(rows, total)):
+            joined = pa.concat_tables(waiting)
+            yield joined.slice(0, size)
+            waiting, total = [joined.slice(size)], total - size

@@ -13,16 +13,17 @@ import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from explain_core.data.reading.options import ReadOptions
-from explain_core.data.reading.raw_rows import BLOCK_CELLS, HEAD_ROWS, RawRows, block_of
 from explain_core.data.reading.source import Source, check_shape
+from explain_core.data.reading.untyped import HEAD_ROWS, RawRows, block_of
 from explain_core.errors import InputError
 from explain_core.limits import MAX_SHEET_CELLS
 from explain_core.text.words import quoted
 
+_BLOCK_CELLS = 500_000
 _FILLED_CELL = re.compile(rb'c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
-def sheet_grid(source: Source, options: ReadOptions) -> RawRows:
+def sheet_rows(source: Source, options: ReadOptions) -> RawRows:
     """The cells of the chosen sheet, or else of the sheet that is most like a table."""
     with source.open() as file:
         if file.read(2) == b"PK":
@@ -52,7 +53,7 @@ def sheet_grid(source: Source, options: ReadOptions) -> RawRows:
 
     def blocks(skip: int, width: int) -> Iterator[pa.Table]:
         remaining = islice(_rows(sheet), skip, None)
-        while block := list(islice(remaining, BLOCK_CELLS // width)):
+        while block := list(islice(remaining, _BLOCK_CELLS // width)):
             yield block_of(block, width)
 
     head = list(islice(_rows(sheet), sheet.start[0] + (options.header_row or 0) + HEAD_ROWS))

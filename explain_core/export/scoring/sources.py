@@ -68,12 +68,7 @@ class TextRows:
         self.columns: list[str] = self._batches.columns
         self.row_count: int = self._batches.row_count
         # How a column was typed matters only if the model uses it.
-        used = [f"'{feature.column}'" for feature in schema.features]
-        self.notes = [
-            note
-            for note in self._batches.notes
-            if not note.startswith("In '") or " more:" in note or any(map(note.__contains__, used))
-        ]
+        self.notes = self._batches.notes_on(schema.inputs)
 
     def batches(self) -> Iterator[Batch]:
         """All the rows, in order."""
