@@ -8,15 +8,29 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from explain_core.data.examples import load_example as load_example
+    from explain_core.data.levels import Level as Level
+    from explain_core.data.preparation import Dataset as Dataset
     from explain_core.data.preparation import prepare as prepare
     from explain_core.data.reading import read_table as read_table
+    from explain_core.data.schema import Feature as Feature
     from explain_core.data.subgroups import Condition as Condition
     from explain_core.data.subgroups import Subgroup as Subgroup
     from explain_core.diagnose.comparison import compare as compare
     from explain_core.diagnose.findings import check_direction as check_direction
     from explain_core.diagnose.findings import check_model as check_model
     from explain_core.errors import InputError as InputError
+    from explain_core.explain.axis import Axis as Axis
     from explain_core.explain.explainer import Explainer as Explainer
+    from explain_core.explain.results import By as By
+    from explain_core.explain.results import Case as Case
+    from explain_core.explain.results import Effect as Effect
+    from explain_core.explain.results import Importance as Importance
+    from explain_core.explain.results import LevelImportance as LevelImportance
+    from explain_core.explain.results import PartialDependence as PartialDependence
+    from explain_core.explain.results import Weighting as Weighting
+    from explain_core.explain.rows import Rows as Rows
+    from explain_core.explain.study import Part as Part
+    from explain_core.explain.study import Study as Study
     from explain_core.export.report import write_report as write_report
     from explain_core.export.scorecard import scorecard_sql as scorecard_sql
     from explain_core.export.scorecard import write_scorecard as write_scorecard
@@ -25,6 +39,7 @@ if TYPE_CHECKING:
     from explain_core.models.accuracy import accuracy as accuracy
     from explain_core.models.adoption import adopt as adopt
     from explain_core.models.adoption import import_model as import_model
+    from explain_core.models.model import Model as Model
     from explain_core.models.saving import load_model as load_model
     from explain_core.models.training import train as train
     from explain_core.plots import Overlay as Overlay
@@ -33,11 +48,26 @@ if TYPE_CHECKING:
     from explain_core.workspace.sharing import add_to_workspace as add_to_workspace
 
 _HOMES = {
+    "Axis": "explain.axis",
+    "By": "explain.results",
+    "Case": "explain.results",
     "Condition": "data.subgroups",
+    "Dataset": "data.preparation",
+    "Effect": "explain.results",
     "Explainer": "explain.explainer",
+    "Feature": "data.schema",
+    "Importance": "explain.results",
     "InputError": "errors",
+    "Level": "data.levels",
+    "LevelImportance": "explain.results",
+    "Model": "models.model",
     "Overlay": "plots",
+    "Part": "explain.study",
+    "PartialDependence": "explain.results",
+    "Rows": "explain.rows",
+    "Study": "explain.study",
     "Subgroup": "data.subgroups",
+    "Weighting": "explain.results",
     "accuracy": "models.accuracy",
     "add_to_workspace": "workspace.sharing",
     "adopt": "models.adoption",

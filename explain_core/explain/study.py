@@ -17,7 +17,7 @@ from explain_core.explain.choices import model_of
 from explain_core.explain.explainer import Explainer
 from explain_core.explain.results import Weighting
 from explain_core.explain.rows import Rows
-from explain_core.models.accuracy import Accuracy, accuracy
+from explain_core.models.accuracy import Accuracy, Observed, accuracy_of
 from explain_core.models.model import Model
 from explain_core.threads import cached_property
 
@@ -48,8 +48,8 @@ class Study:
         if isinstance(data, Dataset):
             model = model_of(model, data.frame)
             return Study(model, data.frame, data.split, data.setup, data.notes)
-        frame = with_text_names(data)
-        return Study(model_of(model, frame), frame)
+        model = model_of(model, with_text_names(data))
+        return Study(model, model.schema.read(data))
 
     @property
     def is_test(self) -> np.ndarray:
@@ -83,9 +83,22 @@ class Study:
     @cached_property
     def accuracy(self) -> Accuracy | None:
         """On the training and the test rows, or on all. None without outcomes."""
+        return self.accuracy_of()
+
+    def accuracy_of(self, part: Part = "all", subgroup: Subgroup | None = None) -> Accuracy | None:
+        """The same on some of the rows. For "all", the training and the test rows stay apart."""
         if not self.has_outcomes:
             return None
-        return accuracy(self.model, self.data if self.is_test.any() else self.frame)
+        names: tuple[Part, ...] = (
+            ("train", "test") if part == "all" and self.is_test.any() else (part,)
+        )
+        parts = {name: self.select(name, subgroup) for name in names}
+        observed: dict[str, Observed] = {
+            name: Observed(rows.outcomes, rows.raw, rows.weights)
+            for name, rows in parts.items()
+            if (np.isfinite(rows.outcomes) & (rows.weights > 0)).any()
+        }
+        return accuracy_of(self.model, observed) if observed else None
 
     @property
     def outputs(self) -> tuple[Level | None, ...]:

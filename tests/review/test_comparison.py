@@ -9,8 +9,8 @@ from review.planted import simulate
 from sklearn.metrics import accuracy_score, r2_score, roc_auc_score
 
 import explain_core as ec
-from explain_core.data.schema import Target
 from explain_core.diagnose.comparison import Scoreboard, importance_sentence
+from explain_core.models.metrics import Predictions
 from explain_core.text.numbers import percent
 
 
@@ -98,7 +98,10 @@ def test_the_sentence_tells_a_real_loss_from_luck():
 
 def test_rows_of_one_outcome_rank_nothing():
     chances = {"A": np.full((1, 30), 0.2), "B": np.full((1, 30), 0.3)}
-    board = Scoreboard.of(Target("y", "binary", (0, 1)), np.zeros(30), chances, (), False)
+    rows = {
+        name: Predictions("binary", np.zeros(30), own, np.ones(30)) for name, own in chances.items()
+    }
+    board = Scoreboard.of(rows, (), False)
     assert "cannot rank" in board.sentence
 
 

@@ -187,3 +187,32 @@ def test_the_chart_of_a_finding_shades_its_rows():
     shapes = ec.plot(found.chart(explainer), **found.options).layout.shapes
     (band,) = [shape for shape in shapes if shape.type == "rect"]
     assert (band.x0, band.x1) == pytest.approx((0.97, 1), abs=0.005)
+
+
+def test_a_far_code_is_a_jump_although_the_curve_rises_towards_it():
+    frame = simulate(0, fault=lambda frame: frame.age / 30)
+    frame.loc[frame.index[-54:], "age"] = 999
+    frame.loc[frame.index[-54:], "y"] += 6
+    explainer, _ = trained(frame)
+    (finding,) = [one for one in ec.check_model(explainer) if one.features == ("age",)]
+    assert finding.kind == "edge" and "999" in finding.text and finding.full_range
+
+
+def test_an_average_that_class_weights_have_moved_is_found():
+    frame = simulate(0, "binary")
+    assert not of_kind(ec.check_model(trained(frame)[0]), "average")
+    explainer, data = trained(frame, scale_pos_weight=4)
+    (finding,) = of_kind(ec.check_model(explainer), "average")
+    assert finding.title == "The predictions are too high on average"
+    predicted, actual = explainer.model.predict(data.train).mean(), data.train.y.mean()
+    assert f"is {predicted:.0%}, but the actual average is {actual:.0%}" in finding.text
+
+
+def test_counts_predicted_below_zero_are_found():
+    frame = simulate(0)
+    frame["y"] = np.random.default_rng(0).poisson(np.exp(1.5 * frame.y.clip(upper=3)))
+    explainer, data = trained(frame, setup={"task": "regression"})
+    (finding,) = of_kind(ec.check_model(explainer), "impossible")
+    assert finding.row_count == (explainer.model.predict(data.train) < 0).sum() > 0
+    sound, _ = trained(frame, setup={"task": "regression"}, objective="poisson")
+    assert not of_kind(ec.check_model(sound), "impossible")

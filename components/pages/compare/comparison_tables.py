@@ -16,7 +16,7 @@ from explain_core.data.schema import Feature
 from explain_core.diagnose.comparison import Disagreement, Scoreboard
 from explain_core.explain.wording import Reading
 from explain_core.models.libraries import ADAPTERS
-from explain_core.plots.scores import MEASURES, score_text
+from explain_core.models.metrics import METRICS, Metric
 from explain_core.plots.style import SERIES
 from explain_core.text.numbers import number_text
 from explain_core.text.words import counted
@@ -53,27 +53,20 @@ def score_table(board: Scoreboard) -> Content:
     """A line for each measure, with each model's difference from the first."""
     scores = board.table
 
-    def cells(values: pd.Series) -> list[Content]:
-        first, *others = values.tolist()
-        return [
-            score_text(first),
-            *(
-                [
-                    score_text(own),
-                    html.Span(score_text(own - first, signed=True), className="change"),
-                ]
-                for own in others
-            ),
+    def line(metric: Metric) -> list[Content]:
+        first, *others = scores[metric.key].tolist()
+        changes = [
+            [metric.text(own), html.Span(metric.text(own - first, signed=True), className="change")]
+            for own in others
         ]
+        name = html.Div([html.Strong(metric.name), html.Span(metric.meaning)], className="measure")
+        return [name, metric.text(first), *changes]
 
-    lines = [
-        [
-            html.Div([html.Strong(name), html.Span(meaning)], className="measure"),
-            *cells(scores[key]),
-        ]
-        for key, (name, meaning) in MEASURES.items()
-        if key in scores and key != "MSE"  # RMSE says the same, in numbers that fit
-    ]
+    # The headline comes first. RMSE says what MSE does, in numbers that fit.
+    keys = sorted(
+        scores.columns.drop("MSE", errors="ignore"), key=lambda key: key != board.headline
+    )
+    lines = [line(METRICS[key]) for key in keys]
     headings = ["Measure", *map(_heading, scores.index)]
     content = table(headings, lines, numbers=range(1, len(headings)))
     return html.Div(content, className="crowded" if len(scores) > 2 else None)

@@ -25,6 +25,8 @@ def mismatch(first: Target, second: Target) -> str | None:
     """Why predictions of the second target cannot be held against the first, if they cannot."""
     if first.name != second.name:
         return f"it predicts '{second.label}'" if second.name else "it has no target"
+    if (first.estimate, first.alpha) != (second.estimate, second.alpha):
+        return f"it predicts the {second.predicted_label}"
     if bool(first.classes) != bool(second.classes):
         return f"it predicts {'classes' if second.classes else 'an amount'}"
     if set(map(level_key, first.classes)) != set(map(level_key, second.classes)):
@@ -45,6 +47,9 @@ def check_comparable(studies: Mapping[str, Study]) -> None:
         opening = f"'{name}' cannot be compared with '{first_name}'"
         if reason := mismatch(first.model.schema.target, other.model.schema.target):
             raise InputError(f"{opening}: {reason}. Choose models of the same target.")
+        if (exposure := other.model.schema.exposure) != first.model.schema.exposure:
+            kind = f"a rate per unit of '{exposure}'" if exposure else "a total, not a rate"
+            raise InputError(f"{opening}: it predicts {kind}. Choose models of the same exposure.")
         if not _same_rows(first, other):
             raise InputError(f"{opening}: it has other rows. Choose models of the same data set.")
 

@@ -16,6 +16,7 @@ from explain_core.explain.choices import output_position
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Importance, PartialDependence
 from explain_core.explain.study import Study
+from explain_core.models.metrics import Predictions
 from explain_core.text.numbers import percent
 from explain_core.text.words import counted
 
@@ -75,11 +76,16 @@ class Comparison:
                 f"trained on, and there {'is' if unseen.sum() == 1 else 'are'} {unseen.sum()}. "
                 "Choose more rows, or train the models with the same test share and seed."
             )
-        actual = next(iter(self._rows.values())).outcomes[unseen]
-        predictions = {name: self._predict(name, unseen) for name in self.studies}
+        # All are judged as the first model would be: by its outcomes, weights and deviance.
+        first = next(iter(self._rows.values()))
+        actual, weights = first.outcomes[unseen], first.weights[unseen]
+        predictions = {
+            name: Predictions.of(first.model, actual, self._predict(name, unseen), weights)
+            for name in self.studies
+        }
         unknown = tuple(name for name, each in self.studies.items() if each.split is None)
         differ = any((split != unseen).any() for split in splits)
-        return Scoreboard.of(self._first.model.schema.target, actual, predictions, unknown, differ)
+        return Scoreboard.of(predictions, unknown, differ)
 
     def importance(self, *, output: Level | None = None) -> dict[str, Importance]:
         """Each model's feature importance. `Overlay` draws them in one chart."""

@@ -7,9 +7,10 @@ from explain_core.diagnose.findings.directions import TO_REVIEWER, Voice, check_
 from explain_core.diagnose.findings.edges import edge_jumps
 from explain_core.diagnose.findings.few_rows import thin_effects
 from explain_core.diagnose.findings.finding import Finding, Findings
-from explain_core.diagnose.findings.gap import train_test_gap
 from explain_core.diagnose.findings.leakage import leaks
+from explain_core.diagnose.findings.new_rows import later_gap, train_test_gap
 from explain_core.diagnose.findings.outline import Suspicion, outlines_of
+from explain_core.diagnose.findings.predictions import impossible_predictions, wrong_average
 from explain_core.diagnose.findings.reversals import reversals
 from explain_core.diagnose.findings.zigzags import zigzags
 from explain_core.engine.tables import TablesTooLarge
@@ -38,7 +39,7 @@ def check_model(
     """What deserves a look in a model, in plain words, judged on the explainer's reference rows.
 
     `expectations` says which way the prediction should go as a feature rises: 1 up, -1 down.
-    With `accuracy`, the gap between the training and the test rows is checked too.
+    With `accuracy`, the results on the test rows and on later rows are checked too.
     """
     if not isinstance(explainer, Explainer):
         raise InputError("The checks need a model with its rows: pass Explainer(model, frame).")
@@ -53,7 +54,7 @@ def check_model(
         ]
         findings += [check.finding for check in checks if check.finding and check.matters]
     if accuracy is not None and {"train", "test"} <= set(accuracy.measures):
-        findings += train_test_gap(accuracy)
+        findings += train_test_gap(accuracy) + later_gap(accuracy)
     else:
         skipped.append("The gap between training and test rows was not checked: no split is known.")
     findings.sort(key=lambda finding: -finding.score)
@@ -80,6 +81,7 @@ def _scan(explainer: Explainer) -> _Scan:
     target = explainer.model.schema.target.name
     if target and target in explainer.reference.sample(1).frame:
         findings += leaks(explainer, outlines)
+        findings += wrong_average(explainer.reference) + impossible_predictions(explainer.reference)
     else:
         skipped.append("Features that give the target away were not sought: no target is known.")
     return _Scan(findings, skipped)

@@ -23,6 +23,7 @@ _MOST_BETWEEN = 6
 _SHARE_BETWEEN = 0.01
 _INNER_ROWS = 0.1  # the share of rows, next to the jump, that sets the trend
 _STEEPENING = 3  # a smooth curve may grow this much steeper towards its end
+_FARTHEST = 3  # times the inner cells' whole range
 _FEWEST_CELLS = 3  # a yes-or-no feature has no range to be at the edge of
 
 
@@ -64,7 +65,9 @@ def _jump(outline: Outline, outer: np.ndarray, inner: np.ndarray) -> float:
     half = outline.next_rows(inner, outline.total / 2)
     reach = float(places[outer[-1]] - places[inner[0]]) * (1 if step > 0 else -1)
     local, broad = (reach * _slope(outline, inner[: max(len(near), 2)]) for near in (nearby, half))
-    explained = _STEEPENING * max(0.0, local, broad)
+    # No trend says anything about a value far beyond all the others, such as an age of 999.
+    is_far = abs(reach) > _FARTHEST * abs(places[inner[0]] - places[inner[-1]])
+    explained = 0.0 if is_far else _STEEPENING * max(0.0, local, broad)
     if broad > 0:
         # A curve that climbs in coarse steps may well take one more.
         explained += np.abs(np.diff(values[half])).max(initial=0)

@@ -12,7 +12,18 @@ from explain_core.explain.explainer import Explainer
 from explain_core.explain.results import PartialDependence, Result
 from explain_core.text.words import counted, listed
 
-Kind = Literal["leak", "gap", "direction", "zigzag", "edge", "few rows", "reversal"]
+Kind = Literal[
+    "leak",
+    "gap",
+    "later",
+    "average",
+    "impossible",
+    "direction",
+    "zigzag",
+    "edge",
+    "few rows",
+    "reversal",
+]
 Severity = Literal["high", "medium", "low"]
 Run = tuple[int, int]  # the first and the last of some neighbouring cells
 

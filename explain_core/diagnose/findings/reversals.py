@@ -20,8 +20,7 @@ from explain_core.diagnose.findings.outline import (
 from explain_core.diagnose.findings.thresholds import Thresholds
 from explain_core.engine.tables import EffectTable
 from explain_core.explain import dependence
-from explain_core.explain.axes import axis_of
-from explain_core.explain.axis import Axis
+from explain_core.explain.axis import Axis, axis_of
 from explain_core.explain.explainer import Explainer
 from explain_core.explain.grid import Grid, count_on
 from explain_core.explain.rows import Rows, Sums
