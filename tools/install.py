@@ -16,13 +16,13 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 def requirements(extras: list[str], oldest: bool) -> list[str]:
-    """What to ask pip for. With `oldest`, each of the product's floors becomes its version."""
+    """What to ask pip for. With `oldest`, a floor of 2.1 becomes the last 2.1.x."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     wanted = project["dependencies"]
     if sys.platform != "darwin":  # there, xgboost itself is lean, and xgboost-cpu does not exist
         wanted = [re.sub(r"^xgboost\b", "xgboost-cpu", line) for line in wanted]
     if oldest:
-        wanted = [line.replace(">=", "==") for line in wanted]
+        wanted = [re.sub(r">=([\d.]+)", r"==\1.*", line) for line in wanted]
     return wanted + [line for extra in extras for line in project["optional-dependencies"][extra]]
 
 
