@@ -1,8 +1,11 @@
-"""Waiting for what other threads and processes do."""
+"""Waiting for what other threads and processes do, and stepping in between."""
 
+import os
 import time
+from contextlib import contextmanager
 
 import psutil
+import pytest
 
 
 def until(condition, seconds=120):
@@ -19,3 +22,26 @@ def has_ended(process_id):
         return psutil.Process(process_id).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+@contextmanager
+def before_each(names, step):
+    """Call `step` before each use of these functions of `os`, other than its own uses."""
+    inside = []
+
+    def watched(function):
+        def call(*args, **kwargs):
+            if not inside:
+                inside.append(True)
+                try:
+                    step()
+                finally:
+                    inside.clear()
+            return function(*args, **kwargs)
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in names:
+            patch.setattr(os, name, watched(getattr(os, name)))
+        yield

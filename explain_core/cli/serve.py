@@ -7,6 +7,12 @@ from typing import Any
 
 import click
 
+workspace_option = click.option(
+    "--workspace",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where data sets, models and accounts are kept.  [default: your own data folder]",
+)
+
 
 @click.command()
 @click.option(
@@ -17,11 +23,7 @@ import click
 @click.option("--port", type=click.IntRange(0, 65535), default=8050, help="0 picks a free port.")
 @click.option("--host", default="127.0.0.1", help="Any other address needs a sign-in.")
 @click.option("--public-url", metavar="URL", help="The address that a reverse proxy gives the app.")
-@click.option(
-    "--workspace",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Where data sets and models are kept.  [default: your own data folder]",
-)
+@workspace_option
 @click.option(
     "--memory",
     type=click.FloatRange(0, 2**20),

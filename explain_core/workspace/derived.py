@@ -60,6 +60,30 @@ class DerivedFiles:
         with self._scratch.staged(self._folder / name) as path:
             save(path)
 
+    def discard_outdated(self) -> None:
+        """Delete the caches of earlier versions."""
+        for folder in self._folder.parent.glob("cache-*"):
+            if folder != self._folder:
+                self._scratch.discard(folder)
+
+    def record(self, name: str, kind: type[Value]) -> Value | None:
+        """What `put_record` stored under this name, unless it is missing or damaged."""
+        try:
+            return TypeAdapter(kind).validate_json(
+                _json_in(load_arrays(self._folder / f"{name}.npz"))
+            )
+        except Exception:  # each reader fails in its own way
+            return None
+
+    def put_record(self, name: str, record: object) -> None:
+        """Store a small dataclass of plain values."""
+        text = TypeAdapter(type(record)).dump_json(record)
+        self.put(f"{name}.npz", lambda path: np.savez(path, json=np.frombuffer(text, np.uint8)))
+
+
+def _json_in(arrays: dict[str, np.ndarray]) -> bytes:
+    return arrays["json"].tobytes()
+
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
     """An npz file's arrays, each checked against its checksum."""
@@ -73,12 +97,12 @@ def save_importance(path: Path, result: Importance, schema: Schema) -> None:
     positions = {name: position for position, name in enumerate(schema.names)}
     terms = [[positions[feature.name] for feature in term.features] for term in result.terms]
     rest = _REST.dump_json((result.by, terms, result.measure, result.row_count))
-    np.savez(path, variances=result.variances, rest=np.frombuffer(rest, np.uint8))
+    np.savez(path, variances=result.variances, json=np.frombuffer(rest, np.uint8))
 
 
 def load_importance(path: Path, schema: Schema) -> Importance:
     """Read what `save_importance` wrote."""
     arrays = load_arrays(path)
-    by, positions, measure, row_count = _REST.validate_json(arrays["rest"].tobytes())
+    by, positions, measure, row_count = _REST.validate_json(_json_in(arrays))
     terms = tuple(Term(tuple(schema.features[at] for at in term)) for term in positions)
     return Importance(by, terms, arrays["variances"], measure, row_count)

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from explain_core import atomic
 from explain_core.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Record = TypeVar("Record")
 
 _ID = re.compile(r"[0-9a-f]{12}")
@@ -70,6 +70,12 @@ def write_record(path: Path, record: Any) -> None:
 def _plain(value: Any) -> Any:
     """A numpy value as a Python one, or a date as text."""
     return value.tolist() if hasattr(value, "tolist") else value.isoformat()
+
+
+def format_of(path: Path, what: str) -> int:
+    """The format version in which a record was written."""
+    with reading(what):
+        return json.loads(path.read_bytes())["format"]
 
 
 def read_record(path: Path, kind: type[Record], what: str) -> Record:

@@ -90,7 +90,7 @@ class Store(Generic[Info]):
         name = checked_name(name)
         with self._scratch.lock:
             info = self.get(entry_id)
-            if name != info.name and name in self._names_beside(info):
+            if name != info.name and name in {other.name for other in self.list()}:
                 raise InputError(f"Another {self.noun} is called “{name}”. Choose another name.")
             return self.update(replace(info, name=name))
 
@@ -125,17 +125,17 @@ class Store(Generic[Info]):
         current_user().require("editor")
         with self._scratch.staged(self._folder / info.id) as folder:
             folder.mkdir()
-            write_record(folder / _INFO, info)
+            self.describe(folder, info)
             yield folder
+
+    def describe(self, folder: Path, info: Info) -> None:
+        """Write the description of an entry that is being added."""
+        write_record(folder / _INFO, info)
 
     def add(self, info: Info) -> Info:
         """Store an entry that has no files but its description."""
         with self.adding(info):
             return info
-
-    def _names_beside(self, info: Info) -> set[str]:
-        """The names among which this entry's must be the only one of its kind."""
-        return {other.name for other in self.list()}
 
     def _scan(self) -> Iterator[Info | Unreadable]:
         for path in self._folder.iterdir():

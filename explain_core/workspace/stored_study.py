@@ -21,7 +21,9 @@ from explain_core.explain.rows import Rows
 from explain_core.explain.study import Part, Study
 from explain_core.memory import Budget, Cache
 from explain_core.models.accuracy import Accuracy
+from explain_core.models.bands import Bands
 from explain_core.models.model import Model
+from explain_core.models.operating import Cutoff
 from explain_core.models.saving import load_model
 from explain_core.threads import cached_property
 from explain_core.workspace.derived import (
@@ -30,10 +32,19 @@ from explain_core.workspace.derived import (
     load_importance,
     save_importance,
 )
-from explain_core.workspace.files import DamagedError, Scratch, read_record, reading, write_record
+from explain_core.workspace.files import (
+    DamagedError,
+    Scratch,
+    format_of,
+    read_record,
+    reading,
+    write_record,
+)
 from explain_core.workspace.frames import read_frame, write_frame
 from explain_core.workspace.models import (
     ACCURACY_FILE,
+    BANDS_FILE,
+    CUTOFF_FILE,
     MODEL_FILE,
     ROWS_FILE,
     SPLIT_FILE,
@@ -42,6 +53,7 @@ from explain_core.workspace.models import (
 
 WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)
 _ENSEMBLE = "ensemble.npz"
+_Cutoff: Any = Cutoff | None  # None withdraws a cut-off that came in the model's own file
 _BYTES_PER_LEAF = 1000  # with its share of the tables
 
 
@@ -55,13 +67,17 @@ class StoredStudy(Study):
         self.info = info
         self.file = folder / MODEL_FILE
         self._folder = folder
-        self._derived = DerivedFiles(folder, scratch)
+        self.derived = DerivedFiles(folder, scratch)
         self._explainers = Cache(Budget(math.inf))  # at most one for each weighting; see `size`
         self._selections = Cache()
         with reading(self._title):
             frame = read_frame(folder / ROWS_FILE)
             is_test = load_arrays(folder / SPLIT_FILE)["is_test"]
             model = self._load_model()
+            if (folder / BANDS_FILE).exists():
+                model = model.with_bands(read_record(folder / BANDS_FILE, Bands, self._title))
+            if (folder / CUTOFF_FILE).exists():
+                model = model.with_cutoff(read_record(folder / CUTOFF_FILE, _Cutoff, self._title))
             split = Split.of(is_test, frame, model.schema.target) if info.test_rows else None
             setup = Setup(**info.setup) if info.setup else None
         super().__init__(model, frame, split, setup, info.notes)
@@ -88,6 +104,8 @@ class StoredStudy(Study):
         """As measured when the model was stored. None if its data has no target."""
         if not self.info.scores:
             return None
+        if format_of(self._folder / ACCURACY_FILE, self._title) == 1:
+            return super().accuracy  # version 0.1 measured less
         return read_record(self._folder / ACCURACY_FILE, Accuracy, self._title)
 
     @property
@@ -100,7 +118,7 @@ class StoredStudy(Study):
 
     def has_tables(self, weighting: Weighting) -> bool:
         """Whether a weighting's tables are stored. If not, `start_purifying` makes them."""
-        return _tables_name(weighting) in self._derived
+        return _tables_name(weighting) in self.derived
 
     def explainer(self, weighting: Weighting = "marginal") -> Explainer:
         """The explainer for a weighting, with its purified tables in place."""
@@ -130,7 +148,7 @@ class StoredStudy(Study):
         if subgroup or part not in self.info.parts or output not in outputs:
             return compute()
         kind = "feature" if by == "feature" else "effect"
-        return self._derived.get(
+        return self.derived.get(
             f"{kind}-importance-{_checked(weighting)}-{part}-{outputs.index(output)}.npz",
             load=lambda path: load_importance(path, self.model.schema),
             make=compute,
@@ -154,14 +172,14 @@ class StoredStudy(Study):
             return load_model(self.file, Ensemble.from_arrays(load_arrays(path)))
 
         try:
-            return self._derived.get(_ENSEMBLE, load, lambda: load_model(self.file), _save_ensemble)
+            return self.derived.get(_ENSEMBLE, load, lambda: load_model(self.file), _save_ensemble)
         except InputError as error:
             raise DamagedError(f"{self._title} cannot be opened. {error}") from error
 
     def _load_explainer(self, weighting: Weighting) -> Explainer:
         explainer = super().explainer(weighting)
         # The explainer computes its tables when it is asked to save them.
-        self._derived.get(
+        self.derived.get(
             _tables_name(weighting),
             load=explainer.load_tables,
             make=lambda: None,

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -9,11 +11,14 @@ import pandas as pd
 
 from explain_core.engine.tables import TablesTooLarge
 from explain_core.explain.results import Weighting
+from explain_core.export.sign_off import Event
 from explain_core.models.accuracy import Accuracy
 from explain_core.models.model import Model
-from explain_core.workspace.files import write_record
-from explain_core.workspace.models import REVIEW_FILE, ModelInfo
+from explain_core.workspace.history import write_history
+from explain_core.workspace.models import HISTORY_FILE, ModelInfo
+from explain_core.workspace.store import checked_name
 from explain_core.workspace.stored_study import StoredStudy
+from explain_core.workspace.users import current_user
 from explain_core.workspace.workspace import Workspace
 
 Progress = Callable[[str, float | None], None]
@@ -29,13 +34,16 @@ def store_model(
     progress: Progress = lambda message, fraction: None,
     **details: Any,
 ) -> ModelInfo:
-    """Store a model with its rows. `details` are further fields of `ModelInfo`."""
+    """Store a model with its rows. `details` are further fields of `ModelInfo`.
+
+    Its history names the current user as its maker, and lists the edits that its parent lacks.
+    """
     is_test = np.zeros(len(frame), dtype=bool)
     if test_positions is not None:
         is_test[test_positions] = True
     target = model.schema.target
     info = ModelInfo(
-        name=workspace.models.unused_name(name),
+        name=checked_name(name),
         library=model.library,
         task=target.task,
         target=target.name,
@@ -51,9 +59,36 @@ def store_model(
         StoredStudy.write(folder, workspace.scratch, model, frame, is_test, accuracy)
         # Opening it from the files also proves that they can be read.
         precompute(StoredStudy(info, folder, workspace.scratch), "marginal", progress)
-        if info.parent_id and info.parent_id in workspace.models:
-            write_record(folder / REVIEW_FILE, workspace.reviews.get(info.parent_id))
+        # Meanwhile, another model may have taken the name, or the data set may have been deleted.
+        workspace.datasets.folder(info.dataset_id)
+        info = replace(info, name=workspace.models.unused_name(name))
+        workspace.models.describe(folder, info)
+        write_history(folder / HISTORY_FILE, _first_events(workspace, info, model))
     return info
+
+
+def _first_events(workspace: Workspace, info: ModelInfo, model: Model) -> list[Event]:
+    """The parent's history, then who made this model, with its edits and directions."""
+    has_parent = info.parent_id and info.parent_id in workspace.models
+    events = workspace.history.events(str(info.parent_id)) if has_parent else []
+    inherited, checksum = list(events), model.checksum
+
+    def add(kind: str, by: str = "", at: datetime = info.created, **fields: Any) -> None:
+        place: dict[str, Any] = {"number": len(events), "model_id": info.id, "checksum": checksum}
+        events.append(Event(kind=kind, by=by or current_user().name, at=at, **place, **fields))
+
+    add("made", value=info.name, text=model.origin.description)
+    recorded = {(event.text, event.at) for event in inherited if event.kind == "change"}
+    for edit in model.origin.edits:
+        text = edit.describe(model.schema)
+        at = datetime.fromisoformat(edit.when) if edit.when else info.created
+        if (text, at) not in recorded:
+            add("change", edit.who, at, text=text, value=edit.reason)
+    expected = {event.feature: event.value for event in inherited if event.kind == "direction"}
+    for feature, direction in info.directions.items():
+        if direction != expected.get(feature):
+            add("direction", feature=feature, value=direction)
+    return events
 
 
 def precompute(opened: StoredStudy, weighting: Weighting, progress: Progress) -> None:

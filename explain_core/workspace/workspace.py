@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -10,16 +10,24 @@ from platformdirs import user_data_path
 
 from explain_core.errors import InputError
 from explain_core.memory import Budget, Cache
+from explain_core.models.bands import Bands
+from explain_core.models.operating import Cutoff
+from explain_core.text.words import listed
+from explain_core.workspace.accounts import Accounts
 from explain_core.workspace.datasets import Datasets
-from explain_core.workspace.files import Scratch, age, read_record
-from explain_core.workspace.models import Models
+from explain_core.workspace.derived import DerivedFiles
+from explain_core.workspace.files import FORMAT_VERSION, Scratch, age, read_record
+from explain_core.workspace.history import History
+from explain_core.workspace.models import BANDS_FILE, CUTOFF_FILE, ModelInfo, Models
 from explain_core.workspace.reviews import Reviews
 from explain_core.workspace.runner import Runner
 from explain_core.workspace.stored_study import StoredStudy
 from explain_core.workspace.subgroups import Subgroups
 from explain_core.workspace.uploads import Uploads
+from explain_core.workspace.users import current_user
 
 DEFAULT_MEMORY_BYTES = 2 * 2**30
+_MARKER_FILE = "workspace.json"
 _KEPT_SECONDS = 24 * 3600
 
 
@@ -28,6 +36,7 @@ class _Marker:
     """Marks a folder as a workspace, and carries its format version."""
 
     product: str = "Glassboost"
+    layout: int = 1  # the format that its contents were last migrated to
 
 
 def default_folder() -> Path:
@@ -36,7 +45,9 @@ def default_folder() -> Path:
 
 
 class Workspace:
-    """Data sets, models, reviews, named subgroups and jobs. Safe to share between threads.
+    """Data sets, models, their histories, named subgroups, accounts and jobs.
+
+    It is safe to share between threads, and other processes may open the same folder.
 
     `memory` bounds the bytes of open models and data sets, and `cores` the jobs that run at once.
     """
@@ -49,20 +60,27 @@ class Workspace:
         cores: int | None = None,
     ) -> None:
         self.folder = Path(folder or default_folder()).expanduser().resolve()
-        self.scratch = self._claim_folder()
+        self.scratch, is_old = self._claim_folder()
+        self.accounts = Accounts(self.folder / "accounts.json", self.scratch)
         self.uploads = Uploads(self.folder / "uploads", self.scratch)
         self.datasets = Datasets(self.folder / "datasets", self.scratch)
         self.models = Models(self.folder / "models", self.scratch)
-        self.reviews = Reviews(self.models, self.scratch)
+        self.history = History(self.models, self.scratch)
+        self.reviews = Reviews(self.models, self.history, self.scratch)
         self.subgroups = Subgroups(self.folder / "subgroups", self.scratch)
         self.jobs = Runner(self.folder, self.scratch, cores)
         self.memory = Cache(Budget(memory))
+        if is_old:
+            self._migrate()
 
     def open(self, model_id: str) -> StoredStudy:
         """A model with its rows, ready to explain."""
         info = self.models.get(model_id)
+        key = model_id, self.models.version(model_id)
+        if key not in self.memory:
+            self._forget(model_id)
         opened = self.memory.get(
-            model_id,
+            key,
             lambda: StoredStudy(info, self.models.folder(model_id), self.scratch),
             lambda made: made.size,
         )
@@ -73,19 +91,60 @@ class Workspace:
         """A data set's whole table. It is shared, so do not change it."""
         self.datasets.folder(dataset_id)
         return self.memory.get(
-            dataset_id,
+            (dataset_id,),
             lambda: self.datasets.read(dataset_id),
             lambda frame: frame.memory_usage().sum(),
         )
 
+    def put_bands(self, model_id: str, bands: Bands) -> None:
+        """Keep error bands with a model. `open` then gives the model with them."""
+        self.scratch.write(self.models.folder(model_id) / BANDS_FILE, bands)
+
+    def put_cutoff(self, model_id: str, cutoff: Cutoff | None) -> None:
+        """Keep a cut-off with a model, or take it away, and note that in its history."""
+        with self.scratch.lock:
+            if cutoff is None:
+                self.history.add(model_id, "cutoff", text="Removed the cut-off")
+            else:
+                text = f"Set the cut-off to {cutoff.value:g}"
+                self.history.add(model_id, "cutoff", text=text, value=asdict(cutoff))
+            self.scratch.write(self.models.folder(model_id) / CUTOFF_FILE, cutoff)
+
+    def rename_model(self, model_id: str, name: str) -> None:
+        """Rename a model, and note that in its history."""
+        with self.scratch.lock:
+            old, new = self.models.get(model_id).name, self.models.rename(model_id, name).name
+            if new != old:
+                self.history.add(model_id, "rename", text=f"Renamed “{old}” to “{new}”")
+
+    def check_deletable(self, entry_id: str) -> None:
+        """Refuse to delete an approved model, or its data set, until the approval is withdrawn."""
+        current_user().require("editor")
+        models = [info for info in self.models.list() if entry_id in (info.id, info.dataset_id)]
+        if approved := [f"“{info.name}”" for info in models if self.is_approved(info)]:
+            raise InputError(
+                f"{listed(approved)} {'is' if len(approved) == 1 else 'are'} approved, so this "
+                "cannot be deleted. An approver must first withdraw the approval, on Review."
+            )
+
+    def is_approved(self, info: ModelInfo) -> bool:
+        """Whether the last decision on a model approved it. A damaged history approves nothing."""
+        with suppress(InputError):
+            decision = self.history.latest(info.id, "decision")
+            return decision is not None and decision.value == "approved"
+        return False
+
     def delete_model(self, model_id: str) -> None:
-        """Delete a model, its review, and the files that jobs made from it."""
+        """Delete a model, its history, and the files that jobs made from it."""
+        with self.scratch.lock:
+            self.check_deletable(model_id)
+            self.models.delete(model_id)
         self.jobs.end_about(model_id, "The model has been deleted, and this work with it.")
-        self.models.delete(model_id)
-        self.memory.forget(lambda key: key == model_id)
+        self._forget(model_id)
 
     def delete_dataset(self, dataset_id: str) -> None:
         """Delete a data set and all that holds its rows. `models.of` says which models go too."""
+        self.check_deletable(dataset_id)
         self.jobs.end_about(dataset_id, "The data set has been deleted, and this work with it.")
         for model in self.models.of(dataset_id):
             self.delete_model(model.id)
@@ -95,14 +154,16 @@ class Workspace:
         with suppress(InputError):  # a damaged data set can be deleted too
             upload_id = self.datasets.get(dataset_id).upload_id
         self.datasets.delete(dataset_id)
-        self.memory.forget(lambda key: key == dataset_id)
+        self._forget(dataset_id)
         if upload_id and upload_id not in self._uploads_in_use():
             self.uploads.delete(upload_id)
 
     def tidy(self) -> None:
-        """Remove half-written files, and day-old jobs and uploads that nothing refers to."""
+        """Remove half-written files, old caches, day-old jobs, and day-old unused uploads."""
         self.scratch.sweep()
         self.jobs.forget_older_than(_KEPT_SECONDS)
+        for info in self.models.list():
+            DerivedFiles(self.models.folder(info.id), self.scratch).discard_outdated()
         if self.datasets.unreadable():
             return  # any upload might be the only whole copy of that data set
         in_use = self._uploads_in_use()
@@ -117,21 +178,40 @@ class Workspace:
     def _uploads_in_use(self) -> set[str | None]:
         return {info.upload_id for info in self.datasets.list()}
 
-    def _claim_folder(self) -> Scratch:
-        marker = self.folder / "workspace.json"
+    def _forget(self, entry_id: str) -> None:
+        self.memory.forget(lambda key: key[0] == entry_id)
+
+    def _claim_folder(self) -> tuple[Scratch, bool]:
+        """The folder's writer, and whether its contents are still to be migrated."""
+        path, marker = self.folder / _MARKER_FILE, _Marker(layout=FORMAT_VERSION)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            if marker.exists():
-                read_record(marker, _Marker, f"The workspace's file {marker}")
+            if is_known := path.exists():
+                marker = read_record(path, _Marker, f"The workspace's file {path}")
             elif not any(self.folder.iterdir()):
                 # A folder with other things in it keeps its mode. Our own subfolders are private.
                 self.folder.chmod(0o700)
             scratch = Scratch(self.folder)
-            if not marker.exists():
-                scratch.write(marker, _Marker())
+            is_old = marker.layout < FORMAT_VERSION
+            # In the new format it keeps out version 0.1, which would write reviews of its own.
+            if is_old or not is_known:
+                scratch.write(path, marker)
         except OSError as error:
-            raise InputError(
-                f"The workspace {self.folder} cannot be used: {error.strerror}. "
-                "Choose another folder."
-            ) from error
-        return scratch
+            raise unusable(self.folder, error) from error
+        return scratch, is_old
+
+    def _migrate(self) -> None:
+        for info in self.models.list():
+            with suppress(InputError):  # a damaged review is reported when its model is opened
+                self.history.events(info.id)
+        for leftover in (self.folder / "scratch").glob("*.staged*"):
+            self.scratch.discard(leftover)
+        self.scratch.write(self.folder / _MARKER_FILE, _Marker(layout=FORMAT_VERSION))
+
+
+def unusable(folder: Path, error: OSError) -> InputError:
+    """The refusal of a folder that cannot be made, or written to."""
+    return InputError(
+        f"The workspace {folder} cannot be used: {error.strerror}. Glassboost has to write there. "
+        "Make it writable, or choose another folder."
+    )

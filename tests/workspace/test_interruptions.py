@@ -4,36 +4,13 @@ import errno
 import itertools
 import os
 import shutil
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from stored_models import add_small_model, small_model
+from waiting import before_each
 
 from explain_core.workspace.workspace import Workspace
-
-
-@contextmanager
-def before_each(names, step):
-    """Call `step` before each use of these functions of `os`, other than its own uses."""
-    inside = []
-
-    def watched(function):
-        def call(*args, **kwargs):
-            if not inside:
-                inside.append(True)
-                try:
-                    step()
-                finally:
-                    inside.clear()
-            return function(*args, **kwargs)
-
-        return call
-
-    with pytest.MonkeyPatch.context() as patch:
-        for name in names:
-            patch.setattr(os, name, watched(getattr(os, name)))
-        yield
 
 
 def check_whole(folder, kept):
@@ -66,10 +43,12 @@ def kept(workspace):
 
 def test_a_kill_at_any_moment_leaves_everything_whole(workspace, kept, tmp_path):
     # A killed process cleans nothing up, so it leaves just what is on the disk at that moment.
-    moments = []
+    moments, locks = [], shutil.ignore_patterns("lock", "*.lock")
 
     def copy():
-        moments.append(shutil.copytree(workspace.folder, tmp_path / str(len(moments))))
+        moments.append(
+            shutil.copytree(workspace.folder, tmp_path / str(len(moments)), ignore=locks)
+        )
 
     with before_each(["fsync", "replace", "rmdir"], copy):
         added = add_small_model(workspace)

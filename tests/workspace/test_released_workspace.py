@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from waiting import before_each
 
 import explain_core as ec
+from explain_core.workspace.reviews import FeatureReview, Review
 from explain_core.workspace.workspace import Workspace
 
 SAVED = Path(__file__).parents[1] / "fixtures/workspace-0.1"
@@ -42,3 +44,41 @@ def test_its_data_set_can_be_read_again_and_filtered(tmp_path):
     assert again.frame.equals(frame)
     [named] = workspace.subgroups.of(dataset.id)
     assert (named.subgroup.mask(frame) == (frame.age >= 50) & (frame.region == "north")).all()
+
+
+def test_a_kill_at_any_moment_of_the_migration_loses_no_review(tmp_path):
+    folder, moments = shutil.copytree(SAVED, tmp_path / "copy"), []
+
+    def copy():
+        ignore = shutil.ignore_patterns("cache-*", "lock", "*.lock")
+        moments.append(shutil.copytree(folder, tmp_path / str(len(moments)), ignore=ignore))
+
+    with before_each(["fsync", "replace"], copy):
+        Workspace(folder)
+    converted = {len(list(moment.glob("models/*/history.jsonl"))) for moment in moments}
+    assert converted == {0, 1, 2, 3}
+    expected = Review({"age": FeatureReview(1, "question", "Should rise with age.")})
+    for moment in [*moments, folder]:
+        workspace = Workspace(moment)
+        assert len(list(moment.glob("models/*/history.jsonl"))) == 3
+        assert [workspace.reviews.get(info.id) for info in workspace.models.list()] == [
+            expected
+        ] * 3
+        assert json.loads((moment / "workspace.json").read_bytes())["format"] == 2
+        workspace.tidy()
+    assert not list(folder.glob("models/*/cache-1"))
+    [verdict, note] = workspace.reviews.sign_off(workspace.models.list()[0].id).notes
+    assert (verdict.who, note.when) == ("name not recorded", "time not recorded")
+
+
+def test_a_review_that_was_copied_to_a_retrained_model_is_its_parents(tmp_path):
+    folder = shutil.copytree(SAVED, tmp_path / "copy")
+    parent, child, _ = sorted((folder / "models").iterdir())
+    for name, change in (("info", {"parent_id": parent.name}), ("review", {"note": "Better now."})):
+        stored = json.loads((child / f"{name}.json").read_bytes())
+        stored["record"] |= change
+        (child / f"{name}.json").write_text(json.dumps(stored))
+    reviews = Workspace(folder).reviews
+    assert reviews.get(child.name) == Review({"age": FeatureReview(direction=1)}, "Better now.")
+    said = [one.value or one.text for one in reviews.sign_off(child.name).parent_notes]
+    assert said == ["question", "Should rise with age."]

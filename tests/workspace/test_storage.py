@@ -154,12 +154,15 @@ def test_tidying_removes_only_old_uploads_that_no_data_set_came_from(workspace):
     assert workspace.uploads.list() == [fresh, used]
 
 
-def test_a_named_subgroup_is_kept_and_replaces_its_namesake(workspace):
+def test_a_named_subgroup_is_kept_and_replaces_its_namesake_only_if_told_to(workspace):
     dataset = workspace.datasets.store(FRAME, "data")
     large = Subgroup((Condition("amount", low=2.0), Condition("day", high="2022-01-01")))
     north = Subgroup((Condition("région\n[1]", levels=("Nord",)),))
     workspace.subgroups.save(dataset.id, "Chosen", north)
-    workspace.subgroups.save(dataset.id, "Chosen", large)
+    with pytest.raises(InputError, match="Another subgroup is called"):
+        workspace.subgroups.save(dataset.id, "Chosen", large)
+    workspace.subgroups.save(dataset.id, "Old name", large)
+    workspace.subgroups.save(dataset.id, "Chosen", large, overwrite=True)
     workspace.subgroups.save("0" * 12, "Chosen", north)
     [named] = Workspace(workspace.folder).subgroups.of(dataset.id)
     assert named.subgroup == large

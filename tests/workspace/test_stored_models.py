@@ -143,7 +143,7 @@ def test_reviewers_at_the_same_time_keep_each_others_notes(workspace):
     assert review.expectations == {"a": -1}
 
 
-def test_retraining_in_a_job_keeps_the_set_up_and_the_review(workspace):
+def test_retraining_in_a_job_keeps_the_set_up_and_the_expectations(workspace):
     parent = workspace.models.get(add_small_model(workspace).id)
     review = workspace.reviews.update(parent.id, "age", direction=-1, note="Should fall.")
     training = parent.training | {"monotone": review.expectations, "n_estimators": 450}
@@ -160,7 +160,10 @@ def test_retraining_in_a_job_keeps_the_set_up_and_the_review(workspace):
     assert child.info.setup == parent.setup
     assert (child.is_test == workspace.open(parent.id).is_test).all()
     assert child.model.settings.monotone == {"age": -1}
-    assert workspace.reviews.get(job.result) == review
+    assert workspace.reviews.get(job.result).features == {"age": FeatureReview(direction=-1)}
+    assert [note.text for note in workspace.reviews.sign_off(job.result).parent_notes] == [
+        "Should fall."
+    ]
 
 
 def test_a_model_file_is_imported_in_a_job_with_or_without_its_target(workspace, tmp_path):
