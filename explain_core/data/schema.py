@@ -14,12 +14,13 @@ from explain_core.errors import InputError
 from explain_core.text.words import calendar_names, counted, quoted
 
 Task = Literal["regression", "binary", "multiclass"]
-Estimate = Literal["mean", "quantile", "expectile", "hazard", "time", "rank", "score"]
+Estimate = Literal["mean", "quantile", "expectile", "hazard", "log_hazard", "time", "rank", "score"]
 
 _BOUNDS = {"month": (1, 12), "weekday": (0, 6), "hour": (0, 23)}
 _ESTIMATES = {
     "mean": "",
     "hazard": "relative hazard of ",
+    "log_hazard": "log relative hazard of ",
     "time": "typical ",
     "rank": "ranking score for ",
     "score": "score for ",

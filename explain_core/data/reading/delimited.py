@@ -8,10 +8,11 @@ from itertools import islice
 import charset_normalizer
 
 from explain_core.data.reading.options import ReadOptions
-from explain_core.data.reading.source import Source, check_shape
+from explain_core.data.reading.source import Source
 from explain_core.data.reading.splitting import Splitter, lines_of, open_text
 from explain_core.data.reading.untyped import HEAD_ROWS, RawRows
 from explain_core.errors import InputError
+from explain_core.limits import check_columns
 
 _SAMPLE_BYTES = 2**18
 # The comma comes last, since it also stands inside numbers and names.
@@ -31,7 +32,7 @@ def text_rows(source: Source, options: ReadOptions) -> RawRows:
     options = replace(options, separator=options.separator or _guess_separator(lines))
     splitter = Splitter(source, options)
     notes, width = splitter.notes, max(map(len, splitter.head))
-    check_shape(0, width)
+    check_columns(width)
     if options.encoding != "utf_8":
         notes.append(
             f"The encoding was taken to be {options.encoding}. If letters look wrong, choose it."

@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 from explain_core.data.reading.conversion import ColumnType, convert
 from explain_core.data.reading.header import distinct_names, renaming_notes
 from explain_core.data.reading.options import ReadOptions, Table
-from explain_core.data.reading.source import check_shape, check_size
 from explain_core.data.reading.text_column import TextColumn
 from explain_core.errors import InputError
+from explain_core.limits import check_cells, check_file_size
 from explain_core.text.words import quoted
 
 
@@ -47,13 +47,17 @@ def read_parquet(path: Path, options: ReadOptions) -> Table:
 
 def _load(path: Path) -> pa.Table:
     metadata, schema = pq.read_metadata(path), pq.read_schema(path)
-    check_shape(metadata.num_rows, len(schema))
-    check_size(sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups)))
+    check_cells(metadata.num_rows, len(schema))
+    check_file_size(
+        sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
+    )
     # A text that is stored once may stand in millions of cells, so it is measured while packed.
     texts = [field.name for field in schema if _is_text(_plain_type(field.type))]
     with pq.ParquetFile(path, read_dictionary=texts) as file:
         table = file.read()
-    check_size(sum(_unpacked_bytes(chunk) for cells in table.columns for chunk in cells.chunks))
+    check_file_size(
+        sum(_unpacked_bytes(chunk) for cells in table.columns for chunk in cells.chunks)
+    )
     return table
 
 

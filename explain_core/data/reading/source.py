@@ -79,7 +79,7 @@ def identify(path: Path, streamed: bool = False) -> Source:
     with path.open("rb") as file:
         start = file.read(8)
     if not streamed or start.startswith(b"\xd0\xcf\x11\xe0"):
-        check_size(path.stat().st_size)
+        limits.check_file_size(path.stat().st_size)
     if start.startswith(b"PAR1\x15"):
         return Source(path, "parquet", lambda: path.open("rb"))
     if start.startswith(b"\xd0\xcf\x11\xe0"):
@@ -91,7 +91,7 @@ def identify(path: Path, streamed: bool = False) -> Source:
         source = Source(path, "text", lambda: (unpack or open)(path, "rb"))
         if unpack and not streamed:
             with source.open() as file:
-                check_size(file.seek(limits.MAX_FILE_BYTES + 1))
+                limits.check_file_size(file.seek(limits.MAX_FILE_BYTES + 1))
     if source.kind == "text":
         _refuse_other_kinds(source)
     return source
@@ -106,7 +106,7 @@ def _in_archive(path: Path, streamed: bool) -> Source:
         ]
     is_workbook = any(member.filename == "xl/workbook.xml" for member in members)
     if is_workbook or not streamed:
-        check_size(sum(member.file_size for member in members))
+        limits.check_file_size(sum(member.file_size for member in members))
     if is_workbook:
         return Source(path, "workbook", lambda: path.open("rb"))
     if len(members) != 1:
@@ -133,29 +133,3 @@ def _refuse_other_kinds(source: Source) -> None:
     for description, signatures in _NOT_TABLES.items():
         if start.startswith(signatures):
             raise InputError(f"This file is {description}. {_SAVE_AS}")
-
-
-def check_size(size: int) -> None:
-    """Refuse more bytes than the limit."""
-    if size > limits.MAX_FILE_BYTES:
-        raise InputError(
-            f"The file holds more than the limit of {limits.MAX_FILE_BYTES / 2**30:g} GiB "
-            "(unpacked size). Use fewer rows or columns."
-        )
-
-
-def check_shape(rows: int, columns: int, most_cells: int = limits.MAX_FILE_CELLS) -> None:
-    """Refuse too many columns, or too many cells.
-
-    Empty and repeated cells take no room in some files, but they do in memory.
-    """
-    if columns > limits.MAX_COLUMNS:
-        raise InputError(
-            f"The table has {columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}. "
-            "Remove the columns that you do not need."
-        )
-    if rows * columns > most_cells:
-        raise InputError(
-            f"The table spans {rows:,} rows and {columns:,} columns, and the limit is "
-            f"{most_cells:,} cells. Use fewer rows or columns, and clear any far-off cell."
-        )

@@ -15,11 +15,11 @@ import pyarrow.csv
 
 from explain_core.data.reading.options import ReadOptions
 from explain_core.data.reading.source import Source
-from explain_core.data.reading.threads import in_threads
 from explain_core.data.reading.untyped import HEAD_ROWS, block_of
 from explain_core.errors import InputError
-from explain_core.limits import MAX_LINE_BYTES
+from explain_core.limits import MAX_LINE_BYTES, check_line
 from explain_core.text.words import counted, quoted
+from explain_core.threads import in_threads
 
 _PIECE_CHARACTERS = 2**21
 # Some databases write \"this\" inside a quoted cell, where the standard has ""this"".
@@ -51,11 +51,7 @@ def open_text(source: Source, options: ReadOptions) -> IO[str]:
 def lines_of(text: IO[str]) -> Iterator[str]:
     """The next lines, none of which may fill the memory."""
     while line := text.readline(MAX_LINE_BYTES):
-        if len(line) == MAX_LINE_BYTES:
-            raise InputError(
-                f"A line is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB. "
-                "Is this file a table?"
-            )
+        check_line(len(line))
         yield line
 
 

@@ -15,12 +15,12 @@ from explain_core.data.reading.evidence import Evidence
 from explain_core.data.reading.footer import TAIL_ROWS, find_footer, starts_with_totals
 from explain_core.data.reading.header import find_header, renaming_notes
 from explain_core.data.reading.options import ReadOptions
-from explain_core.data.reading.source import check_shape
 from explain_core.data.reading.spelling import clean
 from explain_core.data.reading.text_column import TextColumn
-from explain_core.data.reading.threads import in_threads
 from explain_core.errors import InputError
+from explain_core.limits import check_cells
 from explain_core.text.words import counted
+from explain_core.threads import in_threads
 
 HEAD_ROWS = 200
 _SURVEY_CELLS = 4_000_000
@@ -122,7 +122,7 @@ class RawRowsReader:
             if streamed:
                 held = [pa.concat_tables([*held, block])[-TAIL_ROWS:]]
             else:
-                check_shape(self.row_count, block.num_columns)
+                check_cells(self.row_count, block.num_columns)
                 held.append(block)
         if self.row_count == 0:
             raise InputError("The file has column names but no rows. Export the table again.")

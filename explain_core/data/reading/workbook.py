@@ -13,10 +13,10 @@ import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from explain_core.data.reading.options import ReadOptions
-from explain_core.data.reading.source import Source, check_shape
+from explain_core.data.reading.source import Source
 from explain_core.data.reading.untyped import HEAD_ROWS, RawRows, block_of
 from explain_core.errors import InputError
-from explain_core.limits import MAX_SHEET_CELLS
+from explain_core.limits import MAX_SHEET_CELLS, check_cells
 from explain_core.text.words import quoted
 
 _BLOCK_CELLS = 500_000
@@ -98,7 +98,7 @@ def _check_extents(file: IO[bytes]) -> None:
                 while chunk := part.read(2**22) + part.readline(2**10):
                     if cells := _FILLED_CELL.findall(chunk):
                         width = max(width, *map(_column_number, {cell[0] for cell in cells}))
-                        check_shape(int(cells[-1][1]), width, MAX_SHEET_CELLS)
+                        check_cells(int(cells[-1][1]), width, MAX_SHEET_CELLS)
 
 
 def _column_number(letters: bytes) -> int:

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from explain_core.data.columns import text_names
 from explain_core.data.reading import read_batches
-from explain_core.data.reading.source import check_shape, identify, plain_errors
+from explain_core.data.reading.source import identify, plain_errors
 from explain_core.data.reading.spelling import (
     MISSING_IN_TEXT,
     MISSING_MARKERS,
@@ -24,6 +24,7 @@ from explain_core.data.reading.spelling import (
 )
 from explain_core.data.schema import Feature, Schema
 from explain_core.errors import InputError
+from explain_core.limits import check_columns
 
 _BATCH_CELLS, _MOST_BATCH_ROWS = 2_000_000, 65_536
 _PIECE_CELLS = 8_000_000
@@ -136,7 +137,7 @@ class ParquetRows:
             if not (row_count := sum(file.metadata.num_rows for file in files)):
                 raise InputError("The data holds no rows. Export the table again.")
             layout = _common_layout([dataset.schema, *(file.physical_schema for file in files)])
-            check_shape(0, len(layout))
+            check_columns(len(layout))
             self.pieces = [piece for file in files for piece in _pieces(file, layout)]
         self.columns, self.row_count = text_names(layout.names), row_count
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from explain_core.data.reading.threads import in_threads
 from explain_core.export.spreadsheet_text import as_texts
 from explain_core.export.spreadsheets import new_book, style
+from explain_core.threads import in_threads
 
 _HEADING = style(bold=True, bg_color="#eef1fb")
 _NARROWEST, _WIDEST = 12, 40
