@@ -16,6 +16,7 @@ from components.framework.address import Address
 from components.framework.page import all_pages
 from components.framework.parts import PARTS, LivePart, redraw
 from components.framework.view import Trace, View
+from components.server.roles import needs
 from explain_core.export.spreadsheet_text import csv_bytes
 
 
@@ -33,6 +34,7 @@ def add_routes(server: Flask, view_of: Callable[[str], View], roots: list[LivePa
     """Serve the redraws of these outermost parts, and each chart's numbers."""
 
     @server.post("/frame")
+    @needs("viewer")
     def frame() -> Response:
         try:
             asked = _REQUEST.validate_json(request.get_data())
@@ -49,6 +51,7 @@ def add_routes(server: Flask, view_of: Callable[[str], View], roots: list[LivePa
         return Response(to_json_plotly(answer), mimetype="application/json")
 
     @server.get("/chart.csv")
+    @needs("viewer")
     def chart_csv() -> Response:
         view = replace(view_of(request.args["address"]), downloading=True)
         if (name := request.args["part"]) in PARTS:

@@ -9,7 +9,7 @@ from dash import html
 from components.framework.view import NotOnOffer, Trace, View
 from components.widgets.layout import card
 from components.widgets.states import note, problem
-from explain_core.workspace.failures import message_for
+from explain_core.errors import message_for
 
 Content = Any  # whatever Dash takes as `children`
 PARTS: dict[str, "LivePart"] = {}

@@ -328,8 +328,9 @@ def cached(
     @wraps(function)
     def lookup(view: View, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
         selection = Address("/", {key: view.many(key) for key in SELECTION})
-        view.workspace.models.folder(view.get("model"))  # a deleted model answers no more
-        key = function.__module__, function.__qualname__, repr((selection, args, kwargs))
+        # This changes once the model has bands, and a deleted model answers no more.
+        version = view.workspace.models.version(view.get("model"))
+        key = function.__module__, function.__qualname__, repr((version, selection, args, kwargs))
         return view.remember(
             key, lambda: function(replace(view, address=selection), *args, **kwargs)
         )

@@ -37,6 +37,7 @@ def column_names(view: View) -> dict[str, str]:
     Output("builder", "opened"),
     Input("open-builder", "n_clicks"),
     Input({"edit-condition": ALL}, "n_clicks"),
+    role="viewer",
 )
 def _open(view: View, *_clicks: Any) -> tuple[Content, bool]:
     pressed, names = clicked(), view.column_names
@@ -77,6 +78,7 @@ def _open(view: View, *_clicks: Any) -> tuple[Content, bool]:
     Output("condition-form", "children"),
     Input("condition-column", "value"),
     problems="builder-problem",
+    role="viewer",
 )
 def _choose_column(view: View, column: str | None) -> Content:
     return condition_form(view, column) if column else None
@@ -85,6 +87,7 @@ def _choose_column(view: View, column: str | None) -> Content:
 @callback(
     Output("condition-count", "children"),
     *(Input(*field) for field in FIELDS),
+    role="viewer",
 )
 def _count(view: View, *values: Any) -> str:
     try:
@@ -99,6 +102,7 @@ def _count(view: View, *values: Any) -> str:
     Input("apply-condition", "n_clicks"),
     *(State(*field) for field in FIELDS),
     problems="builder-problem",
+    role="viewer",
 )
 def _apply(view: View, _clicks: int, *values: Any) -> bool:
     clicked()
@@ -137,6 +141,7 @@ def _saved(view: View) -> list[Content]:
     Input({"forget-subgroup": ALL}, "n_clicks"),
     State("subgroup-name", "value"),
     problems="builder-problem",
+    role="editor",
 )
 def _save_or_forget(view: View, _save: int, _enter: int, _forget: Any, name: str | None) -> Content:
     pressed = clicked()
@@ -152,6 +157,7 @@ def _save_or_forget(view: View, _save: int, _enter: int, _forget: Any, name: str
     Output("builder", "opened", allow_duplicate=True),
     Input({"use-subgroup": ALL}, "n_clicks"),
     problems="builder-problem",
+    role="viewer",
 )
 def _use(view: View, _clicks: Any) -> bool:
     named = view.workspace.subgroups.get(clicked()["use-subgroup"])

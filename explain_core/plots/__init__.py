@@ -9,12 +9,18 @@ from explain_core.plots.charts.overlay import Overlay
 from explain_core.plots.charts.pair_strengths import PairStrengths
 from explain_core.plots.drawing import Chart, Help, chart_of, describe, figure, how_to_read, plot
 from explain_core.plots.help import WEIGHTINGS
+from explain_core.plots.loss import LossCurve
 from explain_core.plots.rankings import term_link
+from explain_core.plots.scores import (
+    accuracy_figures,
+    accuracy_sentence,
+    later_sentence,
+    score_lines,
+)
 from explain_core.plots.sentences import order_sentence
 from explain_core.plots.style import ACCENT, CONFIG, FONT, LOWERS, RAISES, SERIES, TEMPLATES, Spec
-from explain_core.plots.summary import accuracy_figures, accuracy_sentence, model_sentence
+from explain_core.plots.summary import model_sentence
 from explain_core.plots.surfaces import Surface
-from explain_core.plots.views import LossCurve
 
 __all__ = [
     "ACCENT",
@@ -47,9 +53,11 @@ __all__ = [
     "figure",
     "has_order",
     "how_to_read",
+    "later_sentence",
     "model_sentence",
     "order_sentence",
     "plot",
+    "score_lines",
     "term_link",
     "titled",
 ]

@@ -14,10 +14,12 @@ from explain_core.plots import (
     LossCurve,
     Overlay,
     PairStrengths,
+    accuracy_figures,
+    accuracy_sentence,
     describe,
+    model_sentence,
+    order_sentence,
 )
-from explain_core.plots.sentences import order_sentence
-from explain_core.plots.summary import accuracy_figures, accuracy_sentence, model_sentence
 
 
 def found(pattern, sentence):
@@ -172,8 +174,8 @@ def test_accuracy_in_words(risk, spending):
     explainer, data = spending
     accuracy = ec.accuracy(explainer.model, data)
     miss = (explainer.model.predict(data.test) - data.test["spend"]).abs().mean()
-    assert f"misses by {miss:.3g} on average" in accuracy_sentence(accuracy)
-    assert accuracy_figures(accuracy)["Average miss, test rows"] == f"{miss:.3g}"
+    assert f"misses by {miss:.3g} € on average" in accuracy_sentence(accuracy)
+    assert accuracy_figures(accuracy)["Average miss, test rows"] == f"{miss:.3g} €"
 
 
 def test_the_loss_is_that_of_the_rows_held_back():

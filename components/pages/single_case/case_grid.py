@@ -137,7 +137,7 @@ def _cases(view: View) -> Content:
     return html.Div(cases, key=view.link(find=text, weighting=None), className="case-grid")
 
 
-@callback(Output(_GRID, "getRowsResponse"), Input(_GRID, "getRowsRequest"))
+@callback(Output(_GRID, "getRowsResponse"), Input(_GRID, "getRowsRequest"), role="viewer")
 def _send_rows(view: View, request: dict[str, Any] | None) -> dict[str, Any]:
     if request is None:
         return {"rowData": [], "rowCount": 0}
