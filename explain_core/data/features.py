@@ -17,12 +17,17 @@ from explain_core.data.columns import (
 )
 from explain_core.data.guesses import sample_of
 from explain_core.data.levels import OTHER, fit_levels
-from explain_core.data.scaling import Scaler
+from explain_core.data.scaling import Scaler, has_large_offset
 from explain_core.data.schema import Feature, Target
 from explain_core.data.setup import Setup
+from explain_core.data.special import amounts_of
+from explain_core.data.times import why_not_calendar
 from explain_core.errors import InputError
 from explain_core.limits import MAX_LEVELS
-from explain_core.text.words import quoted
+from explain_core.text.numbers import number_text
+from explain_core.text.words import listed, quoted
+
+_SAMPLE_ROWS = 2_000
 
 
 @dataclass
@@ -46,9 +51,15 @@ class FeatureFitter:
         """The target with its scaler, display name and unit."""
         if target.task != "regression":
             self._refuse_scaling(target.name)
+        is_plain = target.task == "regression" and not self.setup.exposure
+        if self.setup.exposure and self.setup.scale.get(target.name, "none") != "none":
+            raise InputError(
+                f"With the exposure '{self.setup.exposure}', '{target.name}' is a rate and already "
+                "modelled on a log scale. Leave it unscaled."
+            )
         return replace(
             target,
-            scaler=self._scaler(self.frame[target.name]),
+            scaler=self._scaler(self.frame[target.name]) if is_plain else Scaler(),
             display_name=self.setup.display_names.get(target.name, ""),
             unit=self.setup.units.get(target.name, ""),
         )
@@ -76,8 +87,14 @@ class FeatureFitter:
         if not categorical:
             if kind_of(column) != "numeric":
                 numbers_of(column)  # refuses text, naming the cell
-            return replace(feature, scaler=self._scaler(column))
+            if codes := self.setup.special.get(name, ()):
+                shown = listed([number_text(code, 15) for code in codes])
+                are = "is a special code" if len(codes) == 1 else "are special codes"
+                self.notes.append(f"In '{name}', {shown} {are}, kept apart from the amounts.")
+            return replace(feature, scaler=self._scaler(column), special=codes)
         self._refuse_scaling(name)
+        if self.setup.special.get(name):
+            raise InputError(f"'{name}' is a category, so each code is a level of its own already.")
         levels, pooled = fit_levels(column.take(self.train))
         if pooled:
             self.notes.append(
@@ -89,18 +106,21 @@ class FeatureFitter:
     def _date_parts(self, dates: pd.Series) -> Iterator[Feature]:
         column = str(dates.name)
         shown = self.setup.display_names.get(column)
-        used, twins = [], []
+        used, twins, left_out = [], [], []
         for part in DATE_PARTS:
             name = part_name(column, part)
             if name in self.setup.inactive or name in self.frame.columns:
                 continue
             values = part_of(dates, part)
-            if name not in self.setup.active:
+            if name not in (*self.setup.active, *self.setup.categorical, *self.setup.numeric):
                 trained = values.take(self.train)
                 if not trained.min() < trained.max():
                     continue
                 if twin := self._twin_of(values):
                     twins.append(twin)
+                    continue
+                if reason := why_not_calendar(dates.take(self.train), part):
+                    left_out.append(f" Its {part} is not used, since {reason}.")
                     continue
             feature = Feature(
                 name,
@@ -113,11 +133,11 @@ class FeatureFitter:
             yield self._fit(feature, values, name in self.setup.categorical)
         outcome = f"is used as {quoted(used)}" if used else "adds no feature"
         besides = f", since the table already has {quoted(twins)}" if twins else ""
-        self.notes.append(f"The date '{column}' {outcome}{besides}.")
+        self.notes.append(f"The date '{column}' {outcome}{besides}.{''.join(left_out)}")
 
     def _twin_of(self, part: pd.Series) -> str | None:
         """A column in use that is this date part by another name. Two would halve each effect."""
-        rows = sample_of(pd.Series(self.train), 2_000).to_numpy()
+        rows = sample_of(pd.Series(self.train), _SAMPLE_ROWS).to_numpy()
         codes, distinct = pd.factorize(part.take(rows), use_na_sentinel=False)
         if len(rows) < 20 * len(distinct):
             return None  # so few rows could agree by chance
@@ -130,10 +150,13 @@ class FeatureFitter:
         return None
 
     def _scaler(self, column: pd.Series) -> Scaler:
-        method = self.setup.scale.get(str(column.name), "none")
+        method = self.setup.scale.get(name := str(column.name))
+        values = amounts_of(numbers_of(column), self.setup.special.get(name, ()))
+        if method is None:
+            sample = values[self.train[:: len(self.train) // _SAMPLE_ROWS + 1]]
+            method = "center" if has_large_offset(sample) else "none"
         if method == "none":
             return Scaler()
-        values = numbers_of(column)
         if method == "log1p" and (values < 0).any():
             raise InputError(
                 f"log1p cannot scale '{column.name}', which has negative values (down to "

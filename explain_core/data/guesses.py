@@ -11,7 +11,9 @@ from explain_core.data.columns import Kind, distinct_values, kind_of, numbers_of
 from explain_core.data.levels import count_levels
 from explain_core.limits import MAX_CLASSES
 
-Role = Literal["feature", "identifier", "free text", "constant", "empty", "leak"]
+Role = Literal[
+    "feature", "identifier", "free text", "constant", "empty", "leak", "repeat", "reserved"
+]
 
 _REASONS = {
     "identifier": "It identifies rows rather than describing them.",
@@ -21,6 +23,7 @@ _REASONS = {
 }
 _SAMPLE_ROWS = 20_000
 _FEWEST_ROWS = 10
+_SHORTEST_ACCOUNT, _FEWEST_ACCOUNTS = 10**6, 50
 _ID_WORDS = {
     *("id", "uuid", "guid", "key", "ref", "reference", "number", "no", "nr"),
     *("nummer", "iban", "ssn", "acct"),
@@ -38,7 +41,18 @@ _GROUP_WORDS = {
 }
 _MOST_GROUPS = 12
 _TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "description", "text"}
-_TIME_WORDS = {"year", "month", "week", "weekday", "day", "hour", "date", "time"}
+_TIME_WORDS = {
+    "year",
+    "month",
+    "week",
+    "weekday",
+    "day",
+    "hour",
+    "date",
+    "time",
+    "timestamp",
+    "epoch",
+}
 _TARGET_WORDS = {"target", "label", "outcome", "response", "y"}
 _OUTCOME_WORDS = {
     *("class", "species", "diagnosis", "result", "status", "survived", "approved", "converted"),
@@ -129,7 +143,11 @@ def _role_of_numbers(values: np.ndarray, words: list[str]) -> Role:
         return "feature"
     if _is_named_as_id(words):
         return "identifier" if _mostly_differ(len(pd.unique(values)), rows) else "feature"
-    if words[-1] in _TIME_WORDS or not _MEASURE_WORDS.isdisjoint(words) or high - low + 1 < rows:
+    if words[-1] in _TIME_WORDS or not _MEASURE_WORDS.isdisjoint(words):
+        return "feature"
+    if _look_like_accounts(values, high):
+        return "identifier"
+    if high - low + 1 < rows:
         return "feature"
     # So many amounts in so narrow a range would repeat by chance. Serial numbers never do.
     expected_repeats = rows * (rows - 1) / 2 / (high - low + 1)
@@ -137,6 +155,25 @@ def _role_of_numbers(values: np.ndarray, words: list[str]) -> Role:
     if (counts_rows or expected_repeats > 20) and len(pd.unique(values)) == rows:
         return "identifier"
     return "feature"
+
+
+def _look_like_accounts(values: np.ndarray, high: float) -> bool:
+    """Whether whole numbers are long, of one length, unrounded, and without a typical size.
+
+    Amounts differ in length, gather around a middle, or end in zeros.
+    """
+    if not _SHORTEST_ACCOUNT <= high < np.inf:
+        return False
+    filled = values[~np.isnan(values)].astype(float)
+    lowest, low, upper, highest = np.quantile(filled, [0.02, 0.25, 0.75, 0.98])
+    return bool(
+        len(filled) >= _FEWEST_ACCOUNTS
+        and np.mean(filled >= 10 ** np.floor(np.log10(high))) >= 0.8
+        and np.mean(filled % 10 == 0) < 0.5
+        and upper - low > 0.42 * (highest - lowest)  # 0.52 if even, and 0.33 for a bell
+        and not 19_000_101 <= lowest <= highest <= 21_001_231  # dates, written as numbers
+        and _mostly_differ(len(pd.unique(filled)), len(filled))
+    )
 
 
 def _mostly_differ(distinct: int, rows: int) -> bool:

@@ -94,8 +94,28 @@ def find_leaks(
     ]
     # If nothing else bears on the target, the rule may be the very thing to be learned.
     if any(leak.certain for leak in leaks) and not any(map(sample.bears, _without(alone, leaks))):
-        return [replace(leak, certain=False) for leak in leaks]
-    return leaks
+        leaks = [replace(leak, certain=False) for leak in leaks]
+    return _with_shared_zeros(leaks, sample.numbers, outcomes, target)
+
+
+def _with_shared_zeros(
+    leaks: list[Leak], numbers: dict[str, np.ndarray], outcomes: np.ndarray, target: Target
+) -> list[Leak]:
+    """Where an amount is mostly zero, a column with the very same zeros tells of the same event.
+
+    So it is with the count of claims, their cost, and a flag for having any.
+    """
+    is_zero = outcomes == 0
+    if target.classes or is_zero.mean() < 0.5:
+        return leaks
+    formulas = [leak for leak in leaks if leak.certain and len(leak.columns) > 1]
+    shared = [
+        Leak((name,), f"'{name}' is zero or empty just where '{target.name}' is zero.", True)
+        for name, values in _without(numbers, formulas).items()
+        if np.array_equal(np.nan_to_num(values) == 0, is_zero)
+    ]
+    found = {leak.columns for leak in shared}
+    return [leak for leak in leaks if leak.columns not in found] + shared
 
 
 def _without(by_column: dict, leaks: list[Leak]) -> dict:

@@ -4,22 +4,29 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
 from explain_core.data.columns import DATE_PARTS, Kind, part_name, with_text_names
 from explain_core.data.features import FeatureFitter
+from explain_core.data.guesses import ColumnGuess, sample_of
 from explain_core.data.levels import Level
-from explain_core.data.proposal import Proposal, propose
+from explain_core.data.proposal import Proposal, exposed_rows, kept_rows, propose
+from explain_core.data.related import with_partners
 from explain_core.data.scaling import SCALINGS, Scaling
-from explain_core.data.schema import Schema, Task
+from explain_core.data.schema import Schema, Target, Task, weights_in
 from explain_core.data.setup import Setup
-from explain_core.data.splitting import Split, random_test_rows
+from explain_core.data.special import checked_codes
+from explain_core.data.splitting import Split
+from explain_core.data.subgroups import Subgroup
+from explain_core.data.times import Times
 from explain_core.errors import InputError
 from explain_core.text.words import counted, quoted
 
 _RARE_CLASS_ROWS = 10
+_PARTNER_ROWS = 3_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,6 +88,13 @@ def prepare(
     units: Mapping[str, str] | None = None,
     test_size: float = 0.2,
     seed: int = 0,
+    weight: str | None = None,
+    exposure: str | None = None,
+    time: str | None = None,
+    group: str | None = None,
+    protected: Iterable[str] = (),
+    keep: Subgroup | None = None,
+    special: Mapping[str, Iterable[float]] | None = None,
 ) -> Dataset:
     """Choose the features, split the rows, and fit levels and scalers on the training rows.
 
@@ -93,24 +107,31 @@ def prepare(
         positive: Of two classes, the one whose probability is predicted.
         categorical: Columns to use as levels.
         numeric: Columns to use as numbers.
-        inactive: Columns to leave out, besides identifiers, constants, free text, and columns
-            that certainly give the target away.
+        inactive: Columns to leave out, besides identifiers, constants, free text, repeats of
+            other columns, and columns that certainly give the target away.
         active: Columns to use although they would be left out.
-        scale: "standardize", "minmax", "quantile" or "log1p", per feature or for the target.
+        scale: "standardize", "minmax", "quantile", "log1p" or "center", per feature or for the
+            target.
         display_names: The names to show in charts.
         units: The units to show in charts.
         test_size: The share of rows that is held back.
         seed: Decides which rows those are.
+        weight: The column that says how much each row counts.
+        exposure: The column that the target is a total over, such as the years insured. The model
+            then predicts target ÷ exposure, and weighs each row by its exposure. A guessed one is
+            withdrawn by naming it in `active` or `inactive`.
+        time: The column that tells when each row happened. The latest rows are held back.
+        group: A column, such as a customer's number, whose rows stay on one side of the split.
+        protected: Columns that stay out of the model and with its rows, to check fairness by.
+        keep: The rows to use.
+        special: Per numeric column, the values that are codes and no amounts. An empty list
+            withdraws a guess.
 
     A date becomes features named like "opened (month)", which the arguments above can name.
     """
     frame = with_text_names(frame)
-    _check_known([str(target)], frame.columns.tolist())
-    proposal = propose(frame, target, task=task, positive=positive)
     asked = Setup(
-        target=proposal.target.name,
-        task=proposal.target.task,
-        positive=proposal.positive,
+        target=str(target),
         categorical=_names(categorical),
         numeric=_names(numeric),
         inactive=_names(inactive),
@@ -118,27 +139,61 @@ def prepare(
         scale={str(name): method for name, method in (scale or {}).items()},
         display_names={str(name): str(text) for name, text in (display_names or {}).items()},
         units={str(name): str(text) for name, text in (units or {}).items()},
+        weight=_name("weight", weight),
+        exposure=_name("exposure", exposure),
+        time=_name("time", time),
+        group=_name("group", group),
+        protected=_names(protected),
+        keep=keep,
+        special={str(name): checked_codes(name, codes) for name, codes in (special or {}).items()},
     )
+    _check_known([asked.target, *asked.roles], frame.columns.tolist())
+    _check_roles(asked)
+    notes = []
+    if asked.keep:
+        rows, frame = len(frame), kept_rows(frame, asked.keep)
+        notes.append(f"Of {counted(rows)}, the {len(frame):,} where {asked.keep.label} are used.")
+    proposal = propose(frame, asked.target, task=task, positive=positive, exposure=asked.exposure)
     _check_choices(asked, proposal)
-    kinds = _kinds_in_use(asked, proposal)
+    setup = replace(asked, exposure=proposal.exposure_under(asked))
+    guesses = proposal.guesses(setup)
+    kinds = proposal.kinds(setup, guesses)
+    codes = {name: own for name, own in proposal.special.items() if kinds.get(name) == "numeric"}
+    setup = replace(setup, special=codes | setup.special)
 
-    outcomes = proposal.target.values(frame)
-    if proposal.rows_without_target:
-        usable = np.isfinite(outcomes)
-        frame, outcomes = frame[usable], outcomes[usable]
-    is_test = random_test_rows(outcomes, proposal.target, test_size, seed)
-    split = Split.of(is_test, frame, proposal.target)
-
-    fitter = FeatureFitter(frame, split.train_positions, kinds, asked)
-    schema = Schema(fitter.features(), fitter.target(proposal.target))
-    column_notes = [*_column_notes(proposal, kinds), *fitter.notes]
+    # A shallow copy, so that later edits to the caller's table do not reach the data set.
+    frame = _usable_rows(frame, setup, proposal.target, notes).copy(deep=False)
+    split = Split.draw(frame, proposal.target, test_size, seed, setup.time, setup.group)
+    _check_weights(split, setup)
+    fitter = FeatureFitter(split.frame, split.train_positions, kinds, setup)
+    schema = Schema(
+        fitter.features(),
+        fitter.target(proposal.target),
+        weight=setup.weight,
+        exposure=setup.exposure,
+        time=setup.time or proposal.time,
+        split_by_time=bool(setup.time),
+        group=setup.group,
+        protected=setup.protected,
+    )
+    column_notes = [*_column_notes(proposal, guesses, kinds), *fitter.notes]
     if not schema.features:
         problem = f"No column is left to predict '{target}' from. Add one, or switch one on."
         raise InputError(" ".join([problem, *column_notes[:3]]))
-    notes = [*_target_notes(proposal, outcomes), *column_notes]
-    setup = replace(_filled_in(asked, proposal, kinds), test_size=float(test_size), seed=int(seed))
-    # A shallow copy, so that later edits to the caller's table do not reach the data set.
-    return Dataset(frame.copy(deep=False), split, schema, setup, notes)
+    sample = split.frame.take(sample_of(pd.Series(split.train_positions), _PARTNER_ROWS))
+    return Dataset(
+        split.frame,
+        split,
+        with_partners(schema, sample).remembering(split.frame),
+        replace(_filled_in(setup, proposal, kinds), test_size=float(test_size), seed=int(seed)),
+        [*notes, *_class_notes(split), *column_notes, *_split_notes(split, len(frame), proposal)],
+    )
+
+
+def _name(keyword: str, name: object) -> str | None:
+    if not isinstance(name, str | Integral | None):
+        raise InputError(f"Give {keyword}= the name of one column, not a {type(name).__name__}.")
+    return None if name is None else str(name)
 
 
 def _names(names: Iterable[str] | None) -> tuple[str, ...]:
@@ -158,7 +213,14 @@ def _check_choices(asked: Setup, proposal: Proposal) -> None:
     dates = [name for name, guess in proposal.columns.items() if guess.kind == "date"]
     parts = [part_name(name, part) for name in dates for part in DATE_PARTS]
     _check_known(
-        [*asked.categorical, *asked.numeric, *asked.inactive, *asked.active, *asked.scale],
+        [
+            *asked.categorical,
+            *asked.numeric,
+            *asked.inactive,
+            *asked.active,
+            *asked.scale,
+            *asked.special,
+        ],
         [asked.target, *proposal.columns, *parts],
     )
     if both := sorted(set(asked.categorical) & set(asked.numeric)):
@@ -172,17 +234,63 @@ def _check_choices(asked: Setup, proposal: Proposal) -> None:
             )
 
 
-def _kinds_in_use(asked: Setup, proposal: Proposal) -> dict[str, Kind]:
-    given: dict[str, Kind] = dict.fromkeys(asked.categorical, "categorical")
-    given.update(dict.fromkeys(asked.numeric, "numeric"))
-    on, off = set(asked.active), set(asked.inactive)
-    kinds = {}
-    for name, guess in proposal.columns.items():
-        # Whoever gives a column a type does not take it for an identifier or for free text.
-        wanted = name in on or (name in given and guess.role in ("identifier", "free text"))
-        if name not in off and (guess.active or wanted):
-            kinds[name] = given.get(name, guess.kind)
-    return kinds
+def _check_roles(asked: Setup) -> None:
+    if role := asked.roles.get(asked.target):
+        raise InputError(f"The target '{asked.target}' cannot be the {role} column too.")
+    if asked.weight and asked.weight == asked.exposure:
+        raise InputError(
+            f"The exposure '{asked.exposure}' weighs the rows already. Leave the weight out."
+        )
+    if asked.special.get(asked.target):
+        raise InputError(
+            f"The target '{asked.target}' cannot have special codes. Leave those rows out instead."
+        )
+
+
+def _usable_rows(
+    frame: pd.DataFrame, setup: Setup, target: Target, notes: list[str]
+) -> pd.DataFrame:
+    """The rows that have an outcome, and any time and exposure. The others go into `notes`."""
+
+    def keeping(usable: pd.DataFrame, why: str) -> pd.DataFrame:
+        if not len(usable):
+            raise InputError(f"No row is left to use, since {why} in all. Choose another column.")
+        if left_out := len(frame) - len(usable):
+            verb = "is" if left_out == 1 else "are"
+            notes.append(f"{counted(left_out)} {verb} left out, where {why}.")
+        return usable
+
+    def where(mask: np.ndarray) -> pd.DataFrame:
+        return frame if mask.all() else frame[mask]
+
+    why = f"the target '{target.name}' is missing or infinite"
+    frame = keeping(where(np.isfinite(target.values(frame))), why)
+    if setup.time:
+        is_timed = ~np.isnan(Times.of(frame[setup.time]).order)
+        frame = keeping(where(is_timed), f"the time '{setup.time}' is missing")
+    if setup.exposure:
+        exposed = exposed_rows(frame, target.name, setup.exposure)
+        frame = keeping(exposed, f"the exposure '{setup.exposure}' is zero")
+        if unexposed := np.count_nonzero(weights_in(frame, setup.exposure) == 0):
+            raise InputError(
+                f"The exposure '{setup.exposure}' is zero in {counted(unexposed)} where "
+                f"'{target.name}' is not, which gives no rate. Correct those cells, or leave those "
+                "rows out."
+            )
+    return frame
+
+
+def _check_weights(split: Split, setup: Setup) -> None:
+    if not setup.weight:
+        return
+    weights = weights_in(split.frame, setup.weight)
+    parts = {"": weights, "training ": weights[~split.is_test], "test ": weights[split.is_test]}
+    for part, own in parts.items():
+        if not own.any():
+            raise InputError(
+                f"The weight '{setup.weight}' is zero in every {part}row, so none would count. "
+                "Choose another column, or leave the rows without weight out."
+            )
 
 
 def _filled_in(asked: Setup, proposal: Proposal, kinds: dict[str, Kind]) -> Setup:
@@ -191,6 +299,8 @@ def _filled_in(asked: Setup, proposal: Proposal, kinds: dict[str, Kind]) -> Setu
 
     return replace(
         asked,
+        task=proposal.target.task,
+        positive=proposal.positive,
         categorical=merged((n for n in kinds if kinds[n] == "categorical"), asked.categorical),
         numeric=merged((n for n in kinds if kinds[n] == "numeric"), asked.numeric),
         active=merged(kinds, asked.active),
@@ -198,29 +308,51 @@ def _filled_in(asked: Setup, proposal: Proposal, kinds: dict[str, Kind]) -> Setu
     )
 
 
-def _target_notes(proposal: Proposal, outcomes: np.ndarray) -> list[str]:
-    target, left_out = proposal.target, proposal.rows_without_target
-    notes = []
-    if left_out:
-        rows = "1 row is" if left_out == 1 else f"{left_out:,} rows are"
-        notes.append(f"{rows} left out, where the target '{target.name}' is missing or infinite.")
-    if target.classes:
-        for level, count in zip(target.classes, np.bincount(outcomes.astype(int)), strict=True):
-            if count < _RARE_CLASS_ROWS:
-                rows = counted(count)
-                notes.append(f"The class '{level}' has only {rows}, too few to learn it well.")
-    return notes
+def _class_notes(split: Split) -> list[str]:
+    classes = split.target.classes
+    if not classes:
+        return []
+    counts = np.bincount(split.target.values(split.frame).astype(int), minlength=len(classes))
+    return [
+        f"The class '{level}' has only {counted(count)}, too few to learn it well."
+        for level, count in zip(classes, counts, strict=True)
+        if count < _RARE_CLASS_ROWS
+    ]
 
 
-def _column_notes(proposal: Proposal, kinds: dict[str, Kind]) -> list[str]:
+def _column_notes(
+    proposal: Proposal, guesses: dict[str, ColumnGuess], kinds: dict[str, Kind]
+) -> list[str]:
     left_out = [
-        f"'{name}' is not used. {guess.reason}"
-        for name, guess in proposal.columns.items()
+        f"'{name}' is {'no feature' if guess.role == 'reserved' else 'not used'}. {guess.reason}"
+        for name, guess in guesses.items()
         if guess.reason and name not in kinds
+    ]
+    both = [
+        f"'{name}' has another role, but is switched on, so the model uses it as a feature too."
+        for name in kinds
+        if guesses[name].role == "reserved"
     ]
     warnings = [
         f"{leak.reason} Use only what is known before the outcome."
         for leak in proposal.leaks
         if all(name in kinds for name in leak.columns)
     ]
-    return left_out + warnings
+    return left_out + both + warnings
+
+
+def _split_notes(split: Split, rows: int, proposal: Proposal) -> list[str]:
+    notes = []
+    if split.copies:
+        notes.append(f"{split.copies:,} of the rows are copies of others.")
+    if split.copies or split.time or split.group:
+        notes.append(f"The test rows are held back {split.description}.")
+    if left_out := rows - len(split.frame):
+        notes.append(f"Left out, as later rows of an earlier '{split.group}': {counted(left_out)}.")
+    for suggestion in proposal.suggestions:
+        if suggestion.role == "group" and not (split.group or split.copies or split.time):
+            notes.append(
+                f"Rows that share a '{suggestion.columns[0]}' lie on both sides of the split. To "
+                "test on new ones, make it the group."
+            )
+    return notes

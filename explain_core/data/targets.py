@@ -10,7 +10,7 @@ from explain_core.data.guesses import words_of
 from explain_core.data.levels import Level, count_levels, in_order, level_positions
 from explain_core.data.schema import Target, Task
 from explain_core.errors import InputError
-from explain_core.limits import MAX_CLASSES
+from explain_core.limits import check_classes
 from explain_core.text.words import quoted
 
 _YES = {"yes", "y", "true", "t", "1", "positive", "pos", "ja", "oui", "si", "sí"}
@@ -69,11 +69,7 @@ def resolve_target(
         column = column[np.isfinite(numbers_of(column))]
     counts = count_levels(column)
     _check_varies(name, list(counts))
-    if len(counts) > MAX_CLASSES:
-        raise InputError(
-            f"The target '{name}' has {len(counts):,} different values, and the limit is "
-            f"{MAX_CLASSES} classes. Choose another target, or predict it as a number."
-        )
+    check_classes(len(counts), f"The target '{name}'")
     classes = in_order(list(counts), column)
     if len(classes) > 2:
         if task == "binary":

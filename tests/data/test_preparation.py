@@ -60,7 +60,7 @@ def test_levels_and_scalers_are_fitted_on_training_rows_only():
 def test_a_setup_and_a_schema_survive_json_and_make_the_same_data_set():
     frame = simulate_loans(600).assign(
         opened=pd.date_range("2020-01-01", periods=600, freq="31h"),
-        insured=np.resize([True, False, False], 600),
+        insured=np.resize([True, False, False, False], 600),
         band=np.resize([0.5, 2, np.inf], 600),
         lost=lambda loans: loans["Defaulted"] == "Yes",
     )
