@@ -1,6 +1,6 @@
 """How well a model predicts: a table of measures, and small curves to draw."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -176,6 +176,7 @@ class Observed(NamedTuple):
     outcomes: np.ndarray  # per row, as `Schema.outcomes` gives them
     raw: np.ndarray  # outputs × rows: the raw predictions
     weights: np.ndarray | None
+    respond: Callable[[np.ndarray], np.ndarray] | None = None  # if another model predicted them
 
     @classmethod
     def of(cls, model: Model, frame: pd.DataFrame, schema: Schema | None = None) -> "Observed":
@@ -249,8 +250,8 @@ def backtest_of(
 def _predictions(model: Model, parts: Mapping[str, Observed]) -> dict[str, Predictions]:
     """In the target's own units, for the parts that have any outcome."""
     made = {
-        name: Predictions.of(model, outcomes, model.respond(raw), weights)
-        for name, (outcomes, raw, weights) in parts.items()
+        name: Predictions.of(model, outcomes, (respond or model.respond)(raw), weights)
+        for name, (outcomes, raw, weights, respond) in parts.items()
     }
     return {name: rows for name, rows in made.items() if len(rows)}
 
@@ -275,7 +276,7 @@ def _measured(
     if scaler.method not in ("none", "center"):
         trained = {
             name: Predictions.of(model, scaler.apply(outcomes), model.link.apply(raw), weights)
-            for name, (outcomes, raw, weights) in parts.items()
+            for name, (outcomes, raw, weights, _) in parts.items()
         }
         fields["measures"] = {name: measure(trained[name], metrics) for name in own}
         fields["original_measures"] = measures

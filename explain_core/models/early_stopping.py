@@ -1,4 +1,4 @@
-"""Chooses the number of trees and the learning rate on a slice of the training rows."""
+"""Chooses the number of trees and the learning rate on training rows that are held out."""
 
 import math
 from collections.abc import Callable
@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from explain_core.data.splitting import Split
-from explain_core.models.libraries.adapter import TrainingPlan
+from explain_core.models.libraries.plan_training import TrainingPlan
 
 _HELD_OUT_SHARE = 0.15
 _FEWEST_HELD_OUT, _MOST_HELD_OUT = 10, 25_000
 # From this many rows, those held out are too few to be worth training all over again for.
 ROWS_TO_SPARE = 10 * _MOST_HELD_OUT
+# Up to this many rows, one hold-out would be mostly luck, and folds cost little.
+_MOST_ROWS_FOR_FOLDS, _FOLDS = 6_000, 5
 _ROUNDS_FOR_FEW_ROWS = 50
 _SLOWEST_RATE = 0.05
 _ENOUGH_ROUNDS = 400
@@ -26,10 +28,24 @@ class Search:
 
     learning_rate: float
     patience: int | None = None
+    fewest_rounds: int = 0
     train_losses: list[float] = field(default_factory=list)
     losses: list[float] = field(default_factory=list)
     best_loss: float = math.inf
     best_round: int = 1
+
+    @classmethod
+    def pooled(cls, runs: list["Search"]) -> "Search":
+        """The mean losses of runs on several folds. One that ended early keeps its last loss."""
+        rounds, pooled = max(len(run.losses) for run in runs), cls(runs[0].learning_rate)
+
+        def mean(curves: list[list[float]]) -> list[float]:
+            padded = [curve + curve[-1:] * (rounds - len(curve)) for curve in curves]
+            return np.mean(padded, axis=0).tolist()
+
+        for loss in mean([run.losses for run in runs]):
+            pooled.add(None, loss)
+        return replace(pooled, train_losses=mean([run.train_losses for run in runs]))
 
     def add(self, train_loss: float | None, loss: float | None) -> None:
         """Note one more round."""
@@ -43,32 +59,55 @@ class Search:
     def exhausted(self) -> bool:
         """Whether the loss has stopped falling. A long run gets more patience."""
         waited = len(self.losses) - self.best_round
-        return waited >= (self.patience or max(_PATIENCE, _PATIENCE_SHARE * self.best_round))
+        patience = self.patience or max(_PATIENCE, _PATIENCE_SHARE * self.best_round)
+        return waited >= patience and len(self.losses) >= self.fewest_rounds
 
 
-def held_out_rows(split: Split, seed: int) -> np.ndarray:
-    """The training rows on which the search is judged."""
-    return split.hold_out(min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(split.train_positions)), seed)
+def hold_outs(split: Split, seed: int, *, only_one: bool = False) -> list[np.ndarray]:
+    """Masks of the training rows on which a search is judged: folds, or one hold-out.
+
+    There is none if the rows are too few. By time it is always the latest rows, since a fold in
+    the middle would be predicted from both sides.
+    """
+    rows = len(split.train_positions)
+    held = split.hold_out(min(_HELD_OUT_SHARE, _MOST_HELD_OUT / rows), seed)
+    if rows <= _MOST_ROWS_FOR_FOLDS and not (split.time or only_one):
+        folds = split.folds(_FOLDS, seed)
+        if len(folds) > 1 and _HELD_OUT_SHARE * rows >= _FEWEST_HELD_OUT:
+            return folds
+    return [held] if _FEWEST_HELD_OUT <= held.sum() < rows else []
 
 
 def stop_early(
     plan: TrainingPlan,
-    search: Callable[[TrainingPlan], Search],
-    held_out: int,
+    run: Callable[[Search, np.ndarray], Search],
+    held_out: list[np.ndarray],
     initial_rate: float | None,
-) -> TrainingPlan:
-    """The plan for the final model, which learns from all training rows.
+    patience: int | None,
+) -> tuple[TrainingPlan, Search | None]:
+    """The plan for the final model, which learns from all training rows, and the search for it.
 
     Data with much to learn needs large steps, and noisy data small ones. So the search starts
-    briskly, and if that is soon over, it is repeated with steps that make it last. Without
-    a `initial_rate`, the plan's own rate is kept.
+    briskly, and if that is soon over, it is repeated with steps that make it last.
+
+    Args:
+        plan: Its rounds are the most that may be chosen.
+        run: Trains without the rows of a mask, and fills in a search until it is exhausted.
+        held_out: What `hold_outs` gave.
+        initial_rate: The rate to try first, or None to keep the plan's own.
+        patience: How many rounds without a gain end a run, if not the default.
     """
-    if held_out < _FEWEST_HELD_OUT:
-        return replace(plan, rounds=min(plan.rounds, _ROUNDS_FOR_FEW_ROWS), randomized=False)
-    best = search(replace(plan, learning_rate=initial_rate) if initial_rate else plan)
-    if initial_rate and best.best_round < _ENOUGH_ROUNDS / 2:
-        rate = max(_SLOWEST_RATE, initial_rate * best.best_round / _ENOUGH_ROUNDS)
-        best = search(replace(plan, learning_rate=rate))
-    return replace(
-        plan, rounds=best.best_round, learning_rate=best.learning_rate, measures_training_loss=False
-    )
+    if not held_out:
+        return replace(plan, rounds=min(plan.rounds, _ROUNDS_FOR_FEW_ROWS), randomized=False), None
+    first = run(Search(initial_rate or plan.learning_rate, patience), held_out[0])
+    if initial_rate and first.best_round < _ENOUGH_ROUNDS / 2:
+        rate = max(_SLOWEST_RATE, initial_rate * first.best_round / _ENOUGH_ROUNDS)
+        first = run(Search(rate, patience), held_out[0])
+    runs = [first]
+    for held in held_out[1:]:
+        # Each fold runs as far as any before it found a gain, so that the mean holds there.
+        fewest = max(earlier.best_round for earlier in runs)
+        runs.append(run(Search(first.learning_rate, patience, fewest), held))
+    best = Search.pooled(runs)
+    chosen = replace(plan, rounds=best.best_round, learning_rate=best.learning_rate)
+    return replace(chosen, measures_training_loss=False), best

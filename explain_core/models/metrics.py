@@ -12,7 +12,7 @@ import numpy as np
 
 from explain_core.data.schema import Task
 from explain_core.models.model import Model
-from explain_core.models.ranking import Ranking, concordance
+from explain_core.models.ranking import Ranking, harrells_c
 from explain_core.text.numbers import number
 
 # Each metric's value by its key. It is None where undefined, as AUC is for one class.
@@ -21,7 +21,6 @@ Measures = Mapping[str, float | None]
 _STANDARD_ERRORS = 1.96  # 95 times in 100
 # A class is rare under a fifth of an even share: under 10% for one of two.
 _RARE_SHARE = 0.2
-_POWERS = {"gamma": 2.0, "tweedie": 1.5}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +58,8 @@ class Predictions:
         kept = np.isfinite(actual) & (weights > 0)
         rows = actual[kept], np.atleast_2d(predicted)[:, kept], weights[kept]
         target = model.schema.target
-        return cls(target.task, *rows, _power(model), target.estimate, target.alpha)
+        power = (model.power or 1.0) if model.link.name == "exp" else None
+        return cls(target.task, *rows, power, target.estimate, target.alpha)
 
     def __len__(self) -> int:
         return len(self.actual)
@@ -128,12 +128,6 @@ class Predictions:
         classes = len(self.chances)
         pairs = self.actual.astype(int) * classes + self.likeliest
         return np.bincount(pairs, weights, classes**2).reshape(classes, classes)
-
-
-def _power(model: Model) -> float | None:
-    if model.link.name != "exp":
-        return None
-    return _POWERS.get(str(model.settings and model.settings.objective), 1.0)
 
 
 @dataclass(frozen=True)
@@ -281,8 +275,8 @@ def _tilted_errors(rows: Predictions, power: int) -> np.ndarray:
 def _concordance(rows: Predictions) -> float | None:
     if rows.estimate == "hazard":
         # A higher hazard means a shorter time, and a censored time is written as negative.
-        return concordance(-rows.predicted[0], np.abs(rows.actual), rows.weights, rows.actual >= 0)
-    return concordance(rows.predicted[0], rows.actual, rows.weights, np.ones(len(rows), bool))
+        return harrells_c(-rows.predicted[0], np.abs(rows.actual), rows.weights, rows.actual >= 0)
+    return harrells_c(rows.predicted[0], rows.actual, rows.weights, np.ones(len(rows), bool))
 
 
 def _amounts(rows: Predictions) -> bool:

@@ -29,18 +29,31 @@ class TrainingProgress:
 class Monitor:
     """Its `searching` and `fitting` watch the two stages of training, and say when to stop."""
 
-    def __init__(self, report: Callable[[TrainingProgress], object] | None, loss_name: str) -> None:
-        self._report, self._loss_name = report, loss_name
+    def __init__(self, report: Callable[[TrainingProgress], object] | None) -> None:
+        self._report, self._loss_name, self._share = report, "", 0.0
         self._train_losses: list[float] = []
         self._validation_losses: list[float] = []
         self._searched = self._fitted = 0
         self._reported_at = -math.inf
         self._interruption: BaseException | None = None
 
+    @property
+    def is_watched(self) -> bool:
+        """Whether anyone is told."""
+        return self._report is not None
+
+    def begin(self, loss_name: str) -> None:
+        """Note that training starts, or starts again under another loss."""
+        self._loss_name, self._searched, self._fitted = loss_name, 0, 0
+
+    def show(self, search: Search) -> None:
+        """Report this search's curves from now on."""
+        self._train_losses, self._validation_losses = search.train_losses, search.losses
+
     def searching(self, search: Search, train_loss: float | None, loss: float | None) -> bool:
         """Note a round of a search for the number of trees."""
         search.add(train_loss, loss)
-        self._train_losses, self._validation_losses = search.train_losses, search.losses
+        self.show(search)
         self._searched += 1
         # Nobody knows when the search will end, so its share only approaches its part.
         share = _SEARCH_SHARE * self._searched / (self._searched + 300)
@@ -72,8 +85,9 @@ class Monitor:
         if self._report is None or not due:
             return
         curves = list(self._train_losses), list(self._validation_losses)
+        self._share = max(self._share, share)
         try:
-            self._report(TrainingProgress(share, message, self._loss_name, *curves))
+            self._report(TrainingProgress(self._share, message, self._loss_name, *curves))
         except BaseException as interruption:
             self._interruption = interruption
         self._reported_at = time.monotonic()

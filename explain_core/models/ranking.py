@@ -1,20 +1,20 @@
 """Weighted rows in the order of their predictions: quantiles, bands, ROC, Lorenz and Gini."""
 
 from functools import cached_property
+from types import SimpleNamespace
 
 import numpy as np
+
+from explain_core.data.quantiles import Quantiles, quantiles_of
 
 # Predictions this close differ only in the order in which their leaves were added.
 _TIE = 1e-13
 
 
-def weighted_quantiles(
-    values: np.ndarray, weights: np.ndarray | None, shares: np.ndarray | list[float]
-) -> np.ndarray:
-    """For each share, the least value that has so much of the weight at or below it."""
-    order = np.argsort(values)
-    reached = np.cumsum(np.ones(len(values)) if weights is None else weights[order])
-    return values[order[np.searchsorted(reached / reached[-1], np.subtract(shares, 1e-12))]]
+def weighted_quantiles(values: np.ndarray, weights: np.ndarray | None, parts: int) -> Quantiles:
+    """The quantiles that cut finite values into parts of equal weight."""
+    rows = SimpleNamespace(weights=np.ones(len(values)) if weights is None else weights)
+    return quantiles_of(lambda measure: measure(rows), lambda _: [values], parts)[0]
 
 
 def calibration_bands(
@@ -24,7 +24,7 @@ def calibration_bands(
 
     Equal predictions share a band, or the order of the file would show as a trend.
     """
-    edges = weighted_quantiles(predicted, weights, np.arange(1, count) / count)
+    edges = np.array(weighted_quantiles(predicted, weights, count).edges)
     bands = np.searchsorted(edges + _TIE * np.abs(edges), predicted)
     return (np.cumsum(np.bincount(bands) > 0) - 1)[bands]
 
@@ -51,17 +51,17 @@ class Ranking:
 
     @property
     def gini(self) -> float:
-        """Σ wᵢ wⱼ (yᵢ − yⱼ) sign(sᵢ − sⱼ), as a share of the same with s = y.
+        """The `concordance`, as a share of what it would be if the outcome were the score.
 
         That is the area between the Lorenz curve and the diagonal, against the greatest possible.
         For a class it is 2 AUC − 1.
         """
-        return self._concordance / self._perfect._concordance
+        return self.concordance / self._perfect.concordance
 
     def influence(self) -> np.ndarray:
         """Per row, the derivative of `gini` by its weight."""
         perfect = self._perfect
-        return (self._row_parts() - self.gini * perfect._row_parts()) / perfect._concordance
+        return (self._row_parts() - self.gini * perfect._row_parts()) / perfect.concordance
 
     def lorenz(self) -> tuple[np.ndarray, np.ndarray]:
         """The share of the weight, and of the outcome's total, from the lowest score up."""
@@ -83,7 +83,8 @@ class Ranking:
         return Ranking(self._outcome, self._outcome, self._weights)
 
     @property
-    def _concordance(self) -> float:
+    def concordance(self) -> float:
+        """Σ wᵢ wⱼ (yᵢ − yⱼ) sign(sᵢ − sⱼ) over all pairs of rows."""
         return float(self._totals @ _below_less_above(self._masses))
 
     def _row_parts(self) -> np.ndarray:
@@ -101,10 +102,10 @@ def _running_shares(sums: np.ndarray) -> np.ndarray:
     return reached / reached[-1]
 
 
-def concordance(
+def harrells_c(
     score: np.ndarray, outcome: np.ndarray, weights: np.ndarray, known: np.ndarray
 ) -> float | None:
-    """Harrell's C: of the pairs whose outcomes differ, the share that the score orders alike.
+    """Of the pairs whose outcomes differ, the share that the score orders alike.
 
     Ties in the score count half. Where `known` is false the outcome is censored: it is only known
     to lie above that value. None if no pair can be ordered.

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explain_core.data.schema import Task
-from explain_core.models.metrics import Predictions, measure
+from explain_core.models.metrics import Predictions
 from explain_core.models.ranking import calibration_bands, weighted_quantiles
 
 _CURVE_POINTS = 200
@@ -157,7 +156,7 @@ def scatter(rows: Predictions) -> Scatter:
 
 def residuals(rows: Predictions) -> Residuals:
     """A few wild misses would squeeze all other rows into one bar, so they join the end bins."""
-    low, high = weighted_quantiles(rows.errors, rows.weights, [0.005, 0.995])
+    low, high = weighted_quantiles(rows.errors, rows.weights, 200).points[[0, -1]]
     margin = 1e-9 * max(abs(low), abs(high)) or 0.5
     edges = np.linspace(low - margin, high + margin, _RESIDUAL_BINS + 1)
     errors = np.clip(rows.errors, low, high)
@@ -174,14 +173,3 @@ def _thinned(across: np.ndarray, up: np.ndarray) -> tuple[list[float], list[floa
     along = np.maximum.accumulate(across + up)
     kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], _CURVE_POINTS)))
     return across[kept].tolist(), up[kept].tolist()
-
-
-def of_amounts(actual: np.ndarray, predicted: np.ndarray) -> dict[str, float | None]:
-    """The measures of unweighted amounts."""
-    return measure(Predictions("regression", actual, predicted[None], np.ones(len(actual))))
-
-
-def of_classes(actual: np.ndarray, chances: np.ndarray) -> dict[str, float | None]:
-    """The measures of unweighted classes."""
-    task: Task = "binary" if len(chances) == 1 else "multiclass"
-    return measure(Predictions(task, actual, chances, np.ones(len(actual))))

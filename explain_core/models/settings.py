@@ -3,10 +3,11 @@
 import json
 from dataclasses import asdict, dataclass, field
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from explain_core.data.preparation import Dataset
 from explain_core.data.schema import Target
 from explain_core.errors import InputError
 from explain_core.limits import MAX_LEAVES
@@ -15,9 +16,7 @@ from explain_core.models.libraries.adapter import Trainer
 from explain_core.models.libraries.nodes import FLOAT32_MAX
 from explain_core.text.words import quoted
 
-if TYPE_CHECKING:
-    from explain_core.data.preparation import Dataset
-
+SQUARED_ERROR = "squared_error"
 # The libraries' own names for the arguments of `train`.
 SPELLINGS = {
     "max_depth": "depth",
@@ -29,7 +28,16 @@ SPELLINGS = {
     "monotone": "monotone_constraints monotone_constraint monotonic_cst mc",
     "interactions": "interaction_constraints",
 }
-_CATEGORICAL = "cat_features categorical_feature cat_feature categorical_column"
+# Keywords that say something of the rows, by the argument of `prepare` that says it.
+_OF_PREPARE = {
+    "categorical": "categorical cat_features categorical_feature cat_feature categorical_column",
+    "weight": "weight weights weight_column sample_weight",
+    "exposure": "exposure offset base_margin init_score baseline",
+    "group": "group groups group_column group_id query query_column query_id",
+    "inactive": "inactive ignore_column ignore_feature blacklist",
+    "target": "target label label_column",
+    **{keyword: keyword for keyword in ("time", "protected", "keep", "special")},
+}
 _PATIENCE = (
     *("early_stopping_rounds", "early_stopping_round", "early_stopping"),
     *("n_iter_no_change", "od_wait"),
@@ -47,7 +55,11 @@ _WITHHELD = (
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    """The arguments of `train`, which says what each means."""
+    """The arguments of `train`, which says what each means.
+
+    In a model's own, `objective` is the one that training chose, if it chose a log link, and
+    `chosen_rate` the learning rate that early stopping settled on.
+    """
 
     library: str
     max_depth: int = 2
@@ -58,11 +70,19 @@ class TrainingSettings:
     objective: str | None = None
     seed: int = 0
     native: dict[str, Any] = field(default_factory=dict)
+    chosen_rate: float | None = field(default=None, compare=False)
 
     def keywords(self) -> dict[str, Any]:
         """For `train(data, **keywords)`."""
         keywords = asdict(self)
+        del keywords["chosen_rate"]
         return keywords.pop("native") | keywords
+
+    @property
+    def is_least_squares(self) -> bool:
+        """Whether an amount is fitted by its squared error, and a class by the usual log loss."""
+        plain = LIBRARIES[self.library].task_objectives["regression"]
+        return self.objective in (None, SQUARED_ERROR, plain)
 
     @property
     def patience(self) -> int | None:
@@ -86,7 +106,7 @@ def most_leaves(native: dict[str, Any]) -> int | None:
     return leaves if isinstance(leaves, int) and leaves > 1 else None
 
 
-def class_weights(settings: TrainingSettings, data: "Dataset") -> np.ndarray | None:
+def class_weights(settings: TrainingSettings, data: Dataset) -> np.ndarray | None:
     """Each class's weight, if given as "balanced", by label, or in the order of sorted labels."""
     given = settings.native.get("class_weight", settings.native.get("class_weights"))
     if given is None:
@@ -95,8 +115,9 @@ def class_weights(settings: TrainingSettings, data: "Dataset") -> np.ndarray | N
     if not target.classes:
         raise InputError(f"'{target.label}' is an amount, so it has no classes to weight.")
     if given == "balanced":
-        counts = np.bincount(target.values(data.train).astype(int), minlength=len(target.classes))
-        return counts.sum() / len(counts) / np.maximum(counts, 1)
+        classes = target.values(data.train).astype(int)
+        masses = np.bincount(classes, data.schema.weights(data.train), len(target.classes))
+        return masses.sum() / len(masses) / np.where(masses > 0, masses, 1)
     labels = [str(label) for label in sorted(target.classes)]
     if isinstance(given, list | tuple) and len(given) == len(labels):
         given = dict(zip(labels, given, strict=True))
@@ -113,17 +134,27 @@ def class_weights(settings: TrainingSettings, data: "Dataset") -> np.ndarray | N
 def native_objective(settings: TrainingSettings, task: str) -> str:
     """The library's own name for the objective."""
     library = LIBRARIES[settings.library]
-    if settings.objective is None:
+    if settings.objective is None or settings.objective == SQUARED_ERROR:
         return library.task_objectives[task]
     return library.objectives.get(settings.objective, settings.objective)
 
 
-def most_trees(settings: TrainingSettings, data: "Dataset") -> int:
+def tweedie_power(settings: TrainingSettings) -> float | None:
+    """1 for the Poisson objective, 2 for gamma, between them for Tweedie, and else None."""
+    objectives = LIBRARIES[settings.library].objectives.items()
+    name = next((name for name, own in objectives if settings.objective in (name, own)), None)
+    tweedie = float(settings.native.get("tweedie_variance_power", 1.5))
+    return {"poisson": 1.0, "gamma": 2.0, "tweedie": tweedie}.get(name or "")
+
+
+def most_trees(settings: TrainingSettings, data: Dataset) -> int:
     """How many trees of this depth, for each class, stay within the limit on leaves."""
     per_tree = LIBRARIES[settings.library].leaves_per_tree(
         settings.max_depth, len(data.train_positions)
     )
     per_tree = min(per_tree, most_leaves(settings.native) or per_tree)
+    if isinstance(side_by_side := settings.native.get("num_parallel_tree"), int):
+        per_tree *= max(side_by_side, 1)
     return MAX_LEAVES // (per_tree * outputs_for(data.schema.target))
 
 
@@ -132,7 +163,7 @@ def outputs_for(target: Target) -> int:
     return len(target.classes) if target.task == "multiclass" else 1
 
 
-def check_settings(settings: TrainingSettings, data: "Dataset") -> None:
+def check_settings(settings: TrainingSettings, data: Dataset) -> None:
     """Refuse settings that cannot work on this data. No boosting library is imported."""
     if settings.library not in LIBRARIES:
         raise InputError(
@@ -173,9 +204,12 @@ def _check_whole(what: str, value: Any, least: int, most: int) -> None:
 
 
 def _check_native(native: dict[str, Any]) -> None:
-    for keyword, names in (SPELLINGS | {"categorical (of prepare)": _CATEGORICAL}).items():
+    of_prepare = {f"{keyword}= of prepare": names for keyword, names in _OF_PREPARE.items()}
+    for keyword, names in (SPELLINGS | of_prepare).items():
         if taken := sorted(set(native) & set(names.split())):
             raise InputError(f"Use the setting {keyword} in place of '{taken[0]}'.")
+    if not isinstance(native.get("tweedie_variance_power", 0), Real):
+        raise InputError("tweedie_variance_power must be a number between 1 and 2.")
     try:
         json.dumps(native)
     except TypeError as error:
@@ -184,12 +218,12 @@ def _check_native(native: dict[str, Any]) -> None:
         ) from error
 
 
-def _check_objective(settings: TrainingSettings, library: type[Trainer], data: "Dataset") -> None:
+def _check_objective(settings: TrainingSettings, library: type[Trainer], data: Dataset) -> None:
     target, objective = data.schema.target, settings.objective
     if not isinstance(objective, str | None):
         raise InputError("The objective must be a name, such as 'poisson'.")
     offered_by = [other.title for other in LIBRARIES.values() if objective in other.objectives]
-    if offered_by and target.task != "regression":
+    if (offered_by or objective == SQUARED_ERROR) and target.task != "regression":
         raise InputError(
             f"The {objective} objective is for amounts, and '{target.label}' has classes."
         )
@@ -200,7 +234,7 @@ def _check_objective(settings: TrainingSettings, library: type[Trainer], data: "
         )
     if target.task != "regression":
         return
-    amounts = target.scaler.apply(target.values(data.frame))[data.train_positions]
+    amounts = target.scaler.apply(data.schema.outcomes(data.frame))[data.train_positions]
     if not np.abs(amounts).max() < np.sqrt(FLOAT32_MAX):
         raise InputError(f"'{target.label}' is too large to train on as it is. Scale it.")
     if offered_by:
@@ -216,7 +250,7 @@ def _check_objective(settings: TrainingSettings, library: type[Trainer], data: "
             )
 
 
-def _check_directions(settings: TrainingSettings, library: type[Trainer], data: "Dataset") -> None:
+def _check_directions(settings: TrainingSettings, library: type[Trainer], data: Dataset) -> None:
     for name, direction in settings.monotone.items():
         feature = data.schema.features[data.schema.position(name)]
         if direction not in (-1, 0, 1):

@@ -1,37 +1,31 @@
 """Training with any of the three libraries, behind one function."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from explain_core.data.preparation import Dataset
-from explain_core.data.schema import Schema
-from explain_core.engine.monotone import broken_directions
+from explain_core.data.schema import Schema, weights_in
 from explain_core.errors import InputError
-from explain_core.models.early_stopping import ROWS_TO_SPARE, Search, held_out_rows, stop_early
+from explain_core.models.early_stopping import ROWS_TO_SPARE
 from explain_core.models.keywords import settings_of
-from explain_core.models.libraries import LIBRARIES
-from explain_core.models.libraries.adapter import Examples, Trainer, TrainingPlan, Watcher
-from explain_core.models.matrix import matrix_of
+from explain_core.models.learner import Learner
 from explain_core.models.model import Model
-from explain_core.models.origins import Trained
+from explain_core.models.objectives import has_many_zeros, log_objective, smeared
 from explain_core.models.progress import Monitor, TrainingProgress
-from explain_core.models.self_check import read_model
 from explain_core.models.settings import (
+    SQUARED_ERROR,
     TrainingSettings,
     check_settings,
-    class_weights,
-    most_trees,
-    native_objective,
-    outputs_for,
+    tweedie_power,
 )
 
-__all__ = ["TrainingProgress", "TrainingSettings", "check_settings", "train"]
+__all__ = ["Refitter", "TrainingProgress", "TrainingSettings", "check_settings", "smeared", "train"]
 
-_LEARNING_RATE = 0.1
-_MOST_ROUNDS = 3_000
+_TRIAL_ROWS, _TRIAL_ROUNDS, _MANY_BELOW_ZERO = 20_000, 40, 0.01
 
 
 def train(
@@ -50,12 +44,20 @@ def train(
 ) -> Model:
     """Train boosted trees on the training rows, with "lightgbm", "xgboost" or "catboost".
 
-    Depth 1 gives main effects alone, and depth 2 adds pairs. Without `n_estimators`, early stopping
-    on a slice of the training rows finds the number of trees and, unless given, the learning rate.
-    `monotone` keeps features rising (1) or falling (-1). `interactions` lists groups of features
-    that may share a path; the rest then act alone. `objective` is "poisson", "gamma", "tweedie" or
-    a library's own name for one. Other keywords reach the library, and its own names for these
-    arguments, such as `random_state`, work too. An exception that `progress` raises cancels.
+    Args:
+        data: What `prepare` gave. Its weights, exposure and split all apply.
+        max_depth: 1 gives main effects alone, and 2 adds pairs.
+        n_estimators: The number of trees. Without it, early stopping on held-out training rows
+            finds that number and, unless given, the learning rate.
+        learning_rate: How much of each tree is added.
+        monotone: Per feature, 1 to keep it rising, or -1 falling.
+        interactions: Groups of features that may share a path. The rest then act alone.
+        objective: "squared_error", "poisson", "gamma", "tweedie" or a library's own name for one.
+            By default a rate gets a log link. Without `n_estimators`, so does an amount that is
+            never negative, if it would otherwise be predicted so.
+        seed: Decides the rows that are held out, and the library's own draws.
+        progress: Is told how far training is. An exception that it raises cancels.
+        **native: Reach the library. Its own names for the arguments above work too.
     """
     if not isinstance(data, Dataset):
         raise InputError("Training needs prepared data: train(prepare(frame, target), library).")
@@ -70,98 +72,91 @@ def train(
     }
     settings = settings_of(library, own, native, data.schema.names)
     check_settings(settings, data)
-    schema, trainer = data.schema, LIBRARIES[settings.library]
-    rows = _examples(data, class_weights(settings, data))
-    monitor = Monitor(progress, _loss_name(settings, schema))
-
-    def fit(
-        plan: TrainingPlan, rows: Examples, held_out: Examples | None, watch: Watcher
-    ) -> Trainer:
-        with trainer.refusing("train this model"):
-            fitted = trainer.fit(plan, rows, held_out, watch)
-        monitor.raise_if_interrupted()
-        return fitted
-
-    plan = _plan(settings, data, reports=progress is not None)
-    fitted: Trainer | None = None
-    if settings.stops_early:
-        held = held_out_rows(data.split, settings.seed)
-        kept, held_out = rows.where(~held), rows.where(held)
-
-        def search(plan: TrainingPlan) -> Search:
-            nonlocal fitted
-            found = Search(plan.learning_rate, settings.patience)
-            fitted = fit(plan, kept, held_out, partial(monitor.searching, found))
-            return found
-
-        rate_is_free = settings.learning_rate is None and settings.n_estimators is None
-        plan = stop_early(
-            plan, search, int(held.sum()), trainer.initial_rate if rate_is_free else None
-        )
-    if fitted is None or len(rows.target) < ROWS_TO_SPARE:
-        fitted = fit(plan, rows, None, partial(monitor.fitting, plan.rounds))
-    else:
-        monitor.finish()
-    _check_outcome(fitted, plan, schema)
-    model = read_model(fitted, schema, data.train, Trained(settings))
-    _check_directions_kept(fitted, plan, schema)
+    learner = Learner(data, settings, Monitor(progress))
+    objective, is_open = _first_objective(learner)
+    model = _trained(learner, objective)
+    if is_open and _goes_below_zero(model, data):
+        model = _trained(learner, log_objective(learner.outcomes, None, learner.library))
     return model
 
 
-def _examples(data: Dataset, by_class: np.ndarray | None) -> Examples:
-    schema = data.schema
-    target = schema.target.scaler.apply(schema.target.values(data.train))
-    weights = None if by_class is None else by_class[target.astype(int)]
-    return Examples(matrix_of(schema, schema.columns(data.train)), target, weights)
+def _first_objective(learner: Learner) -> tuple[str | None, bool]:
+    """The objective to train with, and whether a log link must follow if that goes below zero."""
+    settings, schema, amounts = learner.settings, learner.data.schema, learner.outcomes
+    if settings.objective or schema.target.classes or schema.target.scaler.method != "none":
+        return settings.objective, False
+    exposures = weights_in(learner.data.train, schema.exposure) if schema.exposure else None
+    logged = log_objective(amounts, exposures, learner.library)
+    if schema.exposure or logged is None:
+        return logged, False
+    if settings.n_estimators is not None:
+        return None, False
+    if has_many_zeros(amounts) or _soon_goes_below_zero(learner):
+        return logged, False
+    return None, True
+
+
+def _soon_goes_below_zero(learner: Learner) -> bool:
+    """Whether a quick fit does so for many rows, which saves training under squared error first."""
+    rows = len(learner.outcomes)
+    sample = np.arange(rows) % (rows // _TRIAL_ROWS + 1) == 0
+    plan = replace(learner.plan(), learning_rate=learner.library.initial_rate)
+    fitted = learner.fit(replace(plan, rounds=min(plan.rounds, _TRIAL_ROUNDS)), sample)
+    return bool(np.mean(fitted.raw(learner.matrix[sample]) < 0) > _MANY_BELOW_ZERO)
+
+
+def _goes_below_zero(model: Model, data: Dataset) -> bool:
+    """The test rows count too, since their outcomes play no part."""
+    ensemble = model.ensemble
+    return bool(ensemble.predict(ensemble.cells.code(model.schema.columns(data.frame))).min() < 0)
+
+
+def _trained(learner: Learner, objective: str | None) -> Model:
+    settings = learner.settings = replace(learner.settings, objective=objective)
+    data, monitor = learner.data, learner.monitor
+    monitor.begin(_loss_name(settings, data.schema))
+    plan, fitted = learner.search()
+    # Under a split by time, the rows held out are the latest, which the model must not miss.
+    if fitted is None or len(learner.outcomes) < ROWS_TO_SPARE or data.split.time:
+        fitted = learner.fit(plan, watch=partial(monitor.fitting, plan.rounds))
+    else:
+        monitor.finish()
+    return learner.model(fitted, plan)
 
 
 def _loss_name(settings: TrainingSettings, schema: Schema) -> str:
-    if settings.objective:
-        return "Loss"
-    return "Root mean squared error" if schema.target.task == "regression" else "Log loss"
+    if settings.is_least_squares:
+        return "Log loss" if schema.target.classes else "Root mean squared error"
+    return "Loss" if tweedie_power(settings) is None else "Deviance"
 
 
-def _plan(settings: TrainingSettings, data: Dataset, reports: bool) -> TrainingPlan:
-    schema = data.schema
-    groups = [tuple(map(schema.position, group)) for group in settings.interactions or () if group]
-    if settings.interactions is not None:
-        # LightGBM would never use a feature that no group lists.
-        groups += [(j,) for j in sorted(set(range(len(schema.features))).difference(*groups))]
-    return TrainingPlan(
-        features=schema.features,
-        objective=native_objective(settings, schema.target.task),
-        outputs=outputs_for(schema.target),
-        depth=settings.max_depth,
-        rounds=settings.n_estimators or min(_MOST_ROUNDS, most_trees(settings, data)),
-        learning_rate=settings.learning_rate or _LEARNING_RATE,
-        directions=tuple(int(settings.monotone.get(name, 0)) for name in schema.names),
-        groups=tuple(groups),
-        seed=settings.seed,
-        native=settings.for_library,
-        measures_training_loss=reports,
-        randomized=settings.n_estimators is None,
-    )
+def settled_keywords(model: Model) -> dict[str, Any]:
+    """The keywords of `train` that made a model, with its link no longer left to choose."""
+    assert model.settings is not None
+    keywords = model.settings.keywords()
+    if not model.schema.target.classes:
+        keywords["objective"] = keywords["objective"] or SQUARED_ERROR
+    return keywords
 
 
-def _check_outcome(fitted: Trainer, plan: TrainingPlan, schema: Schema) -> None:
-    """A library's own objective may predict something that the target is not."""
-    link, outputs, classifies, _ = fitted.outcome()
-    gives_probability = link.name in ("logistic", "softmax")
-    if outputs != plan.outputs or not (
-        gives_probability if schema.target.classes else not classifies
-    ):
-        raise InputError(
-            f"The objective '{plan.objective}' does not suit '{schema.target.label}'. "
-            "Leave the objective out, or choose another."
-        )
+class Refitter:
+    """Fits a trained model again on some of its training rows, with no search.
 
+    The objective, the learning rate, the number of trees, the directions and the weights are the
+    model's own. Call it with a mask over the training rows, such as a fold or a half of the split.
+    """
 
-def _check_directions_kept(fitted: Trainer, plan: TrainingPlan, schema: Schema) -> None:
-    """Libraries break their constraints without a word, so the trees themselves are checked."""
-    directions = {position: way for position, way in enumerate(plan.directions) if way}
-    if directions and (broken := broken_directions(fitted.forest(), schema, directions)):
-        raise InputError(
-            f"{fitted.title} did not keep '{schema.features[broken[0]].label}' "
-            f"{'rising' if directions[broken[0]] > 0 else 'falling'} with these settings. Remove "
-            "the library's own parameters, or train with another library."
-        )
+    def __init__(self, model: Model, data: Dataset) -> None:
+        if (settings := model.settings) is None:
+            raise InputError("Only a model that Glassboost trained can be fitted again.")
+        self._learner = learner = Learner(replace(data, schema=model.schema), settings)
+        plan = learner.plan()
+        if settings.chosen_rate:
+            plan = replace(plan, learning_rate=settings.chosen_rate)
+        elif settings.n_estimators is None:  # the model does not record what the search chose
+            plan = learner.search()[0]
+        self._plan = replace(plan, rounds=model.trees)
+
+    def __call__(self, mask: np.ndarray) -> Model:
+        """The model of the training rows in the mask."""
+        return self._learner.model(self._learner.fit(self._plan, mask), self._plan, mask)

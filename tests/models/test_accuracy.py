@@ -65,9 +65,9 @@ def test_three_classes():
 
 
 def test_amounts_on_both_scales():
-    result, actual, predicted, *_ = measured(scale={"y": "log1p"})
-    for table, scaled in ((result.table, np.log1p), (result.original_table, np.asarray)):
-        pair = scaled(actual), scaled(predicted)
+    result, actual, predicted, model, data = measured(scale={"y": "log1p"})
+    trained = np.log1p(actual), model.predict(data.test, "raw")
+    for table, pair in ((result.table, trained), (result.original_table, (actual, predicted))):
         assert table.loc["test"].to_dict() == pytest.approx(
             {
                 "MSE": metrics.mean_squared_error(*pair),

@@ -8,7 +8,7 @@ from sklearn import metrics
 
 from explain_core.models import scores
 from explain_core.models.metrics import METRICS, Predictions, headline, measure
-from explain_core.models.ranking import calibration_bands, concordance
+from explain_core.models.ranking import calibration_bands, harrells_c
 
 KINDS = ["amounts", "poisson", "tweedie", "gamma", "two", "rare", "three", "quantile", "hazard"]
 
@@ -110,7 +110,7 @@ def test_concordance_equals_brute_force():
     first = known[:, None] & ((time[:, None] < time) | ((time[:, None] == time) & ~known))
     agrees = (np.sign(score - score[:, None]) + 1) / 2
     expected = (weights @ (first * agrees) @ weights) / (weights @ first @ weights)
-    assert concordance(score, time, weights, known) == pytest.approx(expected)
+    assert harrells_c(score, time, weights, known) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,9 @@ def test_with_rows_to_spare_the_searched_model_is_kept(monkeypatch):
 def test_the_response_is_in_the_target_s_own_units(library):
     data = prepared(scale={"y": "log1p"})
     model = train(data, library, n_estimators=30)
-    assert model.predict(data.test) == pytest.approx(np.expm1(model.predict(data.test, "raw")))
+    unscaled = [np.expm1(model.predict(rows, "raw")) for rows in (data.train, data.test)]
+    smearing = data.train["y"].sum() / unscaled[0].sum()
+    assert model.predict(data.test) == pytest.approx(smearing * unscaled[1])
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from explain_core.limits import MAX_LEVELS
-from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher
+from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher, in_deviance
 
 _MAIN_NAMES = {"colsample_bylevel": "rsm", "n_jobs": "thread_count"}
 
@@ -20,6 +20,8 @@ def train_booster(
 ) -> Any:
     """A `CatBoost` model. `pool_of` makes a `Pool` of a matrix and the keywords of one."""
     import catboost
+
+    watch = in_deviance(watch, plan.power, (rows, held_out))
 
     class Callback:
         def after_iteration(self, info: Any) -> bool:
@@ -55,7 +57,7 @@ def train_booster(
         parameters["classes_count"] = plan.outputs
     # Under a log link CatBoost starts from 1 whatever the amounts are, and can then diverge.
     logged = plan.objective.split(":")[0] in ("Poisson", "Tweedie")
-    start = float(np.log(rows.target.mean())) if logged else 0.0
+    start = float(np.log(np.average(rows.target, weights=rows.weights))) if logged else 0.0
 
     def pool(examples: Examples) -> Any:
         baseline = np.full(len(examples.target), start) if logged else None

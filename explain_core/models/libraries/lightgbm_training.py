@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from explain_core.errors import InputError
-from explain_core.models.libraries.adapter import Examples, TrainingPlan, Watcher
+from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher, in_deviance
 
 _MOST_LEAVES_PER_TREE = 1_024
 
@@ -16,6 +16,8 @@ def train_booster(
 ) -> Any:
     """A `Booster` that takes level positions."""
     import lightgbm
+
+    watch = in_deviance(watch, plan.power, (rows, held_out))
 
     def callback(state: Any) -> None:
         last = {result[0]: result[2] for result in state.evaluation_result_list}

@@ -19,8 +19,12 @@ class Examples(NamedTuple):
     target: np.ndarray
     weights: np.ndarray | None = None
 
-    def where(self, mask: np.ndarray) -> "Examples":
-        """Some of the rows."""
+    def where(self, mask: np.ndarray | None) -> "Examples":
+        """The rows in a mask, or all, but for those that weigh nothing."""
+        if self.weights is not None and not self.weights.all():
+            mask = self.weights > 0 if mask is None else mask & (self.weights > 0)
+        if mask is None:
+            return self
         weights = None if self.weights is None else self.weights[mask]
         return Examples(self.matrix[mask], self.target[mask], weights)
 
@@ -31,6 +35,7 @@ class TrainingPlan:
 
     features: tuple[Feature, ...]
     objective: str  # the library's own name for it
+    power: float | None  # its Tweedie power, if it has a log link
     outputs: int
     depth: int
     rounds: int
@@ -47,3 +52,37 @@ class TrainingPlan:
     def share_of_features(self, share: float) -> float:
         """The share for a split to choose from, raised so that it has three features or all."""
         return min(1.0, max(share, 3.001 / len(self.features)))
+
+
+def in_deviance(
+    watch: Watcher,
+    power: float | None,
+    parts: tuple[Examples, Examples | None],
+    constant: Callable[[np.ndarray], np.ndarray] = np.zeros_like,
+) -> Watcher:
+    """A watcher of the negative log-likelihood under a log link, which passes on the deviance.
+
+    The likelihood holds a large term that no model changes, beside which every gain looks small.
+    `constant` gives, for the amounts, any further such term that the library includes.
+    """
+    if power is None:
+        return watch
+
+    def least(rows: Examples | None) -> float:
+        if rows is None:
+            return 0.0
+        amounts = rows.target
+        logs = np.log(np.where(amounts > 0, amounts, 1))
+        if power in (1, 2):
+            losses = amounts * (1 - logs) if power == 1 else 1 + logs
+        else:
+            losses = amounts ** (2 - power) / (2 - power) / (power - 1)
+        return float(np.average(losses + constant(amounts), weights=rows.weights))
+
+    floors = [least(rows) for rows in parts]
+
+    def convert(*losses: float | None) -> bool:
+        pairs = zip(losses, floors, strict=True)
+        return watch(*(None if loss is None else 2 * (loss - floor) for loss, floor in pairs))
+
+    return convert

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from explain_core.errors import InputError
-from explain_core.models.libraries.adapter import Examples, TrainingPlan, Watcher
+from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher, in_deviance
 
 # XGBoost trains on no infinity, and puts its last cut at twice the largest value.
 BOUND = 1e37
@@ -25,6 +25,12 @@ def train_booster(
 ) -> Any:
     """A `Booster` that takes numbers clipped to ± `BOUND`."""
     import xgboost
+    from scipy.special import gammaln
+
+    if plan.power == 1:
+        watch = in_deviance(watch, 1, (rows, held_out), lambda counts: gammaln(counts + 1))
+    elif plan.power != 2:  # its loss for gamma is the deviance already
+        watch = in_deviance(watch, plan.power, (rows, held_out))
 
     class Callback(xgboost.callback.TrainingCallback):
         def after_iteration(self, model: Any, epoch: int, evals_log: dict) -> bool:
@@ -37,7 +43,7 @@ def train_booster(
         return (xgboost.QuantileDMatrix if binned else xgboost.DMatrix)(
             np.clip(examples.matrix, -BOUND, BOUND),
             examples.target,
-            weight=examples.weights if weight == 1 else np.full(len(examples.target), weight),
+            weight=examples.weights if weight == 1 else weight * _weights(examples),
             feature_types=["c" if feature.categorical else "q" for feature in plan.features],
             enable_categorical=True,
             **options,
@@ -80,6 +86,10 @@ def train_booster(
         if unused := re.search(r"Parameters: \{ (.*) \} are not used", str(warning.message)):
             raise InputError(f"XGBoost has no use for {unused[1]}. Check the spelling.")
     return booster
+
+
+def _weights(examples: Examples) -> np.ndarray:
+    return np.ones(len(examples.target)) if examples.weights is None else examples.weights
 
 
 def _weight_for_small_amounts(parameters: dict[str, Any], amounts: np.ndarray) -> float:
