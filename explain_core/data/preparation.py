@@ -271,7 +271,7 @@ def _usable_rows(
     if setup.exposure:
         exposed = exposed_rows(frame, target.name, setup.exposure)
         frame = keeping(exposed, f"the exposure '{setup.exposure}' is zero")
-        if unexposed := np.count_nonzero(weights_in(frame, setup.exposure) == 0):
+        if unexposed := int((weights_in(frame, setup.exposure) == 0).sum()):
             raise InputError(
                 f"The exposure '{setup.exposure}' is zero in {counted(unexposed)} where "
                 f"'{target.name}' is not, which gives no rate. Correct those cells, or leave those "

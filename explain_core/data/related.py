@@ -88,12 +88,12 @@ def _follow(
     """For each of columns × rows of codes, whether the codes in `fine` determine it."""
     order = np.argsort(fine, kind="stable")
     steps, is_tie = np.diff(columns[:, order]), np.diff(fine[order]) == 0
-    follows = ~steps[:, is_tie].any(axis=1)
+    follows = np.count_nonzero(steps[:, is_tie], axis=1) == 0
     if not is_number:
         return follows
     filled = order[fine[order] >= 0]
     steps = steps[:, len(order) - len(filled) :]
-    monotone = (steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)
+    monotone = (steps.min(axis=1, initial=0) == 0) | (steps.max(axis=1, initial=0) == 0)
     for band in np.flatnonzero(follows & ~are_numbers):
         monotone[band] = np.count_nonzero(steps[band]) < len(pd.unique(columns[band, filled]))
     return follows & monotone

@@ -103,13 +103,18 @@ def suggest_roles(frame: pd.DataFrame, guesses: Mapping[str, ColumnGuess]) -> li
         for name, guess in guesses.items()
         if guess.role == "identifier" and _repeated_share(frame[name]) >= _LEAST_REPEATED
     ]
-    protected = [name for name in guesses if words[name] & _PROTECTED_WORDS]
+    protected = [name for name in guesses if sounds_protected(name)]
     found = (
         ("weight", weights[:1], "By its name, it says how much each row counts."),
         ("group", groups[:1], "Many rows share a value of it, and may resemble each other."),
         ("protected", protected, "The law may forbid deciding by this."),
     )
     return [Suggestion(role, tuple(names), reason) for role, names, reason in found if names]
+
+
+def sounds_protected(name: str) -> bool:
+    """Whether a column's name speaks of sex, race, religion or the like."""
+    return not _PROTECTED_WORDS.isdisjoint(words_of(name))
 
 
 def _repeated_share(column: pd.Series) -> float:

@@ -33,7 +33,7 @@ def guess_special(values: np.ndarray) -> tuple[float, ...]:
 
 def checked_codes(name: str, given: object) -> tuple[float, ...]:
     """The codes that a user states for a column, in order and each once."""
-    codes = list(given) if isinstance(given, Iterable) else [] if given is None else [given]
+    codes: list = list(given) if isinstance(given, Iterable) else [] if given is None else [given]
     if not all(isinstance(code, Real) and np.isfinite(float(code)) for code in codes):
         raise InputError(f"The special codes of '{name}' must be numbers, such as [-999].")
     if len(set(codes)) > MAX_CODES:

@@ -90,8 +90,8 @@ def _confusion_table(accuracy: Accuracy) -> pd.DataFrame:
     assert accuracy.confusion is not None
     labels = accuracy.confusion.labels
     pairs = pd.MultiIndex.from_product([labels, labels], names=["actual", "predicted"])
-    columns = {"count": accuracy.confusion.counts, "share": accuracy.confusion.shares}
-    return pd.DataFrame({name: np.ravel(one) for name, one in columns.items()}, pairs).reset_index()
+    counts, shares = np.ravel(accuracy.confusion.counts), accuracy.confusion.shares.ravel()
+    return pd.DataFrame({"count": counts, "share": shares}, pairs).reset_index()
 
 
 def _confusion_chart(accuracy: Accuracy) -> Spec:
