@@ -1,16 +1,29 @@
-"""The kernels that find the rows in boxes. A block of rows is a bitset, 64 rows to a word."""
+"""The kernels that find the rows in boxes. A set of a block's rows is a bitset, 64 to a word.
+
+All take these arrays, and trust them:
+
+- `codes`: features × rows, C-contiguous. Each row's cell, as `Cells.code` gives it.
+- `offsets`: `Cells.offsets`. A cell's slot is `offsets[feature] + cell`.
+- `bounds`: per condition, the slots at which its runs of cells start and end.
+- `boxes`: per box, its conditions. A row is in the box if it meets them all.
+"""
 
 import numpy as np
 
 from explain_core.engine.blocks import block_rows, kernel, subroutine
-from explain_core.engine.instructions import bit_of_64, popcount
+from explain_core.engine.instructions import bit_of_64, popcount, sum_where
 from explain_core.engine.ragged import Ragged
 
 _MOST_ROWS = 8192
+# The numbers of so many rows stay in the processor's nearest cache while all boxes are visited.
+WEIGHED_ROWS = 4096
+_LANES = 128
+TILE = 8 * _LANES
+_LONGEST_ODDS = 1e30  # eight of them multiply without overflow
 
 
 def bitset_rows(offsets: np.ndarray, sums_per_row: int = 1) -> int:
-    """The size of block for these kernels."""
+    """The size of block for these kernels, if they fill `sums_per_row` float64s for each row."""
     return min(block_rows(offsets[-1] / 8, _MOST_ROWS, 2**25), block_rows(8 * sums_per_row, 2**20))
 
 
@@ -61,32 +74,70 @@ def _meet(below: np.ndarray, bounds: Ragged, condition: int, met: np.ndarray, pl
             met[place, w] |= below[end, w] ^ below[start, w]
 
 
+@subroutine
+def _count_cells(below: np.ndarray) -> np.ndarray:
+    in_cell = np.zeros(len(below), np.int64)
+    for slot in range(len(below) - 1):
+        total = np.uint64(0)
+        for w in range(below.shape[1]):
+            total += popcount(below[slot + 1, w] & ~below[slot, w])
+        in_cell[slot] = total
+    return in_cell
+
+
+@subroutine
+def _meet_each(
+    below: np.ndarray, bounds: Ragged, conditions: np.ndarray, held: np.ndarray, met: np.ndarray
+) -> None:
+    """Bring the rows of a box's conditions into `met`, which now has those listed in `held`."""
+    for place in range(len(conditions)):
+        # Neighbouring leaves share most of their conditions.
+        if held[place] != conditions[place]:
+            held[place] = conditions[place]
+            _meet(below, bounds, held[place], met, place)
+
+
+@subroutine
+def _inside_and_near(everyone: np.ndarray, met: np.ndarray, size: int) -> None:
+    """Of `met[:size]`: the rows that fail none go to `met[-1]`, and at most one to `met[-2]`."""
+    inside, near = len(met) - 1, len(met) - 2
+    for w in range(len(everyone)):
+        met[inside, w] = met[near, w] = everyone[w]
+    for place in range(size):
+        for w in range(len(everyone)):
+            met[near, w] = met[near, w] & met[place, w] | met[inside, w]
+            met[inside, w] &= met[place, w]
+
+
+@subroutine
+def _inside(below: np.ndarray, bounds: Ragged, boxes: Ragged, box: int, met: np.ndarray) -> None:
+    """Write the rows in a box to `met[1]`, using `met[0]` on the way."""
+    for w in range(below.shape[1]):
+        met[1, w] = below[-1, w]
+    for item in range(boxes.starts[box], boxes.starts[box + 1]):
+        _meet(below, bounds, boxes.items[item], met, np.int64(0))
+        for w in range(below.shape[1]):
+            met[1, w] &= met[0, w]
+
+
 @kernel
 def count_rows(
     codes: np.ndarray, offsets: np.ndarray, bounds: Ragged, boxes: Ragged
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Count the rows in each slot's cell, in each box, and in each box less one condition."""
+    """Count the rows in each slot's cell, in each box, and in each box less one condition.
+
+    The last has one entry for each of `boxes.items`: the condition that is lifted.
+    """
     below = _rows_below(codes, offsets)
     words, everyone = below.shape[1], below[-1]
-    in_cell = np.zeros(len(below), np.int64)
-    for slot in range(len(below) - 1):
-        total = np.uint64(0)
-        for w in range(words):
-            total += popcount(below[slot + 1, w] & ~below[slot, w])
-        in_cell[slot] = total
-
     in_box = np.zeros(len(boxes.starts) - 1, np.int64)
     in_others = np.zeros(len(boxes.items), np.int64)
     met = np.zeros((len(codes) + 2, words), np.uint64)
     held = np.full(len(codes), -1)
-    inside, near = met[-1], met[-2]  # the rows that fail no condition, and at most one
+    inside, near = met[-1], met[-2]
     for box in range(len(in_box)):
         first, size = boxes.starts[box], boxes.starts[box + 1] - boxes.starts[box]
-        for place in range(size):
-            # Neighbouring leaves share most of their conditions.
-            if held[place] != boxes.items[first + place]:
-                held[place] = boxes.items[first + place]
-                _meet(below, bounds, held[place], met, place)
+        _meet_each(below, bounds, boxes.items[first : first + size], held, met)
         if size == 2:  # the usual leaf, in one loop rather than six
             both = one = other = np.uint64(0)
             for w in range(words):
@@ -95,12 +146,7 @@ def count_rows(
                 other += popcount(met[1, w])
             in_box[box], in_others[first], in_others[first + 1] = both, other, one
             continue
-        for w in range(words):
-            inside[w] = near[w] = everyone[w]
-        for place in range(size):
-            for w in range(words):
-                near[w] = near[w] & met[place, w] | inside[w]
-                inside[w] &= met[place, w]
+        _inside_and_near(everyone, met, size)
         total = np.uint64(0)
         for w in range(words):
             total += popcount(inside[w])
@@ -110,7 +156,49 @@ def count_rows(
             for w in range(words):
                 failing_only_this += popcount(near[w] & ~met[place, w])
             in_others[first + place] = total + failing_only_this
-    return in_cell, in_box, in_others
+    return _count_cells(below), in_box, in_others
+
+
+@kernel
+def weigh_rows(
+    codes: np.ndarray, offsets: np.ndarray, bounds: Ragged, boxes: Ragged, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each slot's count, and then the three results of `count_rows` as sums of `weights`.
+
+    `weights` has one entry per row, and zeros after them up to a whole number of words.
+    """
+    below = _rows_below(codes, offsets)
+    words, everyone = below.shape[1], below[-1]
+    in_cell = np.zeros(len(below))
+    for feature in range(len(codes)):
+        own, cells = in_cell[offsets[feature] :], codes[feature]
+        for i in range(len(cells)):
+            own[cells[i]] += weights[i]
+
+    in_box, in_others = np.zeros(len(boxes.starts) - 1), np.zeros(len(boxes.items))
+    in_condition = np.full(len(bounds.starts) - 1, -1.0)
+    met = np.zeros((len(codes) + 3, words), np.uint64)
+    held = np.full(len(codes), -1)
+    inside, near, failing_only_this = met[-1], met[-2], met[-3]
+    for box in range(len(in_box)):
+        first, size = boxes.starts[box], boxes.starts[box + 1] - boxes.starts[box]
+        _meet_each(below, bounds, boxes.items[first : first + size], held, met)
+        _inside_and_near(everyone, met, size)
+        in_box[box] = sum_where(inside, weights)
+        for place in range(size):
+            if size == 2:  # what is left is one condition, which many leaves share
+                other = held[1 - place]
+                if in_condition[other] < 0:
+                    in_condition[other] = 0
+                    for run in range(bounds.starts[other], bounds.starts[other + 1], 2):
+                        for slot in range(bounds.items[run], bounds.items[run + 1]):
+                            in_condition[other] += in_cell[slot]
+                in_others[first + place] = in_condition[other]
+                continue
+            for w in range(words):
+                failing_only_this[w] = near[w] & ~met[place, w]
+            in_others[first + place] = in_box[box] + sum_where(failing_only_this, weights)
+    return _count_cells(below), in_cell, in_box, in_others
 
 
 @kernel
@@ -125,19 +213,15 @@ def add_to_rows(
 ) -> None:
     """For the rows in each box, add each of the box's amounts to its target among the sums.
 
-    `sums` is targets × words × 64.
+    `targets` has a list per box, and `amounts` an entry for each of its items. `sums` is
+    targets × words × 64, and is added to.
     """
     below = _rows_below(codes, offsets)
-    words, everyone = below.shape[1], below[-1]
+    words = below.shape[1]
     met = np.zeros((2, words), np.uint64)
     inside = met[1]
     for box in range(len(boxes.starts) - 1):
-        for w in range(words):
-            inside[w] = everyone[w]
-        for item in range(boxes.starts[box], boxes.starts[box + 1]):
-            _meet(below, bounds, boxes.items[item], met, np.int64(0))
-            for w in range(words):
-                inside[w] &= met[0, w]
+        _inside(below, bounds, boxes, box, met)
         for item in range(targets.starts[box], targets.starts[box + 1]):
             target, amount = targets.items[item], amounts[item]
             for w in range(words):
@@ -179,3 +263,88 @@ def add_products(
         for w in range(words):
             for bit in range(64):
                 own[w, bit] += product[w, bit]
+
+
+@kernel
+def sum_along_curves(
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    bounds: Ragged,
+    boxes: Ragged,
+    feature: int,
+    jumps: Ragged,
+    factors: np.ndarray,
+    powers: np.ndarray,
+    weights: np.ndarray,
+    logistic: bool,
+) -> np.ndarray:
+    """Per cell of a feature, `Σ weight · e` or with `logistic` `Σ weight / (1 + e)`, over the rows.
+
+    `e` is an exponential of the row's raw prediction with the feature set to that cell, and
+    `powers` holds it at the row's own cell. `jumps` lists, per cell, the boxes whose rows' `e`
+    changes on the way into that cell, each by its entry of `factors`. So no cell needs `exp`.
+
+    `powers` and `weights` are padded with zeros to whole `TILE`s, and `powers` is overwritten.
+    """
+    below = _rows_below(codes, offsets)
+    words, cells = below.shape[1], len(jumps.starts) - 1
+    inside = np.empty((len(boxes.starts) - 1, words), np.uint64)
+    met = np.zeros((2, words), np.uint64)
+    for box in range(len(inside)):
+        _inside(below, bounds, boxes, box, met)
+        for w in range(words):
+            inside[box, w] = met[1, w]
+
+    sums, lanes = np.zeros(cells), np.zeros((cells, _LANES))
+    for start in range(0, codes.shape[1], TILE):
+        e, weight = powers[start : start + TILE], weights[start : start + TILE]
+        first, count = start // 64, min(TILE // 64, words - start // 64)
+        for cell in range(1, cells):  # undo the jumps up to each row's own cell
+            earlier = offsets[feature] + cell
+            for item in range(jumps.starts[cell], jumps.starts[cell + 1]):
+                box, factor = jumps.items[item], 1 / factors[item]
+                for w in range(count):
+                    _scale(e, w, inside[box, first + w] & ~below[earlier, first + w], factor)
+        for cell in range(cells):
+            for item in range(jumps.starts[cell], jumps.starts[cell + 1]):
+                box, factor = jumps.items[item], factors[item]
+                for w in range(count):
+                    _scale(e, w, inside[box, first + w], factor)
+            if logistic:
+                _add_chances(e, weight, lanes[cell])
+            else:
+                _add_powers(e, weight, lanes[cell])
+    for cell in range(cells):
+        for lane in range(_LANES):
+            sums[cell] += lanes[cell, lane]
+    return sums
+
+
+@subroutine
+def _scale(numbers: np.ndarray, w: int, word: np.uint64, factor: float) -> None:
+    """Multiply those of word `w`'s 64 numbers whose bits are set."""
+    first = np.uint64(64 * w)
+    for bit in range(64):
+        numbers[first + np.uint64(bit)] *= (
+            factor if word & (np.uint64(1) << np.uint64(bit)) else 1.0
+        )
+
+
+@subroutine
+def _add_chances(odds: np.ndarray, weights: np.ndarray, lanes: np.ndarray) -> None:
+    """Add a tile's `weight / (1 + odds)`. Eight fractions share a denominator, and one division."""
+    for lane in range(_LANES):
+        above, beneath = 0.0, 1.0
+        for k in range(8):
+            own = 1 + min(odds[k * _LANES + lane], _LONGEST_ODDS)
+            above, beneath = above * own + weights[k * _LANES + lane] * beneath, beneath * own
+        lanes[lane] += above / beneath
+
+
+@subroutine
+def _add_powers(powers: np.ndarray, weights: np.ndarray, lanes: np.ndarray) -> None:
+    for lane in range(_LANES):
+        total = 0.0
+        for k in range(8):
+            total += weights[k * _LANES + lane] * powers[k * _LANES + lane]
+        lanes[lane] += total

@@ -12,7 +12,11 @@ _CHUNK = 2048  # values whose steps stay in the processor's nearest cache
 def code_numbers(
     values: np.ndarray, cuts: np.ndarray, codes: np.ndarray, ranges: np.ndarray
 ) -> None:
-    """Write each value's cell, and lower each cell's least and negated greatest finite value."""
+    """Write each value's cell, and lower each cell's least and negated greatest finite value.
+
+    `values` and `codes` have an entry per row, and `cuts` ascend. Cell `i` holds
+    `cuts[i - 1] < x <= cuts[i]`, and NaN goes to cell `len(cuts) + 1`. `ranges` is cells × 2.
+    """
     origin = max(cuts[0], -1e300) if len(cuts) else 0.0
     scale = _BUCKETS / max(min(cuts[-1], 1e300) - origin, 1e-300) if len(cuts) else 0.0
 

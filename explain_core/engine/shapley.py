@@ -75,6 +75,11 @@ class ShapleyPlan(NamedTuple):
 def _add_contributions(
     plan: ShapleyPlan, codes: np.ndarray, patterns: np.ndarray, table: np.ndarray, sums: np.ndarray
 ) -> None:
+    """Add each row's Shapley values to `sums`, which is features × rows as `codes` is.
+
+    `patterns` is questions × 2^questions: every way of answering as many as are worth a table.
+    `table` is features × 2^questions of zeros, in which one group at a time is solved.
+    """
     boxes, rows = plan.boxes, codes.shape[1]
     room = max(2 * len(plan.nodes), _QUESTIONS_PER_GROUP)
     asked = np.zeros(room, np.int64)
@@ -113,6 +118,7 @@ def _add_contributions(
 
 @subroutine
 def _answer(switches: Ragged, question: int, cells: np.ndarray, answers: np.ndarray) -> None:
+    """Write each row's answer to one question, 0 or 1, from its cell of the question's feature."""
     for i in range(len(answers)):
         answers[i] = 0
     for item in range(switches.starts[question], switches.starts[question + 1]):
