@@ -1,6 +1,7 @@
 """What a model keeps of its training rows: counts, ranges and means, but no rows."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -11,32 +12,69 @@ from explain_core.engine.cells import Cells
 from explain_core.engine.ensemble import Ensemble
 from explain_core.engine.shapley import ShapleyPlan
 from explain_core.errors import InputError
+from explain_core.models.baselines import GROUPED_SAMPLE, Baselines, Condenser, Groups
+from explain_core.models.link import Link
+from explain_core.models.profile import Profile
+from explain_core.models.response import Response
+
+_DAMAGED = "The model's record of its training rows is damaged. Train it again."
+
+
+@dataclass(frozen=True)
+class StoredBaselines:
+    """`Baselines` as plain lists, with a term for each feature."""
+
+    raw: list[list[float]]
+    masses: list[float]
+    terms: list[list[list[float]]]
+    responses: list[float]
+    exact: bool
 
 
 @dataclass(frozen=True)
 class Reference:
-    """Enough to purify effects and to centre contributions when only the model's file is at hand.
+    """Enough to purify effects and to give contributions when only the model's file is at hand.
 
-    For a model trained elsewhere, it describes the rows that the model was opened with.
+    For a model trained elsewhere, it describes the rows that the model was opened with. A file of
+    release 0.1 has only the first three fields.
     """
 
     counts: list[list[int]]  # per feature, the rows in each of its cells
     ranges: list[tuple[float, float] | None]  # per feature, its least and greatest finite number
     mean_contributions: list[list[float]]  # outputs × features, under the marginal weighting
+    masses: list[list[float]] | None = None  # as `counts`, if the rows have weights
+    baselines: list[StoredBaselines] | None = None  # per output, or one for all under softmax
+    profile: Profile | None = None
 
     @classmethod
-    def of(cls, ensemble: Ensemble, schema: Schema, frame: pd.DataFrame) -> "Reference":
-        """Summarise some rows."""
-        cells = ensemble.cells
+    def of(
+        cls, ensemble: Ensemble, schema: Schema, frame: pd.DataFrame, link: Link | None = None
+    ) -> "Reference":
+        """Summarise some rows, weighed as the schema says."""
+        cells, weights = ensemble.cells, schema.weights(frame)
         codes, seen = cells.code_with_ranges(schema.columns(frame, keep_float32=True))
-        counts = [
-            np.bincount(own, minlength=size).tolist()
-            for own, size in zip(codes, cells.sizes, strict=True)
-        ]
         ends = np.minimum.reduceat(seen, cells.offsets[:-1]).tolist()
         ranges = [(low, -negated) if np.isfinite(low) else None for low, negated in ends]
-        means = [_mean_contributions(plan, codes) for plan in _plans(ensemble, counts)]
-        return cls(counts, ranges, means)
+
+        def per_cell(amounts: np.ndarray | None) -> list[list]:
+            sized = zip(codes, cells.sizes, strict=True)
+            return [np.bincount(own, amounts, size).tolist() for own, size in sized]
+
+        counts, masses = per_cell(None), None if weights is None else per_cell(weights)
+        plans, raw = _plans(ensemble, masses or counts), ensemble.predict(codes)
+        response = Response(link or Link(), schema.target.scaler)
+        weights = np.ones(len(frame)) if weights is None else weights
+        sets = [slice(None)] if response.shape == "softmax" else _each(len(plans))
+        found = [_condense(response, plans[own], codes, raw[own], weights) for own in sets]
+        means = np.vstack([each.terms.sum(axis=2) for each in found]) / weights.sum()
+        if link is None:
+            return cls(counts, ranges, means.tolist(), masses)
+        stored = [
+            StoredBaselines(raw.tolist(), own.tolist(), terms.tolist(), responses.tolist(), exact)
+            for raw, own, terms, responses, exact in found
+        ]
+        profile = Profile.of(schema, frame, response(raw))
+        return cls(counts, ranges, means.tolist(), masses, stored, profile)
 
     @property
     def rows(self) -> int:
@@ -44,33 +82,79 @@ class Reference:
         return sum(self.counts[0])
 
     def shares(self, cells: Cells) -> np.ndarray:
-        """The share of the rows in each slot's cell."""
-        return _shares(cells, self.counts)
+        """The share of the rows' weight in each slot's cell."""
+        return _shares(cells, self.masses or self.counts)
 
     def plans(self, ensemble: Ensemble) -> list[ShapleyPlan]:
         """For each output, what gives a row's contributions before they are centred."""
-        return _plans(ensemble, self.counts)
+        return _plans(ensemble, self.masses or self.counts)
+
+    def baselines_of(self, ensemble: Ensemble, response: Response, output: int) -> Baselines:
+        """What one output's contributions on the response scale are measured against."""
+        outputs, features = len(ensemble.leaves), len(ensemble.cells.sizes)
+        if self.baselines is None and response.shape != "linear":
+            raise InputError(
+                "This model's file is from Glassboost 0.1, which kept too little of the training "
+                "rows for contributions in the target's units. Train or import the model again."
+            )
+        try:
+            found = self._baselines(ensemble, response, output)
+        except (IndexError, ValueError):
+            raise InputError(_DAMAGED) from None
+        coupled, points = len(response.coupled(output, outputs)), len(found.masses)
+        shapes = [(coupled, points), (points,), (coupled, features, points), (coupled,)]
+        if [np.shape(part) for part in found[:4]] != shapes or not found.masses.sum() > 0:
+            raise InputError(_DAMAGED)
+        return found
+
+    def _baselines(self, ensemble: Ensemble, response: Response, output: int) -> Baselines:
+        if self.baselines is not None:
+            own = self.baselines[0 if response.shape == "softmax" else output]
+            raw, masses, terms, responses = map(
+                np.array, (own.raw, own.masses, own.terms, own.responses)
+            )
+            return Baselines(raw, masses, terms, responses, own.exact)
+        # Under a linear response the mean row serves. The terms add up to raw less a constant.
+        means = np.array(self.mean_contributions[output]).reshape(1, -1, 1)
+        codes: np.ndarray = np.zeros((len(ensemble.cells.sizes), 1), ensemble.cells.code_type)
+        terms = self.plans(ensemble)[output].contributions(codes)
+        raw = ensemble.predict(codes)[[output]] - terms.sum() + means.sum()
+        return Baselines.of_rows(response, raw, means, np.ones(1))
 
 
-def _shares(cells: Cells, counts: list[list[int]]) -> np.ndarray:
-    if list(map(len, counts)) != cells.sizes.tolist():
-        raise InputError("The model's record of its training rows is damaged. Train it again.")
-    return np.concatenate([[*own, 0] for own in counts]) / sum(counts[0])
+def _each(outputs: int) -> list[slice]:
+    return [slice(output, output + 1) for output in range(outputs)]
 
 
-def _plans(ensemble: Ensemble, counts: list[list[int]]) -> list[ShapleyPlan]:
-    shares = _shares(ensemble.cells, counts)
+def _shares(cells: Cells, masses: list[list]) -> np.ndarray:
+    if list(map(len, masses)) != cells.sizes.tolist() or not sum(masses[0]) > 0:
+        raise InputError(_DAMAGED)
+    return np.concatenate([[*own, 0] for own in masses]) / sum(masses[0])
+
+
+def _plans(ensemble: Ensemble, masses: list[list]) -> list[ShapleyPlan]:
+    shares = _shares(ensemble.cells, masses)
     return [
         ShapleyPlan.of(leaves, ensemble.cells, leaves.conditions.weights(shares))
         for leaves in ensemble.leaves
     ]
 
 
-def _mean_contributions(plan: ShapleyPlan, codes: np.ndarray) -> list[float]:
+def _condense(
+    response: Response,
+    plans: list[ShapleyPlan],
+    codes: np.ndarray,
+    raw: np.ndarray,
+    weights: np.ndarray,
+) -> Baselines:
     features, rows = codes.shape
-    sums = map_blocks(
-        lambda block: plan.contributions(np.ascontiguousarray(codes[:, block])).sum(axis=1),
-        rows,
-        block_rows(8 * features, 8192, 2**25),
-    )
-    return (sum(sums, np.zeros(features)) / rows).tolist()
+    condenser = Condenser.exact(response, lambda: np.array([raw.min(), raw.max()]))
+    condenser = condenser or Condenser(response, Groups.of(raw[:, :: -(-rows // GROUPED_SAMPLE)]))
+
+    def sum_block(block: slice) -> tuple[np.ndarray, ...]:
+        own = np.ascontiguousarray(codes[:, block])
+        terms = np.array([plan.contributions(own) for plan in plans])
+        return condenser.sums(raw[:, block], terms, weights[block])
+
+    blocks = map_blocks(sum_block, rows, block_rows(8 * features * len(plans), 8192, 2**25))
+    return condenser.finish(*reduce(lambda one, other: tuple(map(np.add, one, other)), blocks))
