@@ -8,11 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from explain_core.data.schema import Feature
-from explain_core.explain.grid import Grid, count_on
-from explain_core.explain.rows import RowSet
+from explain_core.engine.cells import Cells
+from explain_core.explain.grid import Grid, kinds_of_cells, tally_on
+from explain_core.explain.rows import Rows, RowSet
 from explain_core.text.numbers import number_text
 
 MISSING = "Missing"
+_BINS, _BINS_IN_A_TAIL = 48, 16
+# The libraries set infinities apart with a cut at a huge number.
+_AS_GOOD_AS_INFINITE = 1e30
+
+
+def few_rows(total: float) -> float:
+    """Below this count, of `total` rows, a group is too thin to trust: 2%, and at most 100."""
+    return max(1.0, min(100.0, total / 50))
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,21 +36,27 @@ class Histogram:
     counts: np.ndarray
     usual: tuple[float, float]
     whole_numbers: bool
+    masses: np.ndarray
 
-    def recounted(self, column: np.ndarray) -> "Histogram":
+    def recounted(self, column: np.ndarray, weights: np.ndarray | None = None) -> "Histogram":
         """The same bins with other rows in them. Values beyond the ends count in the end bins."""
-        values = np.clip(column[~np.isnan(column)].astype(float), self.edges[0], self.edges[-1])
-        return replace(self, counts=np.histogram(values, self.edges)[0])
+        bins = len(self.edges) - 1
+        (own,) = Cells([np.nextafter(self.edges[1:-1], -np.inf)], np.array([-1])).code([column])
+        counts = np.bincount(own, minlength=bins)[:bins]
+        masses = counts if weights is None else np.bincount(own, weights, bins)[:bins]
+        return replace(self, counts=counts, masses=masses)
 
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """The listed cells of one feature, in order. The missing cell is always last."""
+    """The listed cells of one feature: the `ordinary` ones, then special codes, then missing."""
 
     feature: Feature
     cells: np.ndarray  # their numbers in the model
-    values: np.ndarray  # a value inside each: a number, a level, or NaN for missing
-    # The rest is for numeric features, and leaves the missing cell out.
+    values: np.ndarray  # a value inside each: a number, a level, a code, or NaN for missing
+    places: np.ndarray  # per model cell, the listed one that stands for it; len(cells) if none
+    ordinary: int  # how many of the cells are amounts or levels
+    # The rest is for numeric features, and covers the ordinary cells only.
     edges: np.ndarray | None = None  # cell i holds edges[i] < x <= edges[i + 1], from -inf to inf
     lows: np.ndarray | None = None  # the least value seen in each cell, or else its `value`
     highs: np.ndarray | None = None  # the greatest
@@ -51,72 +66,80 @@ class Axis:
         return len(self.cells)
 
     @cached_property
+    def digits(self) -> int:
+        """The significant digits that tell all the cells' ranges apart."""
+        if self.lows is None:
+            return 4
+        return next((n for n in (4, 6, 9) if len(set(self._ranges(n))) == self.ordinary), 17)
+
+    @cached_property
     def labels(self) -> np.ndarray:
-        """Distinct texts for the cells: "2", "20,000 to 30,000", a level, or "Missing"."""
-        if self.lows is None or self.highs is None:
-            texts = [str(level) for level in self.values[:-1]]
+        """Distinct texts for the cells: "2", "20,000 to 30,000", "May", a level, or "Missing"."""
+        if self.lows is None:
+            texts = [self.feature.name_of(level) or str(level) for level in self.values[:-1]]
         else:
-            texts = _range_texts(self.lows.tolist(), self.highs.tolist())
+            codes = self.values[self.ordinary : -1].tolist()
+            texts = [*self._ranges(self.digits), *(number_text(code, 15) for code in codes)]
         return np.array([*texts, "(no value)" if MISSING in texts else MISSING], object)
 
-
-def _range_texts(lows: list[float], highs: list[float]) -> list[str]:
-    among = lows[0], highs[-1]
-    for digits in (4, 6, 9, 17):
-        ends = [
-            (number_text(low, digits, among), number_text(high, digits, among))
-            for low, high in zip(lows, highs, strict=True)
-        ]
-        texts = [low if low == high else f"{low} to {high}" for low, high in ends]
-        if len(set(texts)) == len(texts):
-            break
-    return texts
+    def _ranges(self, digits: int) -> list[str]:
+        assert self.lows is not None and self.highs is not None
+        names, among = self.feature.value_names, (self.lows[0], self.highs[-1])
+        lows, highs = (
+            [names.get(end) or number_text(end, digits, among) for end in ends.tolist()]
+            for ends in (self.lows, self.highs)
+        )
+        return [a if a == b else f"{a} to {b}" for a, b in zip(lows, highs, strict=True)]
 
 
 def axis_of(grid: Grid, reference: RowSet, rows: RowSet, fine_histogram: bool = True) -> Axis:
-    """The axis of a grid. Without `fine_histogram`, its bins are the cells themselves."""
-    model = reference.model
-    feature = model.schema.features[grid.feature]
+    """A grid in the user's units, from what the reference shows of its cells.
+
+    The histogram is that of `rows`. Without `fine_histogram`, its bins are the cells themselves.
+    """
+    feature, count = reference.model.schema.features[grid.feature], grid.ordinary
     if feature.levels is not None:
         levels = np.array([*feature.levels, np.nan], object)
-        return Axis(feature, grid.cells, levels[grid.cells])
+        return Axis(feature, grid.cells, levels[grid.cells], grid.groups, count)
 
-    seen = CellRanges.of(grid.feature, reference)
-    firsts = np.searchsorted(grid.groups, np.arange(len(grid.cells)))
-    edges, numbers = seen.edges[firsts], grid.cells[:-1]
+    seen, numbers = CellRanges.of(grid.feature, reference), grid.cells[:count]
+    along = np.flatnonzero(grid.groups < count)
+    firsts = along[np.searchsorted(grid.groups[along], np.arange(1, count))]
+    edges = np.concatenate([[-np.inf], seen.edges[firsts], [np.inf]])
     lows, highs = seen.lows[numbers], seen.highs[numbers]
-    if len(numbers) < len(seen.lows) and not grid.sampled:
+    if count < len(seen.lows) and not grid.sampled:
         lows, highs = seen.of_runs(numbers)
     middles = np.clip(lows, *seen.ends) / 2 + np.clip(highs, *seen.ends) / 2
     values = np.clip(np.floor(middles) if seen.whole_numbers else middles, lows, highs)
+    values = np.concatenate([values, seen.lows[grid.cells[count:-1]], [np.nan]])
     histogram = _histogram_of_values(grid.feature, reference, rows) if fine_histogram else None
     if histogram is None:
-        counts = count_on([grid], rows)[:-1]
-        usual = reference.remember(("usual", grid.feature), lambda: _usual(grid.feature, reference))
-        histogram = Histogram(np.clip(edges, *seen.ends), counts, usual, seen.whole_numbers)
-    return Axis(feature, grid.cells, np.append(values, np.nan), edges, lows, highs, histogram)
+        counts, masses = (own[:count] for own in tally_on([grid], rows))
+        bins = np.clip(edges, *seen.ends)
+        histogram = Histogram(bins, counts, seen.usual, seen.whole_numbers, masses)
+    return Axis(feature, grid.cells, values, grid.groups, count, edges, lows, highs, histogram)
 
 
 def _histogram_of_values(feature: int, reference: RowSet, rows: RowSet) -> Histogram | None:
-    def bins() -> Histogram | None:
-        column = reference.column(feature)
-        return None if column is None else bins_of(column)
+    if not (isinstance(reference, Rows) and isinstance(rows, Rows)):
+        return None
 
-    def recount(histogram: Histogram) -> Histogram | None:
-        column = rows.column(feature)
-        return None if column is None else histogram.recounted(column)
+    def amounts(own: Rows) -> tuple[np.ndarray, np.ndarray | None]:
+        column = own.column(feature)
+        if codes := own.model.schema.features[feature].special:
+            column = np.where(np.isin(column, codes), np.nan, column)
+        return column, own.weights if own.weighted else None
 
-    histogram = reference.remember(("histogram", feature), bins)
+    histogram = reference.remember(("histogram", feature), lambda: bins_of(*amounts(reference)))
     if histogram is None or rows is reference:
         return histogram
-    return rows.remember(("histogram", feature, reference), lambda: recount(histogram))
+    key = "histogram", feature, reference
+    return rows.remember(key, lambda: histogram.recounted(*amounts(rows)))
 
 
-def _usual(feature: int, reference: RowSet) -> tuple[float, float]:
-    """The readable stretch, as far as the cells tell it."""
-    seen = CellRanges.of(feature, reference)
-    lows, highs = np.clip(seen.lows, *seen.ends), np.clip(seen.highs, *seen.ends)
-    running = np.cumsum(reference.counts[reference.model.ensemble.cells.slots(feature)][:-1])
+def _usual(lows: np.ndarray, highs: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
+    """The readable stretch, as far as some cells' ranges and counts tell it."""
+    running = np.cumsum(counts)
 
     def middle_of(tail: float) -> tuple[float, float]:
         first = np.searchsorted(running, tail * running[-1], "right")
@@ -126,24 +149,24 @@ def _usual(feature: int, reference: RowSet) -> tuple[float, float]:
     return usual_range(middle_of)
 
 
-# The libraries set infinities apart with a cut at a huge number.
-_AS_GOOD_AS_INFINITE = 1e30
-
-
 class CellRanges(NamedTuple):
-    """A feature's cells, less the missing one. An empty cell is given a value of its own."""
+    """What the reference shows of each model cell of a numeric feature, less the missing one.
+
+    An empty cell is given a value of its own. Special codes play no part in the last four fields.
+    """
 
     edges: np.ndarray
     lows: np.ndarray
     highs: np.ndarray
-    empty: np.ndarray
-    ends: tuple[float, float]  # the least and the greatest finite value among those
+    empty: np.ndarray  # whether a cell holds no amount
+    ends: tuple[float, float]  # the least and the greatest finite value among the cells'
+    usual: tuple[float, float]
     whole_numbers: bool
 
     @classmethod
     def of(cls, feature: int, reference: RowSet) -> "CellRanges":
         """Made once per feature."""
-        return reference.remember(("seen", feature), lambda: _seen(feature, reference))
+        return reference.remember(("ranges", feature), lambda: _cell_ranges(feature, reference))
 
     def of_runs(self, firsts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The lows and highs of the runs of cells that start at these, from seen values."""
@@ -153,25 +176,37 @@ class CellRanges(NamedTuple):
         return np.where(none, own, lows), np.where(none, own, highs)
 
 
-def _seen(feature: int, reference: RowSet) -> CellRanges:
+def seen_range(feature: int, reference: RowSet) -> tuple[float, float] | None:
+    """The least and the greatest finite amount of a feature, if it has any."""
+    ranges = reference.ranges[reference.model.ensemble.cells.slots(feature)]
+    least, negated = ranges[kinds_of_cells(feature, reference)[0]].min(axis=0).tolist()
+    return (least, -negated) if least < np.inf else None
+
+
+def _cell_ranges(feature: int, reference: RowSet) -> CellRanges:
     cells = reference.model.ensemble.cells
+    slots, (ordinary, coded) = cells.slots(feature), kinds_of_cells(feature, reference)
     edges = np.concatenate([[-np.inf], cells.cuts[feature], [np.inf]])
-    ranges = reference.ranges[cells.slots(feature)][:-1]
+    ranges = reference.ranges[slots][:-1]
     lows, highs = ranges[:, 0].copy(), -ranges[:, 1]
-    empty = np.isinf(lows)
-    seen = ranges[~empty]
+    unseen, is_ordinary = np.isinf(lows), np.bincount(ordinary, minlength=len(lows)) > 0
+    seen = ranges[is_ordinary & ~unseen]
     ends = (seen[0, 0], -seen[-1, 1]) if seen.size else (0.0, 0.0)
-    if empty.any():
-        lows[empty] = _round_numbers(edges[:-1][empty], edges[1:][empty], *ends)
-        has_rows = reference.counts[cells.slots(feature)][:-1] > 0
-        infinite = empty & (has_rows | (np.abs(lows) > _AS_GOOD_AS_INFINITE))
+    if unseen.any():
+        lows[unseen] = _round_numbers(edges[:-1][unseen], edges[1:][unseen], *ends)
+        has_rows = reference.masses[slots][:-1] > 0
+        infinite = unseen & (has_rows | (np.abs(lows) > _AS_GOOD_AS_INFINITE))
         for end, infinity in ((0, -np.inf), (-1, np.inf)):
             if infinite[end]:
                 lows[end] = infinity
-        highs[empty] = lows[empty]
-        near = lows[empty & ~infinite]
+        lows[coded[unseen[coded]]] = edges[1:][coded[unseen[coded]]]
+        highs[unseen] = lows[unseen]
+        near = lows[is_ordinary & unseen & ~infinite]
         ends = near.min(initial=ends[0]), near.max(initial=ends[1])
-    return CellRanges(edges, lows, highs, empty, ends, bool((seen == np.floor(seen)).all()))
+    inner_lows, inner_highs = np.clip([lows[ordinary], highs[ordinary]], *ends)
+    usual = _usual(inner_lows, inner_highs, reference.counts[slots][ordinary])
+    whole = bool((seen == np.floor(seen)).all())
+    return CellRanges(edges, lows, highs, unseen | ~is_ordinary, ends, usual, whole)
 
 
 def _round_numbers(above: np.ndarray, up_to: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -188,13 +223,10 @@ def _round_numbers(above: np.ndarray, up_to: np.ndarray, low: float, high: float
     return np.where(up_to == -np.inf, up_to, found)
 
 
-_BINS = 48
-_BINS_IN_A_TAIL = 16
-
-
-def bins_of(column: np.ndarray) -> Histogram | None:
+def bins_of(column: np.ndarray, weights: np.ndarray | None = None) -> Histogram | None:
     """The spread of a column's finite values, if it has any."""
-    values = np.sort(column[np.isfinite(column)].astype(float))
+    values = np.sort(column).astype(float, copy=False)
+    values = values[np.searchsorted(values, -np.inf, "right") : np.searchsorted(values, np.inf)]
     if not values.size:
         return None
     low, high = values[0], values[-1]
@@ -215,7 +247,9 @@ def bins_of(column: np.ndarray) -> Histogram | None:
     before = np.linspace(min(low, inside[0]), inside[0], _BINS_IN_A_TAIL + 1)
     after = np.linspace(inside[-1], max(high, inside[-1]), _BINS_IN_A_TAIL + 1)
     edges = np.unique(np.concatenate([before, inside, after]))
-    return Histogram(edges, np.zeros(0), (float(start), float(end)), whole).recounted(values)
+    counts = np.diff(np.searchsorted(values, edges[1:-1]), prepend=0, append=len(values))
+    histogram = Histogram(edges, counts, (float(start), float(end)), whole, counts)
+    return histogram if weights is None else histogram.recounted(column, weights)
 
 
 def usual_range(middle_of: Callable[[float], tuple[float, float]]) -> tuple[float, float]:

@@ -117,28 +117,28 @@ def uniform_weights(reference: RowSet) -> Weights:
     def of_axis(feature: int, groups: np.ndarray) -> np.ndarray:
         missing = cells.missing(feature)
         weights = np.ones(groups[-1] + 1)
-        weights[groups[missing:]] = reference.counts[cells.slots(feature)][missing:] > 0
+        weights[groups[missing:]] = reference.masses[cells.slots(feature)][missing:] > 0
         return weights
 
     return product_weights(of_axis)
 
 
 def joint_weights(reference: RowSet, by_order: list[Tables]) -> Weights:
-    """The number of rows in each cell, for tables on the model-wide cells."""
+    """The mass of the rows in each cell, for tables on the model-wide cells."""
     effects = [tuple(features) for tables in by_order for features in tables.features.tolist()]
-    counts = dict(zip(effects, reference.total(partial(_joint_counts, effects)), strict=True))
-    return lambda table: [counts[table.features].astype(float)] * len(table.features)
+    masses = dict(zip(effects, reference.total(partial(_joint_masses, effects)), strict=True))
+    return lambda table: [masses[table.features]] * len(table.features)
 
 
-def _joint_counts(effects: list[tuple[int, ...]], rows: Rows) -> Sums:
+def _joint_masses(effects: list[tuple[int, ...]], rows: Rows) -> Sums:
     sizes, codes = rows.model.ensemble.cells.sizes, rows.codes(slice(None))
 
-    def count(features: tuple[int, ...]) -> np.ndarray:
+    def weigh(features: tuple[int, ...]) -> np.ndarray:
         shape = sizes[list(features)]
         cell = codes[features[0]].astype(np.int64)
         for feature in features[1:]:
             cell *= sizes[feature]
             cell += codes[feature]
-        return np.bincount(cell, minlength=shape.prod()).reshape(shape)
+        return rows.sum_by(cell, shape.prod()).reshape(shape)
 
-    return tuple(map(count, effects))
+    return tuple(map(weigh, effects))

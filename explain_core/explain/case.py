@@ -1,19 +1,23 @@
 """One row's contributions, with its values beside the typical ones."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from explain_core.data.levels import Level, as_level
 from explain_core.errors import InputError
-from explain_core.explain.axis import MISSING, CellRanges, axis_of
+from explain_core.explain.axis import CellRanges, seen_range
 from explain_core.explain.choices import rows_of
-from explain_core.explain.grid import Grid, count_on
+from explain_core.explain.grid import kinds_of_cells
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Case, Contributions
 from explain_core.explain.rows import Rows, RowSet
-from explain_core.text.numbers import number_text
+from explain_core.models.ranking import weighted_quantiles
+
+_SAMPLE_OF_A_CLUSTER = 20_000
 
 
 def one_row(row: Any, reference: RowSet) -> Rows:
@@ -28,73 +32,83 @@ def one_row(row: Any, reference: RowSet) -> Rows:
     if not isinstance(rows, Rows) or len(rows) != 1:
         raise InputError("A case is exactly one row.")
     # Coded afresh, so that its prediction does not wait for those of the rows around it.
-    return Rows.of(rows.model, rows.frame)
+    return Rows.of(rows.model, rows.frame, weight=False)
 
 
-def explain_case(
-    contributions: Contributions, row: Rows, reference: RowSet, output: int, measure: Measure
-) -> Case:
-    """The case of a row, from its contributions. `measure` is that of the response scale."""
-    model, features = row.model, row.model.schema.features
+def explain_case(contributions: Contributions, row: Rows, reference: RowSet, output: int) -> Case:
+    """The case of a row, from its contributions to one output on either scale."""
+    model, responses = row.model, row.response()[:, 0].tolist()
     amounts = contributions.table.to_numpy()[0]
     order = np.argsort(-np.abs(amounts), kind="stable")
-    terms = tuple(contributions.terms[term] for term in order)
-
-    def per_term(texts: list[str]) -> tuple[str, ...]:
-        by_name = dict(zip(model.schema.names, texts, strict=True))
-        return tuple("; ".join(by_name[f.name] for f in term.features) for term in terms)
-
-    running = None
-    if model.link.name != "softmax":
-        running = model.respond(np.cumsum([[contributions.baseline, *amounts[order]]], axis=1))[0]
-    typical = reference.remember(
-        "typical values", lambda: [_typical(j, reference) for j in range(len(features))]
-    )
+    running: np.ndarray | None = np.cumsum([contributions.baseline, *amounts[order]])
+    if contributions.measure.scale == "raw":
+        running = None if row.link.shape == "softmax" else row.link(np.array([running]))[0]
+    classes = model.schema.target.classes
+    chances = [1 - responses[0], *responses] if len(responses) < len(classes) else responses
     return Case(
         by=contributions.by,
-        terms=terms,
+        terms=tuple(contributions.terms[term] for term in order),
         contributions=amounts[order],
-        values=per_term([_own_value(j, row, reference) for j in range(len(features))]),
-        typical=per_term(typical),
         baseline=contributions.baseline,
-        prediction=float(model.respond(row.raw)[output, 0]),
+        row={name: _own_value(j, row) for j, name in enumerate(model.features)},
+        typical_row=typical_values(reference),
+        ranges=dict(reference.remember("seen ranges", lambda: _seen_ranges(reference))),
+        raw=float(row.raw[output, 0]),
+        prediction=responses[output],
         average_prediction=float(reference.mean_response[output]),
         running=running,
         centered=contributions.centered,
         measure=contributions.measure,
-        response_measure=measure,
+        response_measure=Measure.for_model(model, "response", output),
+        chances=dict(zip(classes, chances, strict=False)),
     )
 
 
-def _own_value(position: int, row: Rows, reference: RowSet) -> str:
+def typical_values(rows: RowSet) -> dict[str, Level]:
+    """Each feature's `typical_value`, by name."""
+    names = rows.model.features
+    found = rows.remember("typical", lambda: [typical_value(j, rows) for j in range(len(names))])
+    return dict(zip(names, found, strict=True))
+
+
+def typical_value(position: int, rows: RowSet) -> Level:
+    """A feature's heaviest level, or the weighted median of its amounts. NaN is missing.
+
+    The median is a value that some row has, and special codes play no part in it. On a cluster it
+    lies in the right cell, so it predicts the same, and a sample finds its place within.
+    """
+    feature, cells = rows.model.schema.features[position], rows.model.ensemble.cells
+    masses = rows.masses[cells.slots(position)][: cells.missing(position) + 1]
+    if feature.levels is not None:
+        return [*feature.levels, math.nan][masses.argmax()]
+    ordinary, _ = kinds_of_cells(position, rows)
+    running = masses[ordinary].cumsum()
+    if not running[-1]:
+        return float(np.append(CellRanges.of(position, rows).lows, np.nan)[masses.argmax()])
+    place = np.searchsorted(running, running[-1] * (0.5 - 1e-12))
+    cell = ordinary[place]
+    share = 1 - (running[place] - running[-1] / 2) / masses[cell]
+    if not isinstance(near := rows, Rows):
+        near = rows.remember("sample", lambda: rows.sample(_SAMPLE_OF_A_CLUSTER))
+    near = near.where(near.cells_of(position) == cell)
+    if not near.mass:
+        return float(CellRanges.of(position, rows).lows[cell])
+    values = near.column(position)
+    if near.weighted:
+        return float(weighted_quantiles(values, near.weights, [max(share, 2e-12)])[0])
+    middle = max(0, math.ceil(share * len(values) - 1e-6) - 1)
+    return float(np.partition(values, middle)[middle])
+
+
+def _own_value(position: int, row: Rows) -> Level:
     feature, (value,) = row.model.schema.features[position], row.column(position)
-    if np.isnan(value):
-        return MISSING
-    if feature.levels is None:
-        return _number(value, position, reference)
+    if feature.levels is None or np.isnan(value):
+        return float(value)
     if value < len(feature.levels) - feature.pooled:
-        return str(feature.levels[int(value)])
-    return str(feature.series(row.frame).iloc[0])
+        return feature.levels[int(value)]
+    return as_level(feature.series(row.frame).iloc[0])
 
 
-def _typical(position: int, reference: RowSet) -> str:
-    """The commonest level, or the median: on a cluster, the cell that holds it."""
-    feature = reference.model.schema.features[position]
-    column = None if feature.categorical else reference.column(position)
-    if column is not None:
-        known = column[~np.isnan(column)]
-        middle = (len(known) - 1) // 2
-        return (
-            _number(np.partition(known, middle)[middle], position, reference)
-            if known.size
-            else MISSING
-        )
-    grid = Grid.whole(reference.model.ensemble.cells, position)
-    labels, counts = axis_of(grid, reference, reference).labels, count_on([grid], reference)
-    if feature.categorical or not counts[:-1].any():
-        return labels[counts.argmax()]
-    return labels[np.searchsorted(counts[:-1].cumsum(), counts[:-1].sum() / 2)]
-
-
-def _number(value: float, position: int, reference: RowSet) -> str:
-    return number_text(value, among=CellRanges.of(position, reference).ends)
+def _seen_ranges(reference: RowSet) -> dict[str, tuple[float, float]]:
+    numeric = [(j, f) for j, f in enumerate(reference.model.schema.features) if not f.categorical]
+    return {feature.name: ends for j, feature in numeric if (ends := seen_range(j, reference))}

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-import pandas as pd
-
 from explain_core.data.levels import Level, level_key
 from explain_core.errors import InputError
-from explain_core.explain.rows import Rows, RowSet
+from explain_core.explain.rows import Rows, RowSet, Weight, weight_columns
+from explain_core.models.adoption import adopt
 from explain_core.models.model import Model
 from explain_core.text.words import quoted
 
@@ -25,26 +24,30 @@ def model_of(model: Any, frame: Any) -> Model:
     """A Glassboost model as it is, or one that wraps a library's fitted model."""
     if isinstance(model, Model):
         return model
-    from explain_core.models.adoption import adopt
-
     if _is_dask(frame):
         from explain_core.explain.cluster import rows_with_every_level
 
         frame = rows_with_every_level(frame)
-    return adopt(model, _in_memory(frame))
+    return adopt(model, frame)
 
 
-def rows_of(model: Model, frame: Any) -> RowSet:
-    """The rows of a pandas or Dask DataFrame, coded for the model."""
+def rows_of(model: Model, frame: Any, weight: Weight = None) -> RowSet:
+    """The rows of a pandas or Dask DataFrame, coded for the model.
+
+    Rows that are coded already keep their weights, unless `weight` names others.
+    """
     if isinstance(frame, RowSet):
         if frame.model is not model:
             raise InputError("These rows were coded for another model. Pass their DataFrame.")
-        return frame
+        if weight is None or weight_columns(model.schema, weight) == frame.weighed_by:
+            return frame
+        frame = frame.frame
     if _is_dask(frame):
+        # Dask is an optional dependency.
         from explain_core.explain.cluster import ClusterRows
 
-        return ClusterRows(model, frame)
-    return Rows.of(model, _in_memory(frame))
+        return ClusterRows(model, frame, weight)
+    return Rows.of(model, frame, weight)
 
 
 def positions_of(model: Model, features: Sequence[str]) -> list[int]:
@@ -72,11 +75,3 @@ def output_position(model: Model, output: Level | None) -> int:
 
 def _is_dask(frame: Any) -> bool:
     return hasattr(frame, "to_delayed") and frame.ndim == 2
-
-
-def _in_memory(frame: Any) -> pd.DataFrame:
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(
-            f"The rows must be a pandas or Dask DataFrame, not {type(frame).__name__}."
-        )
-    return frame

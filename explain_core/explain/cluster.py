@@ -10,39 +10,62 @@ import numpy as np
 import pandas as pd
 
 from explain_core.errors import InputError
-from explain_core.explain.rows import Rows, RowSet, Sums, merge_sums
+from explain_core.explain.rows import Rows, RowSet, Sums, Weight, merge_sums, weight_columns
 from explain_core.models.model import Model
 
 _FIRST_ROWS = 1_000
+_SAMPLED_PARTITIONS = 8
 
 
 class ClusterRows(RowSet):
     """Nothing stays on the workers between passes, so the data may be larger than their memory."""
 
-    def __init__(self, model: Model, frame: dd.DataFrame) -> None:
-        super().__init__(model)
-        self.frame = frame
+    def __init__(
+        self, model: Model, frame: dd.DataFrame, weight: Weight = None, extra: tuple[str, ...] = ()
+    ) -> None:
         schema = model.schema
-        wanted = {schema.target.name, *schema.names, *(f.column for f in schema.features)}
+        super().__init__(model, weight_columns(schema, weight))
+        self._frame, self._extra = frame, extra
+        wanted = {schema.target.name, schema.exposure, *schema.names, *schema.inputs}
+        wanted |= {*self.weighed_by, *extra}
         self._needed = frame[[name for name in frame.columns if str(name) in wanted]]
+        self._code = partial(Rows.of, model, weight=self.weighed_by)
+
+    @property
+    def frame(self) -> dd.DataFrame:
+        return self._frame
+
+    @property
+    def columns(self) -> list[str]:
+        return [str(name) for name in self._frame.columns]
+
+    def including(self, *columns: str) -> "ClusterRows":
+        return ClusterRows(self.model, self._frame, self.weighed_by, (*self._extra, *columns))
 
     def total(self, measure: Callable[[Rows], Sums], merge: np.ufunc = np.add) -> Sums:
         # As one task of its own, the model travels to each worker once.
-        work = dask.delayed(partial(_measure, self.model, measure), traverse=False)
+        work = dask.delayed(partial(_on_rows, self._code, measure), traverse=False)
         tasks = [dask.delayed(_call)(work, part) for part in self._needed.to_delayed()]
         return merge_sums(dask.compute(*tasks), merge)
 
-    def table(self, compute: Callable[[Rows], np.ndarray], names: list[str]) -> dd.DataFrame:
-        empty = pd.DataFrame(index=self._needed._meta.index, columns=names, dtype=float)
-        return self._needed.map_partitions(partial(_table, self.model, compute, names), meta=empty)
+    def map(self, compute: Callable[[Rows], pd.DataFrame], meta: Any = None) -> dd.DataFrame:
+        work, empty = partial(_on_rows, self._code, compute), self._needed._meta
+        meta = work(empty) if meta is None else dd.utils.make_meta(meta, index=empty.index)
+        return self._needed.map_partitions(work, meta=meta)
 
     def where(self, mask: Any) -> "ClusterRows":
         if not isinstance(mask, dd.Series):
             raise InputError("A mask over a Dask DataFrame must be a Dask Series.")
-        return ClusterRows(self.model, self.frame[mask])
+        return ClusterRows(self.model, self._frame[mask], self.weighed_by, self._extra)
 
     def sample(self, size: int) -> Rows:
-        return Rows.of(self.model, self._needed.head(size, npartitions=-1))
+        partitions = self._needed.to_delayed()
+        # A few partitions from all over the frame spare a pass, if they hold rows enough.
+        for step in dict.fromkeys([-(-len(partitions) // _SAMPLED_PARTITIONS), 1]):
+            tasks = [dask.delayed(_some_of)(part, size) for part in partitions[::step]]
+            if len(frame := pd.concat(dask.compute(*tasks))) >= size:
+                break
+        return self._code(_some_of(frame, size))
 
     def column(self, feature: int) -> None:
         return None
@@ -69,11 +92,11 @@ def _call(work: Callable[[pd.DataFrame], Sums], partition: pd.DataFrame) -> Sums
     return work(partition)
 
 
-def _measure(model: Model, measure: Callable[[Rows], Sums], partition: pd.DataFrame) -> Sums:
-    return measure(Rows.of(model, partition))
+def _on_rows(
+    code: Callable[[pd.DataFrame], Rows], work: Callable[[Rows], Any], partition: pd.DataFrame
+) -> Any:
+    return work(code(partition))
 
 
-def _table(
-    model: Model, compute: Callable[[Rows], np.ndarray], names: list[str], partition: pd.DataFrame
-) -> pd.DataFrame:
-    return Rows.of(model, partition).table(compute, names)
+def _some_of(frame: pd.DataFrame, size: int) -> pd.DataFrame:
+    return frame.sample(size, random_state=0) if len(frame) > size else frame

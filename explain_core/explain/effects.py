@@ -18,7 +18,7 @@ def purification(reference: RowSet, weighting: Weighting, output: int) -> Decomp
     def purify() -> Decomposition:
         ensemble = reference.model.ensemble
         if weighting == "marginal":
-            return ClosedForm(ensemble, output, reference.counts / len(reference))
+            return ClosedForm(ensemble, output, reference.masses / reference.mass)
         cascade = Cascade(ensemble, output)
         cascade.aggregate(every_cell=weighting == "joint")
         if weighting == "joint":
@@ -27,34 +27,38 @@ def purification(reference: RowSet, weighting: Weighting, output: int) -> Decomp
             cascade.purify(uniform_weights(reference))
         return cascade
 
-    return reference.remember((weighting, output), purify)
+    return reference.keep((weighting, output), purify)
 
 
 def aggregation(reference: RowSet, output: int) -> Decomposition:
     """The raw effects of one output, before any purification."""
     ensemble = reference.model.ensemble
     no_weights = np.zeros(ensemble.cells.offsets[-1])
-    return reference.remember(
-        ("aggregation", output), lambda: ClosedForm(ensemble, output, no_weights)
-    )
+    return reference.keep(("aggregation", output), lambda: ClosedForm(ensemble, output, no_weights))
 
 
 _POINTS_OF_A_LARGE_EFFECT = 40_000
 
 
 def effect_on_grid(
-    decomposition: Decomposition, features: list[int], reference: RowSet, with_main_effects: bool
+    decompositions: list[Decomposition],
+    features: list[int],
+    reference: RowSet,
+    with_main_effects: bool,
 ) -> tuple[list[Grid], np.ndarray]:
-    """The effect on its own cuts, or with its main effects on the model's.
+    """One effect of some outputs, as outputs × the grids' product.
 
+    It lies on its own cuts, or on the model's if it has its main effects or several outputs.
     An interaction of millions of cells is given, still exactly, at a spread of points.
     """
-    cells, ascending = reference.model.ensemble.cells, tuple(sorted(features))
-    grids = [Grid.whole(cells, feature) for feature in ascending]
+    ascending = tuple(sorted(features))
+    grids = [Grid.shown(feature, reference) for feature in ascending]
     try:
-        groups = decomposition.table(ascending).groups
-        if not with_main_effects:
-            grids = [Grid.merged(cells, *axis) for axis in zip(ascending, groups, strict=True)]
+        groups = decompositions[0].table(ascending).groups
+        if not with_main_effects and len(decompositions) == 1:
+            grids = [
+                Grid.shown(j, reference, own) for j, own in zip(ascending, groups, strict=True)
+            ]
         large = len(grids) > 1 and prod(len(grid.cells) for grid in grids) > MOST_SHOWN_CELLS
     except TablesTooLarge:
         large = True
@@ -62,8 +66,9 @@ def effect_on_grid(
         points = max(3, int(_POINTS_OF_A_LARGE_EFFECT ** (1 / len(grids))))
         grids = [Grid.of_at_most(points, feature, reference) for feature in ascending]
 
-    values = decomposition.at(ascending, [grid.cells for grid in grids])
+    values = np.array([own.at(ascending, [grid.cells for grid in grids]) for own in decompositions])
     if with_main_effects:
-        values += sum(np.ix_(*(decomposition.at((g.feature,), [g.cells]) for g in grids)))
+        for table, own in zip(values, decompositions, strict=True):
+            table += sum(np.ix_(*(own.at((grid.feature,), [grid.cells]) for grid in grids)))
     axes = [ascending.index(feature) for feature in features]
-    return [grids[axis] for axis in axes], values.transpose(axes)
+    return [grids[axis] for axis in axes], values.transpose(0, *(axis + 1 for axis in axes))

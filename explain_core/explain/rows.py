@@ -1,23 +1,32 @@
-"""Rows coded to a model's cells, and the one way in which explanations add up over them."""
+"""Rows coded to a model's cells, and the one way in which explanations add up over them.
+
+A **count** of rows is evidence, and their **mass** is their summed weight. Every mean divides by a
+mass. Without weights the two are equal.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial, reduce
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from explain_core.data.columns import with_text_names
-from explain_core.engine.bitsets import bitset_rows, count_rows
+from explain_core.data.schema import Schema, weights_in
+from explain_core.engine.bitsets import WEIGHED_ROWS, bitset_rows, count_rows, weigh_rows
 from explain_core.engine.blocks import map_blocks
 from explain_core.engine.ragged import Ragged
 from explain_core.errors import InputError
+from explain_core.memory import Cache
 from explain_core.models.model import Model
+from explain_core.models.response import Response
+from explain_core.text.words import quoted
 from explain_core.threads import KeyedLock, cached_property
 
 T = TypeVar("T")
 Sums = tuple[np.ndarray, ...]
+# What weighs rows: None for the model's own columns, False for nothing, or columns that multiply.
+Weight = str | tuple[str, ...] | Literal[False] | None
 _computing = KeyedLock()
 _NO_LISTS = Ragged(np.zeros(1, np.int64), np.zeros(0, np.int64))
 
@@ -27,20 +36,49 @@ def merge_sums(parts: Iterable[Sums], merge: np.ufunc = np.add) -> Sums:
     return reduce(lambda total, part: tuple(map(merge, total, part)), parts)
 
 
+def weight_columns(schema: Schema, weight: Weight) -> tuple[str, ...]:
+    """The columns whose product says how much each row counts."""
+    if weight is None:
+        return tuple(name for name in (schema.weight, schema.exposure) if name)
+    if weight is False:
+        return ()
+    if not isinstance(weight, str | tuple):
+        raise InputError(
+            f"`weight` must be the name of a column, not a {type(weight).__name__}. "
+            "Add the weights to the rows as a column, and give its name."
+        )
+    return (weight,) if isinstance(weight, str) else weight
+
+
 class RowSet(ABC):
     """Rows in memory or on a cluster. An explanation is a `total` of sums over their parts."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self._remembered: dict[Hashable, Any] = {}
+    def __init__(self, model: Model, weighed_by: tuple[str, ...]) -> None:
+        self.model, self.weighed_by = model, weighed_by
+        self._cache = Cache(shared=(model, self))
+        self._kept: dict[Hashable, Any] = {}
+
+    @property
+    @abstractmethod
+    def frame(self) -> Any:
+        """The rows as a pandas or Dask DataFrame."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> list[str]:
+        """The names of all the frame's columns."""
+
+    @abstractmethod
+    def including(self, *columns: str) -> "RowSet":
+        """The same rows, whose parts hold these columns as well as the model's."""
 
     @abstractmethod
     def total(self, measure: Callable[["Rows"], Sums], merge: np.ufunc = np.add) -> Sums:
-        """Measure each part that fits in memory, and merge the results."""
+        """Measure each part that fits in memory, and merge the results. A part may be empty."""
 
     @abstractmethod
-    def table(self, compute: Callable[["Rows"], np.ndarray], names: list[str]) -> pd.DataFrame:
-        """A frame with these rows' index, from a function that gives names × rows."""
+    def map(self, compute: Callable[["Rows"], pd.DataFrame], meta: Any = None) -> pd.DataFrame:
+        """One frame from those of the parts. `meta` tells Dask the columns and their types."""
 
     @abstractmethod
     def where(self, mask: Any) -> "RowSet":
@@ -48,66 +86,118 @@ class RowSet(ABC):
 
     @abstractmethod
     def sample(self, size: int) -> "Rows":
-        """A few of the rows, always the same ones."""
+        """So many of the rows, always the same ones, or all if there are no more."""
 
     @abstractmethod
     def column(self, feature: int) -> np.ndarray | None:
         """A feature's values, if they are in memory."""
 
+    def table(self, compute: Callable[["Rows"], np.ndarray], names: list[str]) -> pd.DataFrame:
+        """A frame with these rows' index, from a function that gives names × rows."""
+        return self.map(partial(_table, compute, names), [(name, float) for name in names])
+
     def __len__(self) -> int:
         return int(self.counts[self.model.ensemble.cells.slots(0)].sum())
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute something about these rows once."""
-        if key not in self._remembered:
+        """Compute something about these rows once, or again if memory ran short meanwhile."""
+        return self._kept[key] if key in self._kept else self._cache.get(key, compute)
+
+    def keep(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """The same for good. It is for the few things that each output and weighting has."""
+        if key not in self._kept:
             with _computing((id(self), key)):
-                if key not in self._remembered:
-                    self._remembered[key] = compute()
-        return self._remembered[key]
+                if key not in self._kept:
+                    self._kept[key] = compute()
+        return self._kept[key]
 
-    def keep(self, key: Hashable, value: Any) -> None:
-        """Remember something that was computed elsewhere."""
-        self._remembered[key] = value
+    @property
+    def link(self) -> Response:
+        """The way from these rows' raw predictions to their responses."""
+        return Response(self.model.link, self.model.schema.target.scaler)
 
-    def count_in(self, bounds: Ragged, boxes: Ragged) -> Sums:
-        """How many rows lie in each box, and in each box less one of its conditions."""
-        self._remembered["counts"], *in_boxes = self.total(partial(_count, bounds, boxes))
+    @property
+    def weighted(self) -> bool:
+        """Whether some column says how much each row counts."""
+        return bool(self.weighed_by)
+
+    @property
+    def weight(self) -> str | None:
+        """That column's name."""
+        return " × ".join(self.weighed_by) or None
+
+    @cached_property
+    def lacks_weights(self) -> bool:
+        """Whether the frame is without that column. Such rows have predictions, but no mean."""
+        return self.weighted and not set(self.weighed_by) <= set(self.columns)
+
+    def check_weights(self) -> None:
+        """Refuse rows that cannot be weighed."""
+        if self.lacks_weights:
+            absent = [name for name in self.weighed_by if name not in self.columns]
+            raise InputError(
+                f"Each row counts by its {quoted(absent)}, but these rows have no such column. "
+                "Add it, or let all rows count alike: Explainer(model, rows, weight=False)."
+            )
+
+    def mass_in(self, bounds: Ragged, boxes: Ragged) -> Sums:
+        """The mass in each box, and in each box less one of its conditions. See `count_rows`."""
+        self.check_weights()
+        counts, masses, *in_boxes = self.total(partial(_weigh, bounds, boxes))
+        self._kept["cells"] = counts, masses
         return tuple(in_boxes)
 
     @property
     def counts(self) -> np.ndarray:
         """How many rows lie in each slot's cell."""
-        if "counts" not in self._remembered:
-            self.count_in(_NO_LISTS, _NO_LISTS)
-        return self._remembered["counts"]
+        return self._in_cells[0]
+
+    @property
+    def masses(self) -> np.ndarray:
+        """How much the rows in each slot's cell weigh."""
+        self.check_weights()
+        return self._in_cells[1]
+
+    @property
+    def _in_cells(self) -> Sums:
+        return self.keep("cells", lambda: self.total(partial(_weigh, _NO_LISTS, _NO_LISTS)))
+
+    @property
+    def mass(self) -> float:
+        """How much all the rows weigh."""
+        return float(self.masses[self.model.ensemble.cells.slots(0)].sum())
+
+    def average(self, per_row: Callable[["Rows"], np.ndarray]) -> np.ndarray:
+        """The weighted mean of what a function gives for each part, with the rows last."""
+        return self.total(partial(_weighted_sums, per_row))[0] / self.mass
 
     @cached_property
     def ranges(self) -> np.ndarray:
-        """Per slot, the least and the negated greatest number seen; inf if none was."""
+        """Per slot, the least and the negated greatest number in the frame; inf if none is."""
         return self.total(_ranges, np.minimum)[0]
-
-    @cached_property
-    def mass(self) -> float:
-        """The rows' summed weight. Their count is the evidence, and this is how much they weigh."""
-        return float(self.total(_mass)[0])
 
     @cached_property
     def mean_response(self) -> np.ndarray:
         """The mean prediction of each output, on the response scale."""
-        return self.total(_response_sums)[0] / self.mass
+        return self.average(Rows.response)
+
+    @cached_property
+    def raw_range(self) -> np.ndarray:
+        """The least and the greatest raw prediction, as outputs × 2."""
+        return self.total(_raw_range, np.minimum)[0] * [1, -1]
 
 
 class Rows(RowSet):
     """Rows in memory. A subset shares its source's codes and holds only positions."""
 
     def __init__(self, model: Model, source: "_Coded", positions: np.ndarray | None) -> None:
-        super().__init__(model)
+        super().__init__(model, source.weighed_by)
         self._source, self._positions = source, positions
 
     @classmethod
-    def of(cls, model: Model, frame: pd.DataFrame) -> "Rows":
+    def of(cls, model: Model, frame: pd.DataFrame, weight: Weight = None) -> "Rows":
         """Code a frame. Columns match by name, and extra ones are ignored."""
-        return cls(model, _Coded(model, frame), None)
+        return cls(model, _Coded(model, frame, weight_columns(model.schema, weight)), None)
 
     def __len__(self) -> int:
         return len(self._source.frame if self._positions is None else self._positions)
@@ -124,6 +214,10 @@ class Rows(RowSet):
         return frame if self._positions is None else frame.iloc[self._positions]
 
     @property
+    def columns(self) -> list[str]:
+        return self._source.frame.columns.tolist()
+
+    @property
     def index(self) -> pd.Index:
         """The rows' labels in that frame."""
         return self._own(self._source.frame.index)
@@ -138,19 +232,35 @@ class Rows(RowSet):
         """What really happened, as `Schema.outcomes` gives it."""
         return self._own(self._source.outcomes)
 
-    @property
+    @cached_property
     def weights(self) -> np.ndarray:
         """How much each row counts."""
-        weights = self._source.weights
-        return np.ones(len(self)) if weights is None else self._own(weights)
+        self.check_weights()
+        return self._own(self._source.weights) if self.weighted else np.broadcast_to(1.0, len(self))
+
+    @cached_property
+    def mass(self) -> float:
+        return float(self.weights.sum() if self.weighted else len(self))
 
     def response(self) -> np.ndarray:
         """The predictions as probabilities or amounts, as outputs × rows."""
         return self.model.respond(self.raw)
 
-    def sum(self, values: np.ndarray) -> np.ndarray:
-        """The weighted sum along the last axis, which runs over the rows."""
-        return values.sum(axis=-1) if self._source.weights is None else values @ self.weights
+    def sum(self, values: np.ndarray, block: slice = slice(None)) -> np.ndarray:
+        """The weighted sum along the last axis, which runs over the rows or a block of them."""
+        return values @ self.weights[block] if self.weighted else values.sum(axis=-1)
+
+    def sum_by(
+        self,
+        groups: np.ndarray,
+        size: int,
+        values: np.ndarray | None = None,
+        block: slice = slice(None),
+    ) -> np.ndarray:
+        """The weighted sum of `values` in each of `size` groups, or without any, its mass."""
+        if self.weighted:
+            values = self.weights[block] if values is None else values * self.weights[block]
+        return np.bincount(groups, values, size).astype(float)
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         """The weighted mean along the last axis, which runs over the rows."""
@@ -162,9 +272,24 @@ class Rows(RowSet):
             return np.ascontiguousarray(self._source.codes[:, block])
         return self._source.codes.take(self._positions[block], axis=1, mode="clip")
 
-    def cells_of(self, feature: int) -> np.ndarray:
-        """Every row's cell of one feature."""
-        return self._own(self._source.codes[feature])
+    def cells_of(self, feature: int, block: slice = slice(None)) -> np.ndarray:
+        """Each row's cell of one feature."""
+        return self._source.codes[
+            feature, block if self._positions is None else self._positions[block]
+        ]
+
+    def in_blocks(
+        self, compute: Callable[[slice], np.ndarray], lines: int, size: int
+    ) -> np.ndarray:
+        """Lines × rows, from a function that gives them for a block of rows, on all cores."""
+        values = np.empty((lines, len(self)))
+
+        def fill(block: slice) -> None:
+            values[:, block] = compute(block)
+
+        for _ in map_blocks(fill, len(self), size):
+            pass
+        return values
 
     def sum_blocks(self, measure: Callable[[slice], Sums], size: int) -> Sums:
         """Measure each block of rows, on all cores, and add the results."""
@@ -173,8 +298,11 @@ class Rows(RowSet):
     def total(self, measure: Callable[["Rows"], Sums], merge: np.ufunc = np.add) -> Sums:
         return measure(self)
 
-    def table(self, compute: Callable[["Rows"], np.ndarray], names: list[str]) -> pd.DataFrame:
-        return pd.DataFrame(compute(self).T, self.index, names, copy=False)
+    def including(self, *columns: str) -> "Rows":
+        return self
+
+    def map(self, compute: Callable[["Rows"], pd.DataFrame], meta: Any = None) -> pd.DataFrame:
+        return compute(self)
 
     def where(self, mask: Any) -> "Rows":
         chosen = np.flatnonzero(self._as_mask(mask))
@@ -186,7 +314,9 @@ class Rows(RowSet):
         return Rows(self.model, self._source, within)
 
     def sample(self, size: int) -> "Rows":
-        chosen = np.random.default_rng(0).choice(len(self), min(size, len(self)), replace=False)
+        if size >= len(self):
+            return self
+        chosen = np.random.default_rng(0).choice(len(self), size, replace=False)
         return self.take(np.sort(chosen))
 
     def column(self, feature: int) -> np.ndarray:
@@ -216,11 +346,11 @@ class Rows(RowSet):
 class _Coded:
     """A whole frame's codes, and what all its subsets share."""
 
-    def __init__(self, model: Model, frame: pd.DataFrame) -> None:
-        frame = with_text_names(frame)
+    def __init__(self, model: Model, frame: pd.DataFrame, weighed_by: tuple[str, ...]) -> None:
+        frame = model.schema.read(frame)
         model.check_rows(frame)
         # Under copy-on-write this costs nothing, and the user's later edits do not reach it.
-        self.model, self.frame = model, frame.copy(deep=False)
+        self.model, self.frame, self.weighed_by = model, frame.copy(deep=False), weighed_by
         columns = model.schema.columns(frame, keep_float32=True)
         self.codes, self.ranges = model.ensemble.cells.code_with_ranges(columns)
 
@@ -233,24 +363,52 @@ class _Coded:
         return self.model.schema.outcomes(self.frame)
 
     @cached_property
-    def weights(self) -> np.ndarray | None:
-        return self.model.schema.weights(self.frame)
+    def weights(self) -> np.ndarray:
+        return reduce(np.multiply, (weights_in(self.frame, name) for name in self.weighed_by))
+
+    @cached_property
+    def weighed_ranges(self) -> np.ndarray:
+        """The ranges without the rows of no weight, which are as good as absent."""
+        if self.weights.all():
+            return self.ranges
+        columns = self.model.schema.columns(self.frame[self.weights > 0], keep_float32=True)
+        return self.model.ensemble.cells.code_with_ranges(columns)[1]
 
 
-def _count(bounds: Ragged, boxes: Ragged, rows: Rows) -> Sums:
+def padded(values: np.ndarray, multiple: int) -> np.ndarray:
+    """A copy with zeros after the values, up to a multiple of so many."""
+    longer = np.zeros(-(-len(values) // multiple) * multiple)
+    longer[: len(values)] = values
+    return longer
+
+
+def _weigh(bounds: Ragged, boxes: Ragged, rows: Rows) -> Sums:
+    """Each slot's count and mass, and the masses in the boxes."""
     offsets = rows.model.ensemble.cells.offsets
-    return rows.sum_blocks(
-        lambda block: count_rows(rows.codes(block), offsets, bounds, boxes), bitset_rows(offsets)
-    )
+    size = bitset_rows(offsets)
+    if rows.weighted and not rows.lacks_weights:
+        weights = rows.weights
+        return rows.sum_blocks(
+            lambda at: weigh_rows(rows.codes(at), offsets, bounds, boxes, padded(weights[at], 64)),
+            min(size, WEIGHED_ROWS),
+        )
+    counts = rows.sum_blocks(lambda at: count_rows(rows.codes(at), offsets, bounds, boxes), size)
+    return counts[0], counts[0].astype(float), *counts[1:]
 
 
 def _ranges(rows: Rows) -> Sums:
-    return (rows._source.ranges,)
+    weighed = rows.weighted and not rows.lacks_weights
+    return (rows._source.weighed_ranges if weighed else rows._source.ranges,)
 
 
-def _response_sums(rows: Rows) -> Sums:
-    return (rows.sum(rows.response()),)
+def _raw_range(rows: Rows) -> Sums:
+    least, greatest = rows.raw.min(1, initial=np.inf), rows.raw.max(1, initial=-np.inf)
+    return (np.column_stack([least, -greatest]),)
 
 
-def _mass(rows: Rows) -> Sums:
-    return (rows.weights.sum(),)
+def _weighted_sums(per_row: Callable[[Rows], np.ndarray], rows: Rows) -> Sums:
+    return (rows.sum(per_row(rows)),)
+
+
+def _table(compute: Callable[[Rows], np.ndarray], names: list[str], rows: Rows) -> pd.DataFrame:
+    return pd.DataFrame(compute(rows).T, rows.index, names, copy=False)

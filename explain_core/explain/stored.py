@@ -1,9 +1,10 @@
-"""Keeps a weighting's purified tables and the reference's moments in an npz file.
+"""Keeps a weighting's purified tables and the reference's moments and baselines in an npz file.
 
 The file is a cache: whatever is wrong with it, the remedy is to compute it again.
 """
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,13 +13,14 @@ import numpy as np
 from explain_core.engine.ragged import Ragged
 from explain_core.engine.tables import Tables, TablesTooLarge
 from explain_core.errors import InputError
-from explain_core.explain.contributions import Moments, moments
+from explain_core.explain.contributions import Moments, RawTerms, moments, reference_baselines
 from explain_core.explain.decomposition import Cascade
 from explain_core.explain.effects import purification
 from explain_core.explain.results import By, Weighting
 from explain_core.explain.rows import RowSet
+from explain_core.models.baselines import Baselines
 
-_LAYOUT = 1
+_LAYOUT = 2
 _TABLE_PARTS = 6
 
 
@@ -28,6 +30,11 @@ def save(path: Path, reference: RowSet, weighting: Weighting) -> None:
     for output in range(len(reference.model.ensemble.leaves)):
         decomposition = purification(reference, weighting, output)
         arrays[f"{output}/intercept"] = decomposition.intercept
+        # The baselines of other responses may be whole rows, which are too many to store.
+        if reference.link.shape not in ("softmax", "other"):
+            terms = RawTerms.of(reference, weighting, "feature", output)
+            for part, array in enumerate(reference_baselines(reference, terms)[:4]):
+                arrays[f"{output}/baselines/{part}"] = array
         with suppress(TablesTooLarge):
             for by in get_args(By):
                 arrays[f"{output}/{by}"] = moments(decomposition, by, reference)
@@ -66,12 +73,17 @@ def _restore(
             features, shapes, *rest = (arrays[f"{output}/{order}/{n}"] for n in range(_TABLE_PARTS))
             tables = Tables(features, shapes, Ragged(*rest[:2]), Ragged(*rest[2:]))
             decomposition.by_order.append(tables)
-    reference.keep((weighting, output), decomposition)
+    decomposition = reference.keep((weighting, output), lambda: decomposition)
+    if f"{output}/baselines/0" in arrays:
+        raw, masses, terms, responses = (arrays[f"{output}/baselines/{part}"] for part in range(4))
+        key = RawTerms.of(reference, weighting, "feature", output).key
+        reference.keep(key, partial(Baselines, raw, masses, terms, responses))
     for by in get_args(By):
         if f"{output}/{by}" in arrays:
-            reference.keep((decomposition, by), Moments(*arrays[f"{output}/{by}"]))
+            reference.keep((decomposition, by), partial(Moments, *arrays[f"{output}/{by}"]))
 
 
 def _stamp(reference: RowSet, weighting: Weighting) -> str:
     ensemble = reference.model.ensemble
-    return f"{_LAYOUT} {weighting} {len(reference)} {ensemble.leaf_count} {ensemble.magnitude:.9g}"
+    rows = f"{len(reference)} {reference.mass:.9g}"
+    return f"{_LAYOUT} {weighting} {rows} {ensemble.leaf_count} {ensemble.magnitude:.9g}"

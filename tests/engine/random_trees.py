@@ -1,5 +1,7 @@
 """Random forests and tables with every kind of split, and a plain walk down the trees."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -105,3 +107,41 @@ def random_case(seed, depth, rows=200, outputs=1, trees=8, numeric=4):
     schema = schema_of(frame, outputs)
     forest = random_forest(random, schema, trees, depth, outputs)
     return model_of(forest, schema), frame, lambda rows: walk(forest, schema, rows)
+
+
+def relinked(model, link, scaler=None, **columns):
+    """The same trees under another link, with the schema's weight or exposure column if given."""
+    target = model.schema.target
+    if link.name not in ("logistic", "softmax"):
+        target = Target(target.name, "regression", scaler=scaler or Scaler())
+    schema = replace(model.schema, target=target, **columns)
+    return model.with_ensemble(model.ensemble, model.origin, link=link, schema=schema)
+
+
+def explanations(explainer, frame):
+    """The table of every kind of explanation, by name. `frame` is the reference, with outcomes."""
+    some, row = frame["x0"] > 0, {"x0": 1, "x1": 0, "x2": 2, "x3": None, "kind": "b"}
+    others = random_table(np.random.default_rng(9), 20)
+    results = {
+        "dependence": explainer.partial_dependence("x1", rows=some, observed=True),
+        "surface": explainer.partial_dependence("kind", "x2", observed=True),
+        "raw surface": explainer.partial_dependence("x0", "x2", scale="raw"),
+        "raw dependence": explainer.partial_dependences(scale="raw")["x0"],
+        "accumulated": explainer.accumulated_effect("x1", some),
+        "main effect": explainer.effect("x2"),
+        "pair": explainer.effect("x0", "x1"),
+        "pair in points": explainer.effect("x0", "x1", scale="response"),
+        "features": explainer.feature_importance(),
+        "effects": explainer.effect_importance(rows=some),
+        "levels": explainer.level_importance("kind"),
+        "drivers": explainer.drivers(some),
+        "segments": explainer.segments("x1"),
+        "standouts": explainer.segments(),
+        "contributions": explainer.contributions(others, "effect"),
+        "contributions in points": explainer.contributions(others, scale="response"),
+        "case": explainer.case(row),
+        "case in points": explainer.case(row, scale="response"),
+    }
+    tables = {name: result.table for name, result in results.items()}
+    baselines = [result.baseline for result in results.values() if hasattr(result, "baseline")]
+    return tables | {"baselines": pd.DataFrame([explainer.intercept(), *baselines])}

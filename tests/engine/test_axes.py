@@ -42,3 +42,34 @@ def test_a_skewed_amount_gets_a_readable_stretch_and_keeps_every_row():
     assert (skewed.edges[0], skewed.edges[-1]) == (amounts.min(), amounts.max())
     assert skewed.counts.sum() == 5000
     assert plain.usual == (even.min(), even.max())
+
+
+@pytest.mark.parametrize("outcome", ["class", "amount"])
+def test_special_codes_stand_off_the_axis_in_every_result(outcome):
+    random = np.random.default_rng(0)
+    months = random.choice([*range(60), -9, -7, 999], 1500, p=[0.01] * 60 + [0.1, 0.1, 0.2]) * 1.0
+    frame = pd.DataFrame({"months": months, "other": random.integers(0, 3, 1500)})
+    score = np.where(months == 999, -2, months.clip(-3, 60) / 20) * frame["other"]
+    y = score + random.normal(size=1500)
+    frame["y"] = y > 0 if outcome == "class" else y
+    data = ec.prepare(frame, "y", special={"months": [-9, -8, -7, 999]})
+    model = ec.train(data, n_estimators=60)
+    explainer, amounts = ec.Explainer(model, frame), months[(months >= 0) & (months < 60)]
+
+    curve, surface = (explainer.partial_dependence("months", *more) for more in ([], ["other"]))
+    effects = [explainer.effect("months"), explainer.effect("months", "other")]
+    for result in (curve, surface, *effects, explainer.accumulated_effect("months")):
+        axis = result.axes[0]
+        assert list(axis.labels[axis.ordinary :]) == ["-9", "-8", "-7", "999", "Missing"]
+        assert (axis.lows[0], axis.highs[-1], len(axis.edges)) == (0, 59, axis.ordinary + 1)
+        assert (axis.histogram.edges[0], axis.histogram.edges[-1]) == (-0.5, 59.5)
+        assert axis.histogram.counts.sum() == len(amounts) == result.counts[: axis.ordinary].sum()
+        assert result.counts[-2].sum() == (months == 999).sum()
+    expected = [model.predict(frame.assign(months=at)).mean() for at in curve.table["value"]]
+    np.testing.assert_allclose(curve.average, expected, atol=1e-6)
+    at = surface.table[["value_1", "value_2"]].to_numpy()[::7]
+    expected = model.predict(pd.DataFrame(at, columns=["months", "other"]))
+    np.testing.assert_allclose(surface.table["average"][::7], expected, atol=1e-6)
+    case = explainer.case(0)
+    assert case.typical_row["months"] == np.quantile(amounts, 0.5, method="inverted_cdf")
+    assert case.ranges["months"] == (0, 59)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from random_trees import random_case
+from random_trees import explanations, random_case
 
 import explain_core as ec
 
@@ -22,34 +22,26 @@ def client():
         yield client
 
 
-def answers(explainer, frame):
-    subgroup = frame["x0"] > 0
-    return [
-        explainer.partial_dependence("x1", rows=subgroup, observed=True).table,
-        explainer.partial_dependence("kind", "x2").table,
-        explainer.partial_dependences(scale="raw")["x0"].table,
-        explainer.effect("x0", "x1").table,
-        explainer.feature_importance().table,
-        explainer.effect_importance(rows=subgroup).table,
-        explainer.level_importance("kind").table,
-        explainer.case({"x0": 1, "x1": 0, "x2": 2, "x3": 0, "kind": "b"}).table["contribution"],
-    ]
-
-
-@pytest.mark.parametrize("weighting", ["marginal", "joint"])
-def test_answers_equal_those_in_memory(client, weighting):
-    model, frame, _ = random_case(0, depth=3, rows=3000)
-    frame = frame.assign(y=np.where(frame["x2"] > 0, "yes", "no")).sort_values(
-        "x0", ignore_index=True
-    )
+@pytest.mark.parametrize(
+    ("weighting", "outputs", "weight"),
+    [("marginal", 1, "w"), ("joint", 1, None), ("marginal", 3, "w")],
+)
+def test_answers_equal_those_in_memory(client, weighting, outputs, weight):
+    model, frame, _ = random_case(0, depth=3, rows=3000 // outputs, outputs=outputs)
+    frame["y"] = np.where(frame["x2"] > 0, *model.schema.target.classes[:2])
+    frame["w"] = np.random.default_rng(0).exponential(size=len(frame))
+    frame = frame.sort_values("x0", ignore_index=True)
     spread = dd.from_pandas(frame, npartitions=4)  # the subgroup leaves the first one empty
-    here, there = ec.Explainer(model, frame, weighting), ec.Explainer(model, spread, weighting)
+    here, there = (ec.Explainer(model, rows, weighting, weight=weight) for rows in (frame, spread))
 
-    for found, expected in zip(answers(there, spread), answers(here, frame), strict=True):
-        pd.testing.assert_frame_equal(pd.DataFrame(found), pd.DataFrame(expected), atol=1e-10)
-    found, expected = there.contributions(by="effect"), here.contributions(by="effect")
-    pd.testing.assert_frame_equal(found.table.compute(), expected.table, atol=1e-10)
-    assert found.baseline == pytest.approx(expected.baseline)
+    found = explanations(there, spread)
+
+    for name, expected in explanations(here, frame).items():
+        pd.testing.assert_frame_equal(found[name], expected, atol=1e-10, obj=name)
+    for options in ({"by": "effect"}, {"scale": "response"}):
+        found, expected = there.contributions(**options), here.contributions(**options)
+        pd.testing.assert_frame_equal(found.table.compute(), expected.table, atol=1e-10)
+        assert found.baseline == pytest.approx(expected.baseline)
 
 
 def test_a_fitted_model_and_a_worker_that_dies_midway(client, tmp_path):

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from random_trees import LEVELS, random_forest, random_table, schema_of, to_float32, walk
 
+from explain_core import limits
 from explain_core.data.scaling import SCALINGS, Scaler
 from explain_core.data.schema import Feature, Schema, Target
 from explain_core.engine import build
@@ -63,6 +64,7 @@ def test_too_many_leaves_are_refused(monkeypatch):
     random = np.random.default_rng(1)
     schema = schema_of(random_table(random, 5))
     monkeypatch.setattr(build, "MAX_LEAVES", 10)
+    monkeypatch.setattr(limits, "MAX_LEAVES", 10)
     with pytest.raises(InputError, match="more than 10 leaves"):
         build_ensemble(random_forest(random, schema, trees=20, depth=3), schema)
 

@@ -1,3 +1,0 @@
-"""Moved to `axis`."""
-
-from explain_core.explain.axis import axis_of as axis_of
