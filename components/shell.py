@@ -4,6 +4,8 @@ import json
 
 import dash_mantine_components as dmc
 from dash import ALL, ClientsideFunction, Dash, Input, dcc, html
+from flask import g, has_request_context
+from flask_login import current_user as signed_in
 
 from components.framework.address import SELECTION, Address
 from components.framework.callbacks import ADDRESS, COMMAND, register_callbacks
@@ -12,14 +14,17 @@ from components.framework.page import SECTIONS, Page, all_pages
 from components.framework.parts import Content, part
 from components.framework.view import View
 from components.header.bar import header
-from components.header.builder import builder, column_names
+from components.header.builder import builder
 from components.server.cache import ResultCache
+from components.server.sign_in import SIGN_OUT_URL
 from components.theme import COLOUR_VARIABLES, THEME, attributes, icon
 from components.widgets.states import empty_state, link_button
 from explain_core.data.subgroups import Subgroup
 from explain_core.errors import InputError
 from explain_core.plots.style import CONFIG, TEMPLATES
 from explain_core.text.words import quoted
+from explain_core.workspace.accounts import SHARED_USER
+from explain_core.workspace.users import current_user
 from explain_core.workspace.workspace import Workspace
 
 _INDEX = """<!DOCTYPE html>
@@ -45,8 +50,9 @@ def mount(app: Dash, workspace: Workspace, cache: ResultCache) -> None:
         return View(workspace, cache, Address.parse(address))
 
     app.index_string = _INDEX.replace("COLOURS", COLOUR_VARIABLES)
-    app.layout = _shell(has_sign_in=bool(app.server.secret_key))
+    app.layout = _shell  # a function, since the sidebar names the user
     add_routes(app.server, view_of, [header, _content])
+    all_pages()  # loading the pages declares their callbacks
     register_callbacks(app, view_of)
     app.clientside_callback(
         ClientsideFunction("glassboost", "controlChanged"),
@@ -57,7 +63,7 @@ def mount(app: Dash, workspace: Workspace, cache: ResultCache) -> None:
     app.clientside_callback(ClientsideFunction("glassboost", "obey"), Input(COMMAND, "data"))
 
 
-def _shell(has_sign_in: bool) -> dmc.MantineProvider:
+def _shell() -> dmc.MantineProvider:
     theme_switch = dmc.ColorSchemeToggle(
         id="theme-switch",
         lightIcon=icon("sun"),
@@ -71,7 +77,7 @@ def _shell(has_sign_in: bool) -> dmc.MantineProvider:
     return dmc.MantineProvider(
         [
             html.Div(id="working", **attributes(aria_hidden="true")),
-            _sidebar(has_sign_in),
+            _sidebar(),
             html.Header([html.Div(id=header.name), theme_switch], className="top"),
             html.Main(html.Div(id=_content.name, className="part"), id="main", tabIndex="-1"),
             builder(),
@@ -85,7 +91,7 @@ def _shell(has_sign_in: bool) -> dmc.MantineProvider:
     )
 
 
-def _sidebar(has_sign_in: bool) -> html.Nav:
+def _sidebar() -> html.Nav:
     items: list[Content] = [
         html.A("Skip to the page", href="#main", className="skip"),
         html.A(
@@ -95,9 +101,19 @@ def _sidebar(has_sign_in: bool) -> html.Nav:
     for section in SECTIONS:
         if links := [_link(page) for page in all_pages().values() if page.section == section]:
             items += [html.P(section, className="section"), *links]
-    if has_sign_in:
-        items.append(html.A("Sign out", href="/sign-in", className="sign-out"))
+    if has_request_context() and g.get("is_locked"):
+        items.append(_account())
     return html.Nav(items, className="sidebar", **attributes(aria_label="Pages"))
+
+
+def _account() -> html.Form:
+    user = current_user()
+    name = "Shared password" if user == SHARED_USER else user.name
+    role = "Viewer: can look, not change" if user.role == "viewer" else user.role.capitalize()
+    content: list[Content] = [html.Strong(name, title=name), html.Span(role)]
+    if signed_in.is_authenticated:  # a sign-in proxy has its own way out
+        content.append(html.Button("Sign out", type="submit"))
+    return html.Form(content, action=SIGN_OUT_URL, method="POST", className="account")
 
 
 def _link(page: Page) -> html.A:
@@ -120,7 +136,7 @@ def _content(view: View) -> Content:
 @part
 def _body(view: View) -> Content:
     page = all_pages()[view.path]
-    if page.needs != "nothing" and view.get("model") not in view.workspace.models:
+    if page.needs != "nothing" and not view.has_model:
         return _no_model(view)
     if page.needs == "rows" and view.has_no_rows:
         return _no_rows(view)
@@ -146,7 +162,7 @@ def _no_model(view: View) -> Content:
 
 
 def _no_rows(view: View) -> Content:
-    known = column_names(view)
+    known = view.column_names
     title = "No rows are in this subgroup"
     advice = "Widen a range or remove a condition in the header."
     try:

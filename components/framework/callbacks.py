@@ -48,6 +48,11 @@ def callback(
     return declare
 
 
+def declared_callbacks() -> list[_Callback]:
+    """Every callback of the pages that have been loaded."""
+    return _CALLBACKS
+
+
 def clicked() -> Any:
     """The id of the button that was pressed. Ends the callback if none was."""
     if not any(trigger["value"] for trigger in ctx.triggered):

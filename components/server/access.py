@@ -1,26 +1,14 @@
-"""Who may reach the app, and the checks that keep other web sites out of it."""
+"""How the app is reached, and which senders it believes."""
 
-from __future__ import annotations
-
-import base64
-import hashlib
 import ipaddress
-import re
 from dataclasses import dataclass, field
-from functools import cache
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from flask import Response, request
+from flask import request
 
-from components.server.sign_in import is_signed_in, require_sign_in
-
-if TYPE_CHECKING:
-    from dash import Dash
+from explain_core.errors import InputError
 
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
-_STATIC_PATHS = ("/_dash-component-suites/", "/assets/")
-_LARGEST_REQUEST_BYTES = 32 * 2**20  # uploads have a limit of their own
 
 
 def is_loopback(host: str | None) -> bool:
@@ -33,11 +21,41 @@ def is_loopback(host: str | None) -> bool:
 
 @dataclass(frozen=True)
 class Access:
-    """How the app is reached. `public_url` is its address behind a reverse proxy."""
+    """The options of `glassboost serve` that say who can come in, and how.
+
+    `public_url` is the app's address behind a reverse proxy. `trusted_proxies` are the addresses
+    or networks whose word is taken about who is asking. `user_header` is where they name the user.
+    """
 
     host: str = "127.0.0.1"
     public_url: str | None = None
     password: str | None = field(default=None, repr=False)
+    trusted_proxies: tuple[str, ...] = ()
+    user_header: str | None = None
+
+    def __post_init__(self) -> None:
+        parts = urlsplit(self.public_url or "http://localhost")
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
+            raise InputError(
+                "--public-url must look like https://models.example.com, with no path."
+            )
+        for proxy in self.trusted_proxies:
+            try:
+                is_everyone = ipaddress.ip_network(proxy, strict=False).prefixlen == 0
+            except ValueError:
+                is_everyone = True
+            if is_everyone:
+                raise InputError(
+                    f"--trusted-proxy must be the proxy's address or network, such as 172.17.0.1 "
+                    f"or 10.0.1.0/24, and not '{proxy}'."
+                )
+        if self.user_header and not self.trusted_proxies:
+            raise InputError(
+                "--user-header needs --trusted-proxy, since anyone can send a header. "
+                "Give the address from which the sign-in proxy connects."
+            )
+        if self.user_header and "_" in self.user_header:
+            raise InputError("--user-header must be written with hyphens, as X-Forwarded-User is.")
 
     @property
     def shared(self) -> bool:
@@ -56,45 +74,31 @@ class Access:
             return "Another web site may not send requests to Glassboost."
         return None
 
-    def welcomes_request(self) -> bool:
-        """Whether the current request passes every check, the sign-in included."""
-        return not self.objection() and (not self.password or is_signed_in())
+    def sender(self) -> str:
+        """The address that the current request comes from, as far as trusted proxies tell."""
+        forwarded = request.headers.get("X-Forwarded-For", "").replace(",", " ").split()
+        address = request.remote_addr or ""
+        # Each proxy adds its own client at the end. What comes before may be made up.
+        while forwarded and (self._trusts(address) or (self.public_url and is_loopback(address))):
+            address = forwarded.pop()
+            if not self._trusts(address):
+                break
+        return address
 
+    def vouched_name(self) -> str | None:
+        """The user whom a trusted sign-in proxy names in the current request, if any."""
+        if not self.user_header or not self._trusts(request.remote_addr or ""):
+            return None
+        # Headers arrive as Latin-1, and proxies write UTF-8.
+        written = request.headers.get(self.user_header, "").encode("latin-1", "replace")
+        return written.decode("utf-8", "replace").strip() or None
 
-def guard(app: Dash, access: Access) -> None:
-    """Check every request, and put the security headers on every reply."""
-    if access.shared and not access.password:
-        raise ValueError("An app that other computers can reach needs a password.")
-    server = app.server
-    server.config["MAX_CONTENT_LENGTH"] = _LARGEST_REQUEST_BYTES
-
-    @server.before_request
-    def check_sender() -> Response | None:
-        objection = access.objection()
-        return Response(objection, 403, mimetype="text/plain") if objection else None
-
-    @cache
-    def content_policy() -> str:
-        return _content_policy(app)
-
-    @server.after_request
-    def add_headers(response: Response) -> Response:
-        response.headers.update(
-            {
-                "Content-Security-Policy": content_policy(),
-                "Cross-Origin-Resource-Policy": "same-origin",
-                "Referrer-Policy": "same-origin",
-                "X-Content-Type-Options": "nosniff",
-                "X-Frame-Options": "DENY",
-            }
-        )
-        if not request.path.startswith(_STATIC_PATHS):
-            response.headers["Cache-Control"] = "no-store"
-        return response
-
-    if access.password:
-        https = urlsplit(access.public_url or "").scheme == "https"
-        require_sign_in(server, access.password, https=https)
+    def _trusts(self, sender: str) -> bool:
+        try:
+            address = ipaddress.ip_address(sender.removeprefix("::ffff:"))
+        except ValueError:
+            return False
+        return any(address in ipaddress.ip_network(one, False) for one in self.trusted_proxies)
 
 
 def _is_cross_site(public_host: str) -> bool:
@@ -103,17 +107,3 @@ def _is_cross_site(public_host: str) -> bool:
     if origin is not None and origin.partition("://")[2] not in {request.host, public_host} - {""}:
         return True
     return request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none")
-
-
-def _content_policy(app: Dash) -> str:
-    """Pages may run only the app's own scripts, and may send nothing to any other site."""
-    hashes = list(app.csp_hashes())
-    for script in re.findall(r"<script>(.*?)</script>", app.index_string, re.DOTALL):
-        hashes.append(
-            f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
-        )
-    return (
-        f"default-src 'self'; script-src 'self' {' '.join(hashes)}; "
-        "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
-        "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-    )

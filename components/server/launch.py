@@ -1,4 +1,4 @@
-"""Starting the server: the port, the password, the background work and the browser."""
+"""Starting the server: the workspace, the port, the password, the first work and the browser."""
 
 import errno
 import logging
@@ -10,21 +10,23 @@ import webbrowser
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import waitress
+from flask import Flask, redirect, request
+from flask.typing import ResponseReturnValue
 
 from components.server.access import Access
 from components.server.intake import keep_only_welcome_bodies
-from components.server.landing import land_on_example
 from components.server.readiness import compile_if_new, keep_ready
 from explain_core.errors import InputError
 from explain_core.limits import MAX_FILE_BYTES
+from explain_core.memory import RESULTS
 from explain_core.workspace.runner import Job
 from explain_core.workspace.tasks.training import start_example_training
 from explain_core.workspace.workspace import Workspace
 
 _THREADS = 8
+_SHARE_FOR_RESULTS = 0.25  # of the memory; the rest is for open models and data sets
 
 
 def serve(
@@ -32,31 +34,34 @@ def serve(
     host: str,
     port: int,
     public_url: str | None,
+    trusted_proxy: tuple[str, ...],
+    user_header: str | None,
     workspace: Path | None,
     memory: float,
     example: str | None,
     no_browser: bool,
 ) -> None:
     """Serve the dashboard until Ctrl-C or SIGTERM. `memory` is in GiB."""
-    access = Access(host, _checked_url(public_url), os.environ.pop("GLASSBOOST_PASSWORD", None))
-    with (
-        _listen(host, port) as listener,
-        closing(Workspace(workspace, memory=int(memory * 2**30))) as store,
-    ):
-        # These start now, and run while this process loads the pages.
-        training = _train_if_needed(store, example) if example else None
+    password = os.environ.pop("GLASSBOOST_PASSWORD", None)
+    access = Access(host, public_url, password, trusted_proxy, user_header)
+    RESULTS.limit = _SHARE_FOR_RESULTS * memory * 2**30
+    store = Workspace(workspace, memory=int(memory * 2**30 - RESULTS.limit))
+    with store.served() as announce, closing(store), _listen(host, port) as listener:
+        announce(_local_url(listener))
+        training = None
+        if example and not store.models.example(example):
+            training = start_example_training(store, example)
         compiling = compile_if_new(store)
-        from app import create_app
+        # Imported only now, so that those jobs run while this process loads the pages.
+        from components.application import create_app
 
-        if access.shared and not access.password:
+        if access.shared and not (password or user_header or store.accounts.all()):
             access = replace(access, password=secrets.token_urlsafe(12))
             print(f"Password: {access.password}")
         app = create_app(store, access)
         if example:
-            land_on_example(app.server, store, example, training)
+            _land_on_example(app.server, store, example, training)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        # A proxy on this computer is believed about who is asking, for the limit on sign-ins.
-        proxy = {"trusted_proxy": "127.0.0.1", "trusted_proxy_headers": {"x-forwarded-for"}}
         server = waitress.create_server(
             app.server,
             sockets=[listener],
@@ -65,9 +70,9 @@ def serve(
             max_request_body_size=MAX_FILE_BYTES + 1,
             connection_limit=400,  # a browser keeps up to six open
             asyncore_use_poll=True,
-            **(proxy if public_url else {}),
+            clear_untrusted_proxy_headers=False,  # `Access` decides whom to believe
         )
-        keep_only_welcome_bodies(server, app.server, access.welcomes_request)
+        keep_only_welcome_bodies(server, app.server)
         url = public_url or _local_url(listener)
         print(f"Workspace: {store.folder}")
         print(f"Glassboost is running at {url} (Ctrl-C stops it)", flush=True)
@@ -75,16 +80,6 @@ def serve(
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         server.run()
-
-
-def _checked_url(url: str | None) -> str | None:
-    if url is not None:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
-            raise InputError(
-                "--public-url must look like https://models.example.com, with no path."
-            )
-    return url
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -108,5 +103,16 @@ def _local_url(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def _train_if_needed(workspace: Workspace, example: str) -> Job | None:
-    return None if workspace.models.example(example) else start_example_training(workspace, example)
+def _land_on_example(server: Flask, workspace: Workspace, example: str, job: Job | None) -> None:
+    """Lead "/" to the example's model or, until there is one, to the job that trains it."""
+
+    @server.before_request
+    def land() -> ResponseReturnValue | None:
+        if request.path != "/":
+            return None
+        for now in workspace.jobs.list("train"):
+            if job and now.id == job.id and now.state not in ("done", "cancelled"):
+                return redirect(f"/example?job={job.id}")
+        if model := workspace.models.example(example):
+            return redirect(f"/overview?model={model.id}")
+        return None

@@ -1,8 +1,13 @@
 """Files in and out, streamed, so that their size never shows in memory."""
 
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 from flask import Flask, Response, request, send_file
 from flask.typing import ResponseReturnValue
 
+from components.server.roles import needs
 from explain_core.errors import InputError, message_for
 from explain_core.limits import MAX_FILE_BYTES, check_file_size
 from explain_core.workspace.files import NotFoundError
@@ -25,6 +30,7 @@ def add_transfers(server: Flask, workspace: Workspace) -> None:
     """Add the routes for uploads and downloads."""
 
     @server.post(UPLOAD_URL)
+    @needs("editor")
     def upload() -> ResponseReturnValue:
         request.max_content_length = MAX_FILE_BYTES + 1
         try:
@@ -38,15 +44,22 @@ def add_transfers(server: Flask, workspace: Workspace) -> None:
         return {"upload_id": stored.id, "name": stored.name}
 
     @server.get(job_file_url("<job_id>"))
+    @needs("viewer")
     def job_file(job_id: str) -> Response:
         path = workspace.jobs.file(job_id)
         name = " ".join(str(workspace.jobs.get(job_id).download).split())
         return send_file(path, as_attachment=True, download_name=name)
 
     @server.get(model_file_url("<model_id>"))
+    @needs("viewer")
     def model_file(model_id: str) -> Response:
         name = f"{workspace.models.get(model_id).name}.glassboost"
-        return send_file(workspace.models.file(model_id), as_attachment=True, download_name=name)
+        file: Path | BytesIO = workspace.models.file(model_id)
+        if any(workspace.models.version(model_id)):  # its bands and cut-off go along
+            with TemporaryDirectory() as folder:
+                workspace.open(model_id).model.save(path := Path(folder, "model.glassboost"))
+                file = BytesIO(path.read_bytes())
+        return send_file(file, as_attachment=True, download_name=name)
 
     @server.errorhandler(InputError)
     def refuse(error: InputError) -> Response:

@@ -12,6 +12,7 @@ from components.widgets.chart_card import chart_card
 from components.widgets.states import note, problem
 from explain_core.plots import LossCurve
 from explain_core.workspace.runner import Job
+from explain_core.workspace.users import current_user
 
 
 def watch_job(view: View, key: str = "job") -> Job | None:
@@ -34,7 +35,12 @@ def job_status(job: Job) -> html.Div | None:
     if job.state == "done":
         return None
     words = html.Div([html.Strong(job.name), html.P(job.message, className="quiet")], role="status")
-    cancel = dmc.Button("Cancel", id={"cancel-job": job.id}, variant="default")
+    cancel = dmc.Button(
+        "Cancel",
+        id={"cancel-job": job.id},
+        variant="default",
+        disabled=not current_user().may("editor"),
+    )
     return html.Div([words, cancel, progress_bar(job.name, job.fraction)], className="job")
 
 

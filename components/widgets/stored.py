@@ -14,8 +14,10 @@ from components.framework.view import View
 from components.theme import attributes
 from components.widgets.layout import row, stack
 from components.widgets.states import icon_button, note
+from explain_core.errors import InputError
 from explain_core.text.words import counted
 from explain_core.workspace.store import Store
+from explain_core.workspace.users import current_user
 
 Kind = Literal["data set", "model"]
 
@@ -26,12 +28,12 @@ def stored_dialog() -> dmc.Modal:
 
 
 def stored_actions(kind: Kind, entry_id: str, name: str) -> html.Div:
-    """The buttons to rename and to delete."""
+    """The buttons to rename and to delete, for those who may."""
     buttons = [
         icon_button(picture, f"{action} {name}", id=_id(action, kind, entry_id))
         for picture, action in (("pencil", "Rename"), ("trash", "Delete"))
     ]
-    return html.Div(buttons, className="actions")
+    return html.Div(buttons if current_user().may("editor") else [], className="actions")
 
 
 def unreadable(view: View, kind: Kind) -> list[html.Div]:
@@ -42,7 +44,7 @@ def unreadable(view: View, kind: Kind) -> list[html.Div]:
             dmc.Button("Delete", id=_id("Delete", kind, entry.id), variant="default", mt=8),
             tone="warning",
         )
-        for entry in _shelf(view, kind).unreadable()
+        for entry in _store(view, kind).unreadable()
     ]
 
 
@@ -50,7 +52,7 @@ def _id(action: str, kind: Kind, entry_id: str) -> dict[str, str]:
     return {"action": action, "kind": kind, "entry": entry_id}
 
 
-def _shelf(view: View, kind: Kind) -> Store[Any]:
+def _store(view: View, kind: Kind) -> Store[Any]:
     return view.workspace.models if kind == "model" else view.workspace.datasets
 
 
@@ -59,11 +61,12 @@ def _shelf(view: View, kind: Kind) -> Store[Any]:
     Output("stored-dialog", "children"),
     Output("stored-dialog", "opened"),
     Input({"action": ALL, "kind": ALL, "entry": ALL}, "n_clicks"),
+    role="editor",
 )
 def _ask(view: View, _clicks: Any) -> tuple[str, Content, bool]:
     asked = dict(clicked())
     action, kind = asked["action"], asked["kind"]
-    names = {entry.id: entry.name for entry in _shelf(view, kind).list()}
+    names = {entry.id: entry.name for entry in _store(view, kind).list()}
     name = names.get(asked["entry"], f"This {kind}")
     if action == "Rename":
         focus = attributes(data_autofocus="true")
@@ -71,6 +74,16 @@ def _ask(view: View, _clicks: Any) -> tuple[str, Content, bool]:
             dmc.TextInput(id="stored-name", label="Name", value=name, debounce=True, **focus)
         ]
     else:
+        try:
+            view.workspace.check_deletable(asked["entry"])
+        except InputError as error:
+            close = dmc.Button("Close", id="stored-cancel", variant="default")
+            refusal = note(str(error), tone="warning")
+            return (
+                f"Delete the {kind}",
+                stack(refusal, html.Div(id="stored-problem"), row(close)),
+                True,
+            )
         question = _what_goes(view, kind, asked["entry"], name)
     buttons = row(
         dmc.Button(action, id="stored-confirm", color="red.9" if action == "Delete" else None),
@@ -87,7 +100,7 @@ def _ask(view: View, _clicks: Any) -> tuple[str, Content, bool]:
 
 
 def _what_goes(view: View, kind: Kind, entry_id: str, name: str) -> list[Content]:
-    along = "its review and notes" if kind == "model" else "its saved subgroups"
+    along = "its review and history" if kind == "model" else "its saved subgroups"
     words = [html.P([html.Strong(name), f" will be deleted for good, with {along}."])]
     if kind == "data set" and (models := view.workspace.models.of(entry_id)):
         warning = f"This also deletes the {counted(len(models), 'model')} made from it:"
@@ -103,6 +116,7 @@ def _what_goes(view: View, kind: Kind, entry_id: str, name: str) -> list[Content
     Input("stored-cancel", "n_clicks"),
     State("stored-name", "value"),
     State("stored-asked", "data-asked"),
+    role="editor",
     problems="stored-problem",
 )
 def _answer(view: View, *values: Any) -> bool:
@@ -110,7 +124,9 @@ def _answer(view: View, *values: Any) -> bool:
         return False
     name, asked = values[-2], json.loads(values[-1])
     if asked["action"] == "Rename":
-        _shelf(view, asked["kind"]).rename(asked["entry"], name or "")
+        workspace = view.workspace
+        rename = workspace.rename_model if asked["kind"] == "model" else workspace.datasets.rename
+        rename(asked["entry"], name or "")
     else:
         _delete(view, asked["kind"], asked["entry"])
     view.refresh()

@@ -23,13 +23,22 @@ workspace_option = click.option(
 @click.option("--port", type=click.IntRange(0, 65535), default=8050, help="0 picks a free port.")
 @click.option("--host", default="127.0.0.1", help="Any other address needs a sign-in.")
 @click.option("--public-url", metavar="URL", help="The address that a reverse proxy gives the app.")
+@click.option(
+    "--trusted-proxy",
+    multiple=True,
+    metavar="ADDRESS",
+    help="A proxy's address or network, which is believed about who is asking. May be repeated.",
+)
+@click.option(
+    "--user-header", metavar="NAME", help="The header in which a trusted proxy names the user."
+)
 @workspace_option
 @click.option(
     "--memory",
     type=click.FloatRange(0, 2**20),
     default=2.0,
     metavar="GIB",
-    help="How much memory open models and data sets may take.",
+    help="How much memory open models, data sets and results may take.",
 )
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 def serve(**options: Any) -> None:

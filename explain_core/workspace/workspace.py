@@ -1,11 +1,13 @@
 """One folder with everything that a user or a team has stored."""
 
 import os
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import pandas as pd
+from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from explain_core.errors import InputError
@@ -171,6 +173,36 @@ class Workspace:
             if upload.id not in in_use and age(self.uploads.folder(upload.id)) > _KEPT_SECONDS:
                 self.uploads.delete(upload.id)
 
+    @contextmanager
+    def served(self) -> Iterator[Callable[[str], object]]:
+        """Hold the workspace for one server, which then tells its address to the function given.
+
+        A second server would take the first one's jobs for dead. The system lifts the hold when
+        the process ends, however it ends.
+        """
+        lock = FileLock(self.folder / "server.lock", timeout=0, mode=0o600)
+        address = self.folder / "server.url"
+        try:
+            lock.acquire()
+        except Timeout:
+            where = f" at {address.read_text('utf-8')}" if address.exists() else ""
+            raise InputError(
+                f"Another Glassboost is serving the workspace {self.folder}{where}. "
+                "Use that one, stop it, or choose another --workspace."
+            ) from None
+        except OSError as error:
+            raise _unusable(self.folder, error) from error
+
+        def announce(url: str) -> None:
+            with self.scratch.staged(address) as draft:
+                draft.write_text(url, "utf-8")
+
+        try:
+            yield announce
+        finally:
+            address.unlink(missing_ok=True)
+            lock.release()
+
     def close(self) -> None:
         """End every job's process."""
         self.jobs.close()
@@ -197,7 +229,7 @@ class Workspace:
             if is_old or not is_known:
                 scratch.write(path, marker)
         except OSError as error:
-            raise unusable(self.folder, error) from error
+            raise _unusable(self.folder, error) from error
         return scratch, is_old
 
     def _migrate(self) -> None:
@@ -209,7 +241,7 @@ class Workspace:
         self.scratch.write(self.folder / _MARKER_FILE, _Marker(layout=FORMAT_VERSION))
 
 
-def unusable(folder: Path, error: OSError) -> InputError:
+def _unusable(folder: Path, error: OSError) -> InputError:
     """The refusal of a folder that cannot be made, or written to."""
     return InputError(
         f"The workspace {folder} cannot be used: {error.strerror}. Glassboost has to write there. "

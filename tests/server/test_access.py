@@ -87,15 +87,6 @@ def test_a_shared_app_cannot_be_made_without_a_password(workspace):
             create_app(workspace, access)
 
 
-def test_every_route_needs_the_sign_in(shared):
-    rules = [rule for rule in shared.application.url_map.iter_rules() if rule.rule != "/sign-in"]
-    assert len(rules) > 10
-    for rule in rules:
-        path = re.sub("<.*?>", "x", rule.rule)
-        for method in rule.methods:
-            assert shared.open(path, method=method).status_code == 401, (method, path)
-
-
 def test_signing_in_leads_back_to_the_pasted_link_and_signing_out_ends_it(shared):
     form = shared.get("/overview?model=1&part=test", headers=PAGE).location
     assert 'type="password"' in shared.get(form).text

@@ -1,79 +1,135 @@
 """The fields in which an expert judges a feature, or the whole model. Each saves itself."""
 
+import json
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import html
+from dash import html, set_props
 
 from components.framework.parts import Content
 from components.framework.view import View
 from components.theme import attributes
 from components.widgets.controls import choices
 from explain_core.data.schema import Feature
-from explain_core.errors import InputError
-from explain_core.workspace.reviews import FeatureReview
+from explain_core.export.sign_off import Event
+from explain_core.workspace.reviews import FeatureReview, may_rewrite
+from explain_core.workspace.users import current_user
 
-WHOLE_MODEL = -1  # in place of a feature's position
-_DIRECTIONS = {0: "No view", 1: "Rise", -1: "Fall"}
-_VERDICTS = {"open": "Undecided", "accept": "Accept", "question": "Question"}
-_LONGEST_NOTE = 20_000
+_OPTIONS: dict[str, dict[Any, str]] = {
+    "direction": {0: "No view", 1: "Rise", -1: "Fall"},
+    "verdict": {None: "Undecided", "accept": "Accept", "question": "Question"},
+}
+# For each kind of choice, the element that holds the last event that the user has been shown.
+SHOWN = {kind: f"review-shown-{kind}" for kind in _OPTIONS}
 
 
-def field_id(field: Any, model_id: Any, position: Any) -> dict[str, Any]:
-    """A field names its model and feature, since a note may be saved as the user moves on."""
-    return {"review": field, "model": model_id, "position": position}
+def choice_id(kind: Any, model_id: Any, position: Any) -> dict[str, Any]:
+    """A choice names its model and its feature, since it may be saved as the user moves on."""
+    return {"review": kind, "model": model_id, "position": position}
+
+
+def join_id(model_id: Any, numbers: Any) -> dict[str, Any]:
+    """The button that makes one note of several, which it names by their numbers."""
+    return {"join-notes": numbers, "model": model_id}
+
+
+def last_event(view: View) -> int:
+    """The number of the last event in the history of the header's model."""
+    return view.workspace.history.events(view.info.id)[-1].number
 
 
 def feature_form(view: View, feature: Feature) -> Content:
-    """The expected direction, the verdict and the note."""
-    info = view.info
+    """The expected direction, the verdict and the notes."""
+    info, shown = view.info, last_event(view)
     position = info.features.index(feature.name)
     own = view.workspace.reviews.get(info.id).features.get(feature.name, FeatureReview())
     question = f"As {feature.label} rises, the prediction should"
     if reason := _why_no_direction(view, feature):
         direction = _labelled("Expected direction", html.P(reason, className="quiet"))
     else:
-        direction = _choice(field_id("direction", info.id, position), question, own.direction)
-    verdict = _choice(field_id("verdict", info.id, position), "Your verdict", own.verdict or "open")
+        direction = _choice(choice_id("direction", info.id, position), question, own.direction)
+    verdict = _choice(choice_id("verdict", info.id, position), "Verdict", own.verdict)
+    marks = [html.Div(id=name, **attributes(data_number=shown)) for name in SHOWN.values()]
     return [
         html.Div([direction, verdict], className="judgement"),
-        note_field(view, position, f"Your note on {feature.label}", own.note),
+        *notes(view, feature.name, f"Your note on {feature.label}"),
+        html.Div(marks, hidden=True),
     ]
 
 
-def note_field(view: View, position: int, label: str, text: str) -> dmc.Textarea:
-    """A note, which assets/review.js saves whenever the typing pauses."""
-    return dmc.Textarea(
-        id=field_id("note", view.info.id, position),
-        label=label,
-        value=text,
-        placeholder="Saved with the model as you type, and printed in its report",
-        debounce=True,
-        autosize=True,
-        minRows=1 + (position == WHOLE_MODEL),
-        maxRows=12,
-        className="review-note",
-    )
+def notes(view: View, feature: str | None, label: str) -> list[Content]:
+    """The user's own note, to type in, then other people's, then those on the parent."""
+    model_id, user, shown = view.info.id, current_user(), last_event(view)
+    sign_off = view.workspace.reviews.sign_off(model_id)
+    written = [one for one in sign_off.notes if (one.kind, one.feature) == ("note", feature)]
+    own = [one for one in written if may_rewrite(one) and user.may("editor")]
+    content: list[Content] = []
+    if user.may("editor"):
+        state = {
+            "model": model_id,
+            "feature": feature,
+            "author": user.name,
+            "text": own[-1].text if own else "",
+            "seen": [one.number for one in own[-1:]],
+            "shown": shown,
+        }
+        # assets/review.js puts the field here, and saves it whenever the typing pauses.
+        data = attributes(data_note=json.dumps(state), data_label=label)
+        content.append(html.Div(className="note-editor", **data))
+    elif not written:
+        content.append(html.P("Nobody has written a note.", className="quiet"))
+    content += [quote(one) for one in written if one not in own[-1:]]
+    if len(own) > 1:
+        numbers = " ".join(str(one.number) for one in own)
+        join = dmc.Button(
+            "Join my notes into one", id=join_id(model_id, numbers), variant="default"
+        )
+        content.append(html.Div(join))
+    if inherited := [one for one in sign_off.parent_notes if one.feature == feature]:
+        whose = f"Said of “{sign_off.parent_name}”, from which this model was made, not of this one"
+        quotes = [html.P(whose, className="label"), *map(quote, inherited)]
+        content.append(html.Div(quotes, className="parent-notes"))
+    return content
 
 
-def save(view: View, field: dict[str, Any], value: str | None) -> bool:
-    """Store a field's value, and say whether that changed anything."""
-    reviews, info = view.workspace.reviews, view.workspace.models.get(field["model"])
-    name, position, before = field["review"], field["position"], reviews.get(info.id)
-    if name == "note" and len(value or "") > _LONGEST_NOTE:
-        raise InputError(f"A note holds {_LONGEST_NOTE:,} characters. Shorten it to save it.")
-    if position == WHOLE_MODEL:
-        return (value or "") != before.note and bool(reviews.set_note(info.id, value or ""))
-    feature = info.features[position]
-    parsed = {
-        "note": value or "",
-        "direction": {"1": 1, "-1": -1}.get(value or "", 0),
-        "verdict": value if value in ("accept", "question") else None,
-    }[name]
-    if parsed == getattr(before.features.get(feature, FeatureReview()), name):
+def quote(event: Event) -> html.Figure:
+    """A note or a verdict, with who gave it and when."""
+    caption = html.Figcaption(f"{event.who}, {event.when}")
+    return html.Figure([html.Blockquote(event.remark or event.action), caption], className="said")
+
+
+def save_choice(view: View, field: dict[str, Any], text: str, shown: int) -> bool:
+    """Store a direction or a verdict, and say whether that changed anything.
+
+    If it takes the place of one that was given after event number `shown`, the user is told.
+    """
+    workspace, kind = view.workspace, field["review"]
+    info = workspace.models.get(field["model"])
+    feature = info.features[field["position"]]
+    value = {str(option): option for option in _OPTIONS[kind]}[text]
+    with workspace.scratch.lock:
+        before = workspace.history.latest(info.id, kind, feature)
+        workspace.reviews.update(info.id, feature, **{kind: value})
+        after = workspace.history.latest(info.id, kind, feature)
+    if after is None or after == before:
         return False
-    reviews.update(info.id, feature, **{name: parsed})
+    set_props(SHOWN[kind], {"data-number": after.number})
+    if before and before.number > shown:
+        view.notify(
+            f"Meanwhile {before.who} had chosen “{_OPTIONS[kind][before.value]}”. Yours now "
+            "stands, and the history keeps both."
+        )
     return True
+
+
+def join_notes(view: View, button: dict[str, Any]) -> None:
+    """Put the user's notes from several windows together, as paragraphs of one."""
+    reviews, model_id = view.workspace.reviews, button["model"]
+    numbers = [int(number) for number in button["join-notes"].split()]
+    parts = [one for one in reviews.sign_off(model_id).notes if one.number in numbers]
+    if parts:
+        text = "\n\n".join(one.text for one in parts)
+        reviews.write_note(model_id, parts[0].feature, text, numbers)
 
 
 def _why_no_direction(view: View, feature: Feature) -> str | None:
@@ -83,9 +139,12 @@ def _why_no_direction(view: View, feature: Feature) -> str | None:
 
 
 def _choice(field: dict[str, Any], label: str, value: object) -> html.Div:
-    options: dict[Any, str] = _DIRECTIONS if field["review"] == "direction" else _VERDICTS
     control = dmc.SegmentedControl(
-        id=field, data=choices(options), value=str(value), **attributes(aria_label=label)
+        id=field,
+        data=choices(_OPTIONS[field["review"]]),
+        value=str(value),
+        readOnly=not current_user().may("editor"),
+        **attributes(aria_label=label),
     )
     return _labelled(label, control)
 

@@ -1,12 +1,10 @@
 """Review: what deserves a look, the expert's judgement of each feature, and retraining on it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Input, ctx, html
+from dash import ALL, Input, State, ctx, html, set_props
 
 from components.explaining.choices import ranked_terms
 from components.framework.callbacks import callback, clicked
@@ -14,7 +12,7 @@ from components.framework.page import Page
 from components.framework.parts import Content, part
 from components.framework.view import View, cached
 from components.pages.compare.lineup import KEY as COMPARED
-from components.pages.review import judgement, retraining
+from components.pages.review import judgement, retraining, sign_off
 from components.pages.review.finding_list import (
     VERDICTS,
     chart_link,
@@ -30,23 +28,25 @@ from components.widgets.jobs import job_status, watch_job
 from components.widgets.layout import beside, card, columns, row, stack
 from components.widgets.states import note
 from explain_core.data.schema import Feature
+from explain_core.diagnose.findings import Finding, check_direction
+from explain_core.diagnose.findings.outline import response_curve
 from explain_core.errors import InputError
 from explain_core.plots.axis_layout import can_widen
 from explain_core.text.words import counted
 from explain_core.workspace.reviews import FeatureReview
-
-if TYPE_CHECKING:
-    from explain_core.diagnose.findings import Finding
+from explain_core.workspace.users import current_user
 
 _ARROWS = {1: "↑", -1: "↓", 0: ""}
 
 
 def _layout(view: View) -> Content:
-    one_feature = beside(_features(view), stack(_form(view), _curve(view)))
+    one_feature = beside(_features(view), stack(_curve(view), _form(view)))
     return [
+        sign_off.banner(view),
         _findings(view),
         html.Div(one_feature, id="feature-review"),
         columns(_retraining(view), _conclusion(view)),
+        sign_off.sign_off_card(view),
     ]
 
 
@@ -57,7 +57,7 @@ def _ranking(view: View) -> list[Ranked]:
 
 def _feature(view: View) -> Feature:
     schema = view.opened.model.schema
-    name = view.choice("feature", [line.value[0] for line in _ranking(view)])
+    name = view.choice("feature", [line.value[0] for line in _ranking(view)], what="feature")
     return schema.features[schema.position(name)]
 
 
@@ -85,30 +85,35 @@ def _features(view: View) -> Content:
 @part
 def _form(view: View) -> Content:
     feature = _feature(view)
-    # The key keeps one feature's half-typed note from showing under the next.
-    fields = html.Div(judgement.feature_form(view, feature), className="stack", key=feature.name)
-    return card(None, fields)
+    return card(None, *judgement.feature_form(view, feature))
 
 
-@callback(Input(judgement.field_id(ALL, ALL, ALL), "value"))
-def _save(view: View, values: list[str | None]) -> None:
+@callback(
+    Input(judgement.choice_id(ALL, ALL, ALL), "value"),
+    *(State(element, "data-number") for element in judgement.SHOWN.values()),
+    role="editor",
+)
+def _choose(view: View, values: list[str], *numbers: int) -> None:
     changed = list(ctx.triggered_prop_ids.values())
+    shown = dict(zip(judgement.SHOWN, numbers, strict=True))
     for field, value in zip(ctx.inputs_list[0], values, strict=True):
-        if field["id"] in changed and judgement.save(view, field["id"], value):
-            if field["id"]["review"] == "direction":
-                view.refresh(_findings, _features, _curve, _retraining)
+        kind = field["id"]["review"]
+        if field["id"] in changed and judgement.save_choice(view, field["id"], value, shown[kind]):
+            view.refresh(_findings, _features, sign_off.decision, sign_off.history)
+            if kind == "direction":
+                view.refresh(_curve, _retraining)
                 if view.get("finding"):
                     view.go_to(view.link(finding=None))
-            elif field["id"]["review"] == "verdict":
-                view.refresh(_findings, _features)
-            else:
-                view.notify("Note saved")
+
+
+@callback(Input(judgement.join_id(ALL, ALL), "n_clicks"), role="editor")
+def _join(view: View, _clicks: Any) -> None:
+    judgement.join_notes(view, clicked())
+    view.refresh(_form, _conclusion, sign_off.history)
 
 
 @part
 def _curve(view: View) -> Content:
-    from explain_core.diagnose.findings.outline import response_curve
-
     feature, explainer = _feature(view), view.opened.explainer()
     curve = response_curve(explainer, feature.name, view.output)
     finding, sentence = _subject(view, feature)
@@ -130,13 +135,14 @@ def _curve(view: View) -> Content:
         if one.kind == "reversal" and one.features[0] == feature.name
     ]
     below = stack(row(*footer), *reversals)
+    rows = "training rows" if view.info.test_rows else "rows"
+    if view.subgroup or view.part != "all":
+        options["ignores"] = f"This is the curve over all {rows}, whichever the header selects."
     return chart_card(view, curve, feature.label, sentence=sentence, footer=below, **options)
 
 
 def _subject(view: View, feature: Feature) -> tuple[Finding | None, str | None]:
     """What to mark and say: the finding that was asked for, the expectation, or the worst one."""
-    from explain_core.diagnose.findings import check_direction
-
     own = [
         finding
         for finding in findings_of(view)
@@ -156,22 +162,18 @@ def _subject(view: View, feature: Feature) -> tuple[Finding | None, str | None]:
 def _retraining(view: View) -> Content:
     obstacle = retraining.obstacle(view)
     labels = {line.value[0]: line.label for line in _ranking(view)}
-    directions = retraining.directions_text(retraining.wanted_directions(view), labels)
-    plan = (
-        f"In the new model, the prediction can only {directions}. It gets the same rows and "
-        "settings, and your notes. This model stays as it is."
-    )
+    plan = retraining.plan(view, labels)
     button = dmc.Button(
         "Retrain with my expectations",
         id="retrain",
         leftSection=icon("refresh"),
-        disabled=obstacle is not None,
+        disabled=obstacle is not None or not current_user().may("editor"),
     )
     words = note(obstacle) if obstacle else html.P(plan)
     return card("Correct the model", words, row(button), html.Div(id="retrain-problem"), _job(view))
 
 
-@callback(Input("retrain", "n_clicks"), problems="retrain-problem")
+@callback(Input("retrain", "n_clicks"), role="editor", problems="retrain-problem")
 def _retrain(view: View, _clicks: int) -> None:
     clicked()
     if (running := watch_job(view)) and not running.finished:
@@ -188,9 +190,11 @@ def _job(view: View) -> Content:
         return html.Div(job_status(job), className="job-ending" if job.finished else None)
     if job.result in view.workspace.models:
         new, old = view.workspace.models.get(job.result), view.info
-        added = retraining.kept_directions(new).items() - retraining.kept_directions(old).items()
+        added = new.directions.items() ^ old.directions.items()
         changed = [name for name in new.features if name in dict(added)]
-        feature = view.choice("feature", changed) if changed else None
+        feature = (
+            view.get("feature") if view.get("feature") in changed else next(iter(changed), None)
+        )
         view.refresh()
         view.go_to(view.link("/compare", model=new.id, feature=feature, **{COMPARED: old.id}))
     return None
@@ -198,9 +202,23 @@ def _job(view: View) -> Content:
 
 @part
 def _conclusion(view: View) -> Content:
-    text = view.workspace.reviews.get(view.info.id).note
-    field = judgement.note_field(view, judgement.WHOLE_MODEL, "Your note on the whole model", text)
-    return card("Conclusion", field)
+    return card("Conclusion", *judgement.notes(view, None, "Your note on the whole model"))
+
+
+@callback(
+    Input({"decide": ALL, "model": ALL}, "n_clicks"),
+    State(sign_off.COMMENT, "value"),
+    State(sign_off.SHOWN, "data-number"),
+    role="approver",
+    problems=sign_off.PROBLEM,
+)
+def _decide(view: View, _clicks: Any, comment: str | None, shown: int) -> None:
+    button = clicked()
+    # If the decision is refused for news, these show them, and the comment stays as typed.
+    view.refresh(_findings, _features, _form, _conclusion, sign_off.banner, sign_off.buttons)
+    view.refresh(sign_off.decision, sign_off.history)
+    view.workspace.reviews.decide(button["model"], button["decide"], comment or "", shown)
+    set_props(sign_off.COMMENT, {"value": ""})
 
 
 page = Page(
