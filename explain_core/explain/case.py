@@ -15,7 +15,6 @@ from explain_core.explain.grid import kinds_of_cells
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Case, Contributions
 from explain_core.explain.rows import Rows, RowSet
-from explain_core.models.ranking import weighted_quantiles
 
 _SAMPLE_OF_A_CLUSTER = 20_000
 
@@ -88,16 +87,18 @@ def typical_value(position: int, rows: RowSet) -> Level:
     place = np.searchsorted(running, running[-1] * (0.5 - 1e-12))
     cell = ordinary[place]
     share = 1 - (running[place] - running[-1] / 2) / masses[cell]
+    least, negated = rows.ranges[cells.slots(position)][cell]
+    if least == -negated:
+        return float(least)
     if not isinstance(near := rows, Rows):
         near = rows.remember("sample", lambda: rows.sample(_SAMPLE_OF_A_CLUSTER))
     near = near.where(near.cells_of(position) == cell)
     if not near.mass:
         return float(CellRanges.of(position, rows).lows[cell])
     values = near.column(position)
-    if near.weighted:
-        return float(weighted_quantiles(values, near.weights, [max(share, 2e-12)])[0])
-    middle = max(0, math.ceil(share * len(values) - 1e-6) - 1)
-    return float(np.partition(values, middle)[middle])
+    order = np.argsort(values)
+    reached = near.weights[order].cumsum()
+    return float(values[order[np.searchsorted(reached, reached[-1] * share * (1 - 1e-9))]])
 
 
 def _own_value(position: int, row: Rows) -> Level:

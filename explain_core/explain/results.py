@@ -264,11 +264,10 @@ class Contributions(Result):
     weights: np.ndarray | None = None  # of rows in memory that have them
 
     def quantiles(self, shares: Sequence[float]) -> np.ndarray:
-        """Shares × terms: the least contribution that has so much of the rows' weight up to it."""
-        columns = np.asarray(self.values).T
-        return np.column_stack(
-            [weighted_quantiles(own, self.weights, list(shares)) for own in columns]
-        )
+        """Shares × terms: the weighted quantiles of the contributions, at whole percentiles."""
+        each = [weighted_quantiles(own, self.weights, 100) for own in np.asarray(self.values).T]
+        points = np.column_stack([[own.least, *own.points, own.greatest] for own in each])
+        return points[np.rint(np.multiply(shares, 100)).astype(int)]
 
     @property
     def heading(self) -> str:

@@ -102,3 +102,10 @@ def test_bad_weights_are_named(weights, message):
         ec.Explainer(model, frame, weight="w")
     with pytest.raises(ec.InputError, match="name of a column"):
         ec.Explainer(model, frame, weight=np.ones(len(frame)))
+
+
+def test_the_quantiles_of_contributions_are_those_of_repeated_rows():
+    model, frame, repeated = weighed_and_repeated(1, depth=2)
+    found = ec.Explainer(model, frame, weight="w").contributions().quantiles([0, 0.05, 0.5])
+    expected = ec.Explainer(model, repeated).contributions().table.quantile([0, 0.05, 0.5])
+    np.testing.assert_allclose(found, expected, atol=1e-12)
