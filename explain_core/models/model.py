@@ -20,6 +20,7 @@ from explain_core.models.model_file import ModelFile, write_model_file
 from explain_core.models.operating import Cutoff, Margins
 from explain_core.models.origins import Origin, Simplified, Trained, unedited
 from explain_core.models.reference import Reference
+from explain_core.models.response import Response
 from explain_core.models.settings import TrainingSettings
 from explain_core.threads import cached_property
 
@@ -128,7 +129,9 @@ class Model:
     def known_reference(self) -> Reference | None:
         """The same, or None for a model that was made without any rows."""
         if isinstance(reference := self._reference, pd.DataFrame):
-            reference = self._reference = Reference.of(self.ensemble, self.schema, reference)
+            reference = self._reference = Reference.of(
+                self.ensemble, self.schema, reference, self.link
+            )
         return reference
 
     def dump(self) -> bytes | None:
@@ -171,7 +174,7 @@ class Model:
 
     def respond(self, raw: np.ndarray) -> np.ndarray:
         """From raw predictions, whose first axis runs over the outputs, to the response scale."""
-        return self.schema.target.scaler.invert(self.link.apply(raw))
+        return Response(self.link, self.schema.target.scaler)(raw)
 
     def check_rows(self, frame: pd.DataFrame) -> None:
         """Refuse rows that the model as it was trained would refuse, or treat otherwise."""
