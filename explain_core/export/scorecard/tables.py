@@ -14,7 +14,7 @@ _SAME_WITHIN = 1e-13  # as a share of a table's largest value
 
 
 @dataclass(frozen=True)
-class Bands:
+class Banding:
     """One axis of a table: the band of each of a feature's cells.
 
     A numeric band is a run of cells, and missing is a band of its own, the last. A categorical
@@ -24,6 +24,12 @@ class Bands:
     feature: int
     of_cell: np.ndarray
     shares: np.ndarray  # of the training rows, in each band
+    codes: tuple[float, ...] = ()  # the special codes, whose bands follow the ordinary ones
+
+    @property
+    def ordinary(self) -> int:
+        """How many bands of a number lie along its axis."""
+        return len(self) - len(self.codes) - 1
 
     def __len__(self) -> int:
         return len(self.shares)
@@ -38,11 +44,14 @@ class Bands:
         return cuts[np.diff(self.of_cell[:-1]) > 0].tolist()
 
 
+Bands = Banding
+
+
 @dataclass(frozen=True)
 class Lookup:
     """One purified effect: its points for each band, or each pair of bands."""
 
-    axes: tuple[Bands, ...]
+    axes: tuple[Banding, ...]
     points: np.ndarray
 
     @property
@@ -103,5 +112,5 @@ def _lookup(model: Model, table: EffectTable, shares: np.ndarray) -> Lookup:
             bands = np.append(0, np.cumsum(opens))
         points = points.take(np.unique(bands, return_index=True)[1], axis)
         own = shares[model.ensemble.cells.slots(feature)]
-        axes.append(Bands(feature, bands[groups], np.bincount(bands[groups], own)))
+        axes.append(Banding(feature, bands[groups], np.bincount(bands[groups], own)))
     return Lookup(tuple(axes), points)
