@@ -1,7 +1,7 @@
 FROM python:3.13-slim AS build
 COPY . /source
 RUN python -m venv /opt/glassboost \
- && /opt/glassboost/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
+ && PIP_NO_CACHE_DIR=1 /opt/glassboost/bin/python /source/tools/install.py
 
 FROM python:3.13-slim
 # LightGBM needs the OpenMP runtime.
@@ -20,7 +20,8 @@ RUN python -c "from explain_core.explain.warm_up import warm_up; warm_up()"
 
 VOLUME /workspace
 EXPOSE 8050
-# The sign-in page is the one address that answers without a password.
-HEALTHCHECK --start-period=20s --timeout=10s \
-  CMD ["python", "-c", "from urllib.request import urlopen; urlopen('http://127.0.0.1:8050/sign-in')"]
+# The server notes its address in the workspace. The sign-in page answers without a password.
+HEALTHCHECK --start-period=20s --timeout=10s CMD ["python", "-c", "import os, urllib.request as web; \
+  address = open(os.environ['GLASSBOOST_WORKSPACE'] + '/server.url').read(); \
+  web.build_opener(web.ProxyHandler({})).open(address + 'sign-in')"]
 ENTRYPOINT ["glassboost", "serve", "--host", "0.0.0.0", "--no-browser"]

@@ -1,8 +1,7 @@
 """Functions for the tests to run as jobs. A job's process imports them by name."""
 
 import os
-import resource
-import signal
+import sys
 import time
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explain_core.errors import InputError
+from explain_core.workspace.users import current_user
 
 
 def write_file(context, name, text):
@@ -34,6 +34,11 @@ def wait_for(context, signal_file):
             time.sleep(0.02)
 
 
+def say_who(context):
+    """Standard input must be at its end, and not the pipe that the job's process waits on."""
+    return [current_user().name, current_user().role, sys.stdin.read()]
+
+
 def refuse(context):
     raise InputError("The column 'age' is missing.")
 
@@ -43,11 +48,13 @@ def break_down(context):
 
 
 def crash(context):
-    os.kill(os.getpid(), signal.SIGKILL)
+    os._exit(9)
 
 
 def fill_the_disk(context):
     """The kernel refuses to grow any file past the limit, as it does on a full disk."""
+    import resource
+
     resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, resource.RLIM_INFINITY))
     frame = pd.DataFrame({"x": np.random.default_rng(0).random(100_000)})
     context.workspace.datasets.store(frame, "too large")

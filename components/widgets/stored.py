@@ -136,10 +136,13 @@ def _answer(view: View, *values: Any) -> bool:
 def _delete(view: View, kind: Kind, entry_id: str) -> None:
     workspace = view.workspace
     (workspace.delete_model if kind == "model" else workspace.delete_dataset)(entry_id)
-    gone = ["job"]
+    gone, keeps = ["job"], all_pages()[view.path].keeps
     if view.get("model") not in workspace.models:
         gone += SELECTION
     if view.get("data") == entry_id:
-        gone += all_pages()[view.path].keeps
-    view.go_to(view.link(**dict.fromkeys(gone)))
+        gone += keeps
+    changes: dict[str, str | None] = dict.fromkeys(gone)
+    if view.get("model") == entry_id and "start" in keeps:  # it may be deleted to be made again
+        changes["start"] = entry_id
+    view.go_to(view.link(**changes))
     view.notify(f"The {kind} is deleted.")

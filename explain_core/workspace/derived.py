@@ -2,22 +2,23 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from explain_core.data.schema import Schema
 from explain_core.explain.measure import Measure
-from explain_core.explain.results import By, Importance, Term
+from explain_core.explain.results import Drivers, Importance, Term
 from explain_core.workspace.files import Scratch
 
 # Count up whenever the layout or the meaning of one of these files changes.
-FOLDER = "cache-2"
+FOLDER = "cache-3"
 
 Value = TypeVar("Value")
-_REST = TypeAdapter(tuple[By, list[list[int]], Measure, int])
+_VALUES, _MEASURE = TypeAdapter(dict[str, Any]), TypeAdapter(Measure)
 _log = logging.getLogger(__name__)
 
 
@@ -69,20 +70,15 @@ class DerivedFiles:
     def record(self, name: str, kind: type[Value]) -> Value | None:
         """What `put_record` stored under this name, unless it is missing or damaged."""
         try:
-            return TypeAdapter(kind).validate_json(
-                _json_in(load_arrays(self._folder / f"{name}.npz"))
-            )
+            arrays = load_arrays(self._folder / f"{name}.npz")
+            return TypeAdapter(kind).validate_json(arrays["json"].tobytes())
         except Exception:  # each reader fails in its own way
             return None
 
     def put_record(self, name: str, record: object) -> None:
         """Store a small dataclass of plain values."""
         text = TypeAdapter(type(record)).dump_json(record)
-        self.put(f"{name}.npz", lambda path: np.savez(path, json=np.frombuffer(text, np.uint8)))
-
-
-def _json_in(arrays: dict[str, np.ndarray]) -> bytes:
-    return arrays["json"].tobytes()
+        self.put(f"{name}.npz", lambda path: _save(path, text, {}))
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
@@ -92,17 +88,25 @@ def load_arrays(path: Path) -> dict[str, np.ndarray]:
         return dict(arrays)
 
 
-def save_importance(path: Path, result: Importance, schema: Schema) -> None:
-    """Store an importance with features by position, since the model holds the rest about them."""
+def save_ranking(path: Path, result: Importance | Drivers, schema: Schema) -> None:
+    """Store a ranking with features by position, since the model holds the rest about them."""
     positions = {name: position for position, name in enumerate(schema.names)}
-    terms = [[positions[feature.name] for feature in term.features] for term in result.terms]
-    rest = _REST.dump_json((result.by, terms, result.measure, result.row_count))
-    np.savez(path, variances=result.variances, json=np.frombuffer(rest, np.uint8))
+    values = {field.name: getattr(result, field.name) for field in fields(result)}
+    values["terms"] = [[positions[one.name] for one in term.features] for term in result.terms]
+    arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+    _save(path, _VALUES.dump_json({name: values[name] for name in values.keys() - arrays}), arrays)
 
 
-def load_importance(path: Path, schema: Schema) -> Importance:
-    """Read what `save_importance` wrote."""
+def load_ranking(path: Path, kind: type[Value], schema: Schema) -> Value:
+    """Read what `save_ranking` wrote."""
     arrays = load_arrays(path)
-    by, positions, measure, row_count = _REST.validate_json(_json_in(arrays))
-    terms = tuple(Term(tuple(schema.features[at] for at in term)) for term in positions)
-    return Importance(by, terms, arrays["variances"], measure, row_count)
+    values = _VALUES.validate_json(arrays.pop("json").tobytes())
+    values["measure"] = _MEASURE.validate_python(values["measure"])
+    values["terms"] = tuple(
+        Term(tuple(schema.features[at] for at in term)) for term in values["terms"]
+    )
+    return kind(**values, **arrays)
+
+
+def _save(path: Path, json: bytes, arrays: dict[str, Any]) -> None:
+    np.savez(path, json=np.frombuffer(json, np.uint8), **arrays)

@@ -104,8 +104,12 @@ class Store(Generic[Info]):
     def update(self, info: Info) -> Info:
         """Replace an entry's description."""
         current_user().require("editor")
-        self._scratch.write(self.folder(info.id) / _INFO, info)
+        self.attach(info.id, _INFO, info)
         return info
+
+    def attach(self, entry_id: str, filename: str, record: object) -> None:
+        """Write or replace a record in an entry's folder."""
+        self._scratch.write(self.folder(entry_id) / filename, record)
 
     def delete(self, entry_id: str) -> None:
         """Remove an entry and its files for good."""

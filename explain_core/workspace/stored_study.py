@@ -4,7 +4,7 @@ import math
 from collections.abc import Sized
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from explain_core.data.subgroups import Subgroup
 from explain_core.engine.ensemble import Ensemble
 from explain_core.errors import InputError
 from explain_core.explain.explainer import Explainer
-from explain_core.explain.results import By, Importance, Weighting
+from explain_core.explain.results import By, Drivers, Importance, Weighting
 from explain_core.explain.rows import Rows
 from explain_core.explain.study import Part, Study
 from explain_core.memory import Budget, Cache
@@ -29,8 +29,8 @@ from explain_core.threads import cached_property
 from explain_core.workspace.derived import (
     DerivedFiles,
     load_arrays,
-    load_importance,
-    save_importance,
+    load_ranking,
+    save_ranking,
 )
 from explain_core.workspace.files import (
     DamagedError,
@@ -51,6 +51,7 @@ from explain_core.workspace.models import (
     ModelInfo,
 )
 
+Ranking = TypeVar("Ranking", Importance, Drivers)
 WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)
 _ENSEMBLE = "ensemble.npz"
 _Cutoff: Any = Cutoff | None  # None withdraws a cut-off that came in the model's own file
@@ -78,7 +79,7 @@ class StoredStudy(Study):
                 model = model.with_bands(read_record(folder / BANDS_FILE, Bands, self._title))
             if (folder / CUTOFF_FILE).exists():
                 model = model.with_cutoff(read_record(folder / CUTOFF_FILE, _Cutoff, self._title))
-            split = Split.of(is_test, frame, model.schema.target) if info.test_rows else None
+            split = Split.of(is_test, frame, model.schema) if info.test_rows else None
             setup = Setup(**info.setup) if info.setup else None
         super().__init__(model, frame, split, setup, info.notes)
 
@@ -135,24 +136,41 @@ class StoredStudy(Study):
         output: Level | None = None,
     ) -> Importance:
         """Feature or effect importance. Without a subgroup it is computed once, and stored."""
+        name = "feature_importance" if by == "feature" else "effect_importance"
+        return self._ranking(name, Importance, part, subgroup, weighting, output)
 
-        def compute() -> Importance:
-            explainer = self.explainer(weighting)
-            method = {
-                "feature": explainer.feature_importance,
-                "effect": explainer.effect_importance,
-            }[by]
-            return method(rows=self.select(part, subgroup), output=output)
+    def drivers(
+        self,
+        part: Part = "all",
+        subgroup: Subgroup | None = None,
+        weighting: Weighting = "marginal",
+        output: Level | None = None,
+    ) -> Drivers:
+        """How far each feature typically moves a prediction. It is stored as importance is."""
+        return self._ranking("drivers", Drivers, part, subgroup, weighting, output)
 
-        outputs = self.outputs
-        if subgroup or part not in self.info.parts or output not in outputs:
+    def _ranking(
+        self,
+        method: str,
+        kind: type[Ranking],
+        part: Part,
+        subgroup: Subgroup | None,
+        weighting: Weighting,
+        output: Level | None,
+    ) -> Ranking:
+        """What the explainer's method of this name gives for a selection."""
+
+        def compute() -> Ranking:
+            rank = getattr(self.explainer(weighting), method)
+            return rank(rows=self.select(part, subgroup), output=output)
+
+        if subgroup or part not in self.info.parts or output not in self.outputs:
             return compute()
-        kind = "feature" if by == "feature" else "effect"
         return self.derived.get(
-            f"{kind}-importance-{_checked(weighting)}-{part}-{outputs.index(output)}.npz",
-            load=lambda path: load_importance(path, self.model.schema),
+            f"{method}-{_checked(weighting)}-{part}-{self.outputs.index(output)}.npz",
+            load=lambda path: load_ranking(path, kind, self.model.schema),
             make=compute,
-            save=lambda path, result: save_importance(path, result, self.model.schema),
+            save=lambda path, result: save_ranking(path, result, self.model.schema),
         )
 
     @property

@@ -92,12 +92,13 @@ def _first_events(workspace: Workspace, info: ModelInfo, model: Model) -> list[E
 
 
 def precompute(opened: StoredStudy, weighting: Weighting, progress: Progress) -> None:
-    """Store a weighting's purified tables, and the importances over all rows."""
+    """Store a weighting's purified tables, and the importances and drivers over all rows."""
     progress("Separating main effects from interactions", None)
     opened.explainer(weighting)
     for done, output in enumerate(opened.outputs):
         progress("Measuring importance", done / len(opened.outputs) or None)
         opened.importance("feature", weighting=weighting, output=output)
+        opened.drivers(weighting=weighting, output=output)
         with suppress(TablesTooLarge):  # a very deep model is still explained feature by feature
             opened.importance("effect", weighting=weighting, output=output)
 

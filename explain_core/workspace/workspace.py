@@ -100,7 +100,7 @@ class Workspace:
 
     def put_bands(self, model_id: str, bands: Bands) -> None:
         """Keep error bands with a model. `open` then gives the model with them."""
-        self.scratch.write(self.models.folder(model_id) / BANDS_FILE, bands)
+        self.models.attach(model_id, BANDS_FILE, bands)
 
     def put_cutoff(self, model_id: str, cutoff: Cutoff | None) -> None:
         """Keep a cut-off with a model, or take it away, and note that in its history."""
@@ -110,7 +110,7 @@ class Workspace:
             else:
                 text = f"Set the cut-off to {cutoff.value:g}"
                 self.history.add(model_id, "cutoff", text=text, value=asdict(cutoff))
-            self.scratch.write(self.models.folder(model_id) / CUTOFF_FILE, cutoff)
+            self.models.attach(model_id, CUTOFF_FILE, cutoff)
 
     def rename_model(self, model_id: str, name: str) -> None:
         """Rename a model, and note that in its history."""

@@ -5,16 +5,14 @@ import re
 import signal
 import socket
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from http.client import HTTPConnection
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
 import pytest
 import requests
+from serving import command, new_browser, serving
 from stored_models import add_small_model, small_model
 from waiting import has_ended, until
 
@@ -22,47 +20,10 @@ import explain_core as ec
 from explain_core.limits import MAX_FILE_BYTES
 from explain_core.workspace.workspace import Workspace
 
-APP = Path(__file__).parents[2] / "app.py"
-
-
-def command(folder, *options):
-    return [sys.executable, APP, "--no-browser", "--workspace", folder, *map(str, options)]
-
-
-@contextmanager
-def serving(folder, *options):
-    """The process, and what it printed until it was ready."""
-    environment = {key: value for key, value in os.environ.items() if key != "GLASSBOOST_PASSWORD"}
-    with subprocess.Popen(
-        command(folder, "--port", 0, *options),
-        cwd=folder.parent,
-        env=environment,
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as server:
-        try:
-            printed = ""
-            while "running at" not in printed:
-                printed += (line := server.stdout.readline())
-                assert line, printed
-            yield server, printed
-        finally:
-            server.kill()
-
-
-def url_of(server):
-    [address] = [
-        c.laddr for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"
-    ]
-    assert address.ip == "127.0.0.1"
-    return f"http://{address.ip}:{address.port}"
-
 
 @pytest.fixture
 def browser():
-    with requests.Session() as session:
-        session.trust_env = False  # no proxy
-        session.headers["Accept"] = "text/html"
+    with new_browser() as session:
         yield session
 
 
@@ -70,8 +31,8 @@ def test_an_example_is_trained_and_opens_on_its_overview(tmp_path, browser):
     folder = tmp_path / "workspace"
     # A module in the folder that it is started from must not be taken for a library.
     (tmp_path / "lightgbm.py").write_text("raise SystemExit")
-    with serving(folder, "--example", "loans") as (server, printed):
-        url = url_of(server)
+    with serving(folder, "--example", "loans") as (server, url, printed):
+        assert url.startswith("http://127.0.0.1:")
         assert url in printed
         until(lambda: "/example?job=" not in browser.get(url).url)
         [model] = Workspace(folder).models.list()
@@ -87,7 +48,7 @@ def test_an_example_is_trained_and_opens_on_its_overview(tmp_path, browser):
 
         children = until(psutil.Process(server.pid).children)
         server.send_signal(signal.SIGTERM)
-        assert server.wait() == 0
+        assert server.wait() == 0 or os.name == "nt"  # there the signal is a kill
         until(lambda: all(has_ended(child.pid) for child in children))
 
 
@@ -95,8 +56,8 @@ def test_twenty_signed_in_users_each_see_their_own_model(tmp_path):
     workspace = Workspace(tmp_path / "workspace")
     models = [add_small_model(workspace, seed=seed) for seed in range(20)]
     options = "--public-url", "http://localhost", "--memory", 0.0002
-    with serving(workspace.folder, *options) as (server, printed):
-        url, password = url_of(server), re.search("Password: (.{16})\n", printed)[1]
+    with serving(workspace.folder, *options) as (_, url, printed):
+        password = re.search("Password: (.{16})\n", printed)[1]
 
         def see(model):
             with requests.Session() as user:
@@ -121,8 +82,12 @@ def test_twenty_signed_in_users_each_see_their_own_model(tmp_path):
 
 def test_a_strangers_upload_is_refused_and_never_reaches_the_disk(tmp_path, browser):
     body = bytes(64 * 2**20)
-    with serving(tmp_path / "workspace", "--public-url", "http://localhost") as (server, printed):
-        url, password = url_of(server), re.search("Password: (.{16})\n", printed)[1]
+    with serving(tmp_path / "workspace", "--public-url", "http://localhost") as (
+        server,
+        url,
+        printed,
+    ):
+        password = re.search("Password: (.{16})\n", printed)[1]
         # While it may write no file this large, only a body that is dropped can be answered.
         if hasattr(psutil, "RLIMIT_FSIZE"):
             psutil.Process(server.pid).rlimit(psutil.RLIMIT_FSIZE, (len(body) // 2,) * 2)

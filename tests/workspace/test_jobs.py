@@ -4,14 +4,17 @@ import io
 import os
 import subprocess
 import sys
+from functools import partial
 
 import job_functions
 import pandas as pd
 import pytest
 from waiting import has_ended, until
 
+from explain_core.atomic import drafted
 from explain_core.errors import InputError
 from explain_core.workspace.tasks.reading import start_reading
+from explain_core.workspace.users import NotAllowedError, User, acting_as
 from explain_core.workspace.workspace import Workspace
 
 
@@ -51,7 +54,11 @@ def test_a_job_runs_in_the_spare_process_and_its_end_outlasts_a_restart(workspac
         (job_functions.refuse, "The column 'age' is missing."),
         (job_functions.break_down, "Sorry, something went wrong"),
         (job_functions.crash, "stopped unexpectedly"),
-        (job_functions.fill_the_disk, "The disk is full"),
+        pytest.param(
+            job_functions.fill_the_disk,
+            "The disk is full",
+            marks=pytest.mark.skipif(os.name == "nt", reason="Windows cannot limit a file's size"),
+        ),
     ],
 )
 def test_a_failed_job_says_why_and_loses_nothing(workspace, function, words):
@@ -94,6 +101,47 @@ def test_deleting_a_data_set_ends_the_jobs_on_it(workspace, tmp_path):
     assert (ended.state, ended.result) == ("failed", None)
     assert "data set has been deleted" in ended.error
     assert [path.name for path in workspace.jobs.store.folder(ended.id).iterdir()] == ["info.json"]
+
+
+def test_a_job_that_the_servers_stop_ends_has_failed_and_is_not_cancelled(workspace, tmp_path):
+    running, _ = start_waiting(workspace, tmp_path / "never")
+    queued = workspace.jobs.start("test", "Refuse", job_functions.refuse)
+    workspace.close()
+    for job in map(Workspace(workspace.folder).jobs.get, (running.id, queued.id)):
+        assert job.state == "failed"
+        assert "was stopped" in job.error
+
+
+def test_a_viewer_shares_work_but_neither_starts_nor_cancels_any(workspace):
+    ask = partial(workspace.jobs.shared, "test", "Who", job_functions.say_who)
+    with acting_as(User("Val", "viewer")):
+        job = ask()
+        assert ask().id == job.id
+        with pytest.raises(NotAllowedError):
+            workspace.jobs.cancel(job.id)
+        assert workspace.jobs.wait(job.id).result == ["Val", "viewer", ""]
+        assert ask().id == job.id
+
+
+def test_the_next_writer_clears_away_what_a_killed_one_left_but_not_work_in_hand(tmp_path):
+    script = f"""
+import os
+from explain_core.atomic import drafted
+with drafted({str(tmp_path / "scores.csv")!r}) as draft:
+    draft.write_text("half")
+    os._exit(9)
+"""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", script], env=environment)
+    assert [path.suffix for path in tmp_path.iterdir()] == [".partial"]
+    with drafted(tmp_path / "a.csv") as first:
+        first.write_text("a")
+        with drafted(tmp_path / "b.csv") as second:
+            second.write_text("b")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "a.csv": "a",
+        "b.csv": "b",
+    }
 
 
 def test_a_killed_server_takes_its_job_along_which_then_shows_as_failed(tmp_path):

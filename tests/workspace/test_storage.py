@@ -48,6 +48,7 @@ def test_a_column_of_mixed_types_is_refused_by_name(workspace):
     assert workspace.datasets.list() == []
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
 def test_only_the_owner_can_read_the_workspace(tmp_path):
     previous = os.umask(0)
     try:
@@ -70,7 +71,7 @@ def test_a_folder_with_other_things_in_it_is_left_as_it_is(tmp_path):
     workspace.tidy()
     assert workspace.models.list() == workspace.models.unreadable() == []
     assert (tmp_path / "scratch/notes.txt").read_text() == "mine"
-    assert stat.S_IMODE(tmp_path.stat().st_mode) == 0o755
+    assert stat.S_IMODE(tmp_path.stat().st_mode) == 0o755 or os.name == "nt"
 
 
 @pytest.mark.parametrize("text", ["..", "../uploads", "", ".", "a" * 12 + "\n", "\0", None, 7])

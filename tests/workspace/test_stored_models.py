@@ -17,6 +17,7 @@ from explain_core.workspace.tasks.importing import start_import
 from explain_core.workspace.tasks.training import start_training
 from explain_core.workspace.workspace import Workspace
 
+NEEDED = ("ensemble.npz", "tables-marginal.npz", "effect_importance-marginal-all-0.npz")
 NORTH = ec.Subgroup((ec.Condition("region", levels=("north",)),))
 
 
@@ -52,6 +53,12 @@ def test_stored_answers_equal_those_computed_afresh(workspace, target, output, w
                 opened.importance("effect", part, subgroup, weighting, output).table,
                 direct.effect_importance(rows, output=output).table,
             )
+            stored, fresh = (
+                opened.drivers(part, subgroup, weighting, output),
+                direct.drivers(rows, output=output),
+            )
+            pd.testing.assert_frame_equal(stored.table, fresh.table)
+            assert (stored.title, stored.baseline) == (fresh.title, pytest.approx(fresh.baseline))
         assert opened.has_tables(weighting)
     pd.testing.assert_frame_equal(opened.accuracy.table, ec.accuracy(model, data).table)
 
@@ -75,15 +82,18 @@ assert not {{"catboost", "lightgbm", "sklearn", "xgboost"}} & set(sys.modules)
     )
 
 
-@pytest.mark.parametrize("damage", ["emptied", "halved", "deleted"])
+@pytest.mark.parametrize("damage", ["emptied", "halved", "changed", "deleted"])
 def test_a_damaged_cache_is_rebuilt(workspace, damage):
     model_id = add_small_model(workspace).id
     expected = answers(workspace.open(model_id))
     [cache] = workspace.models.folder(model_id).glob("cache-*")
-    sizes = {path: path.stat().st_size for path in cache.iterdir() if "feature" not in path.name}
+    sizes = {path: path.stat().st_size for path in cache.iterdir() if path.name in NEEDED}
     assert len(sizes) == 3
     for path, size in sizes.items():
-        path.write_bytes(path.read_bytes()[: size // 2 if damage == "halved" else 0])
+        content = bytearray(path.read_bytes())
+        content[content.index(b"\n", content.index(b"'descr'")) + 7] ^= 1  # in the first number
+        kept = {"changed": size, "halved": size // 2}.get(damage, 0)
+        path.write_bytes(content[:kept])
     if damage == "deleted":
         shutil.rmtree(cache)
     np.testing.assert_allclose(answers(Workspace(workspace.folder).open(model_id)), expected)
