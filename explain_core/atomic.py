@@ -6,6 +6,7 @@ can be told from work in progress, and the next writer clears it away.
 """
 
 import os
+import secrets
 import shutil
 import tempfile
 import time
@@ -18,7 +19,7 @@ from filelock import FileLock
 
 from explain_core.errors import InputError
 
-_PREFIX, _SUFFIX = ".glassboost-", ".partial"
+_PREFIX, _SUFFIX, _DELETED = ".glassboost-", ".partial", ".deleted"
 # Windows moves nothing that is open, and a reader or a virus scanner soon lets go.
 _SECONDS_BETWEEN_MOVES = (0.01, 0.05, 0.2, 0.5, 1.0)
 
@@ -55,25 +56,35 @@ def staged(destination: Path, scratch: Path, *, private: bool = False) -> Iterat
     It lies alone in a new folder within `scratch`, where working files may go too. `scratch` must
     be on the destination's disk. With `private`, only the owner can read the result.
     """
-    with _working_folder(scratch) as folder:
-        draft = folder / destination.name
-        yield draft
-        for part in [*draft.rglob("*"), draft]:
-            if private:
-                part.chmod(0o700 if part.is_dir() else 0o600)
-            _flush(part)
-        _move(draft, destination)
-        _flush(destination.parent)
+    outer = Path(tempfile.mkdtemp(_SUFFIX, _PREFIX, scratch))
+    try:
+        with FileLock(outer / "lock"):
+            draft = outer / "work" / destination.name
+            draft.parent.mkdir()
+            yield draft
+            for part in [*draft.rglob("*"), draft]:
+                if private:
+                    part.chmod(0o700 if part.is_dir() else 0o600)
+                _flush(part)
+            _move(draft, destination)
+            _flush(destination.parent)
+    finally:
+        _remove(outer)
 
 
 def discard(unwanted: Path, scratch: Path) -> None:
     """Delete a file or folder. It is moved away first, so that half of it is never seen."""
-    with _working_folder(scratch) as folder, suppress(FileNotFoundError):
-        _move(unwanted, folder / unwanted.name)
+    # Nothing is made on the way, so this works on a full disk.
+    moved = scratch / f"{_PREFIX}{secrets.token_hex(6)}{_DELETED}"
+    with suppress(FileNotFoundError):
+        _move(unwanted, moved)
+    _remove(moved)
 
 
 def sweep(scratch: Path) -> None:
     """Remove what killed writers left in a folder."""
+    for moved in list(scratch.glob(f"{_PREFIX}*{_DELETED}")):
+        _remove(moved)
     for work in list(scratch.glob(f"{_PREFIX}*{_SUFFIX}")):
         # Until `work` is there, its writer may not have taken the lock yet. A lock that is held,
         # and another user's folder, raise OSError.
@@ -84,15 +95,10 @@ def sweep(scratch: Path) -> None:
                 shutil.rmtree(work)
 
 
-@contextmanager
-def _working_folder(scratch: Path) -> Iterator[Path]:
-    outer = Path(tempfile.mkdtemp(_SUFFIX, _PREFIX, scratch))
-    try:
-        with FileLock(outer / "lock"):
-            (outer / "work").mkdir()
-            yield outer / "work"
-    finally:
-        shutil.rmtree(outer, ignore_errors=True)
+def _remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    with suppress(OSError):
+        path.unlink()
 
 
 def _move(source: Path, destination: Path) -> None:

@@ -193,7 +193,8 @@ class Runner:
             if entry_id in job.about:
                 ended = self._stop(job.id, _failure(reason))
                 self.store.empty(job.id)
-                self.store.update(replace(ended, **_failure(reason), result=None, losses=None))
+                with suppress(OSError):  # deleting is how a full disk is freed
+                    self.store.update(replace(ended, **_failure(reason), result=None, losses=None))
 
     def forget_older_than(self, seconds: float) -> None:
         """Delete finished jobs and their files."""

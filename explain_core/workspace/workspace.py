@@ -21,6 +21,7 @@ from explain_core.workspace.derived import DerivedFiles
 from explain_core.workspace.files import FORMAT_VERSION, Scratch, age, read_record
 from explain_core.workspace.history import History
 from explain_core.workspace.models import BANDS_FILE, CUTOFF_FILE, ModelInfo, Models
+from explain_core.workspace.recipes import keep_recipe
 from explain_core.workspace.reviews import Reviews
 from explain_core.workspace.runner import Runner
 from explain_core.workspace.stored_study import StoredStudy
@@ -140,6 +141,9 @@ class Workspace:
         """Delete a model, its history, and the files that jobs made from it."""
         with self.scratch.lock:
             self.check_deletable(model_id)
+            # A damaged model can be deleted too, and so can any on a full disk.
+            with suppress(InputError, OSError):
+                keep_recipe(self.datasets, self.models.get(model_id))
             self.models.delete(model_id)
         self.jobs.end_about(model_id, "The model has been deleted, and this work with it.")
         self._forget(model_id)

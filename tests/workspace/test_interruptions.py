@@ -4,6 +4,7 @@ import errno
 import itertools
 import os
 import shutil
+import tempfile
 
 import numpy as np
 import pytest
@@ -76,3 +77,13 @@ def test_a_full_disk_at_any_moment_leaves_everything_whole(workspace, kept):
             check_whole(workspace.folder, kept)
             assert not any((workspace.folder / "scratch").iterdir())
     assert room > 15
+
+
+def test_a_full_disk_can_be_freed_by_deleting(workspace, kept):
+    def refuse():
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with before_each(["fsync"], refuse), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tempfile, "mkdtemp", lambda *_: refuse())
+        workspace.delete_dataset(kept.dataset_id)
+    assert not list(workspace.folder.rglob("*.parquet"))
