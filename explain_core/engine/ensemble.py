@@ -1,6 +1,5 @@
 """A model as boxes over cells: the one form from which every explanation is computed."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -40,12 +39,6 @@ class Ensemble:
         """A bound on the sum of the sizes of all that one prediction adds up."""
         sums = [np.abs(leaves.values).sum() for leaves in self.leaves]
         return float((np.abs(self.intercepts) + sums).max())
-
-    @property
-    def fingerprint(self) -> str:
-        """Twelve hexadecimal digits that tell this ensemble from any other."""
-        content = b"".join(array.tobytes() for array in self.to_arrays().values())
-        return hashlib.sha256(content).hexdigest()[:12]
 
     def predict(self, codes: np.ndarray) -> np.ndarray:
         """The raw predictions, as outputs × rows, from `Cells.code`'s features × rows."""

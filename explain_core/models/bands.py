@@ -1,4 +1,4 @@
-"""How sure a model's curves and its test score are. `explain_core.with_bands` works it out."""
+"""How sure a model's curves are. `explain_core.with_bands` works it out."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -16,22 +16,12 @@ _LEAST_CHANCE = 1e-12
 
 
 @dataclass(frozen=True)
-class ScoreRange:
-    """The 95% range of the test score, had other test rows been drawn."""
-
-    metric: str  # a key of `METRICS`
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
 class Bands:
     """Half the width of each curve's 95% band, at each of a feature's cells."""
 
     margins: list[Margins | None]  # per feature; None once it has been edited
     spacing: Spacing
     refits: int
-    score: ScoreRange | None = None
 
     def around(
         self, values: np.ndarray, curve: Curve, feature: int, output: int, cells: np.ndarray
@@ -50,7 +40,7 @@ class Bands:
     def without(self, features: set[int]) -> "Bands":
         """What still holds after an edit of these features."""
         kept = [None if j in features else own for j, own in enumerate(self.margins)]
-        return replace(self, margins=kept, score=None)
+        return replace(self, margins=kept)
 
     def check(self, ensemble: Ensemble) -> None:
         """Raise a ValueError unless these bands have the shape of the ensemble's cells."""

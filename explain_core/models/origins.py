@@ -35,7 +35,7 @@ class Edit:
     output: str | None = None  # the class that was shifted, if there are many
     who: str = ""
     when: str = ""  # ISO 8601, in UTC
-    parent: str = ""  # the `Ensemble.fingerprint` of the model that was edited
+    parent: str = ""  # the checksum of the model that was edited
 
     def describe(self, schema: Schema) -> str:
         """What was done, without the reason: "Flattened age from 75 years up"."""
@@ -110,7 +110,6 @@ class Simplified(_Origin):
     agreement: float  # R² of its predictions against the parent's, on the training rows
     imitates: bool  # whether it was fitted to the parent's predictions, and not to the outcomes
     sharp: bool  # whether the folds preferred sharp curves to smooth ones
-    sweeps: int  # how often the fit went round the effects
     bands: int | None = None  # the most that a number was allowed
     monotone: dict[str, int] = field(default_factory=dict)
     kind: Literal["simplified"] = "simplified"
