@@ -13,6 +13,7 @@ from explain_core.errors import InputError
 from explain_core.explain.explainer import Explainer
 from explain_core.explain.results import Weighting
 from explain_core.explain.study import Study
+from explain_core.export.sign_off import SignOff
 from explain_core.models.model import Model
 from explain_core.plots import describe, figure, how_to_read
 from explain_core.plots.style import Spec
@@ -59,6 +60,7 @@ class Report:
     source: str = ""
     notes: Sequence[str] = ()  # how the data was read
     review: Review | None = None
+    sign_off: SignOff | None = None  # only a model in a workspace has a history
     cases: pd.DataFrame | None = None  # each is named by its label in the index
 
     def __post_init__(self) -> None:

@@ -11,7 +11,10 @@ from explain_core.data.schema import Feature
 from explain_core.explain.measure import Measure
 from explain_core.explain.wording import Reading
 from explain_core.export.report.content import Report, TextTable
+from explain_core.export.sign_off import Event, SignOff
 from explain_core.models.libraries import ADAPTERS
+from explain_core.models.origins import Simplified, Trained, unedited
+from explain_core.models.settings import TrainingSettings
 from explain_core.plots.scores import score_lines
 from explain_core.text.numbers import number, number_text, percent
 from explain_core.text.words import counted, listed, quoted
@@ -25,55 +28,112 @@ _PACKAGES = {"xgboost": ("xgboost", "xgboost-cpu"), "sklearn": ()}
 
 def data_facts(report: Report) -> dict[str, str]:
     """Where the rows came from, what is predicted, and what was left out."""
-    schema, total = report.model.schema, len(report.study.rows)
-    target, trained = schema.target, len(report.explainer.reference)
+    study, schema = report.study, report.model.schema
+    target, total, trained = schema.target, len(study.rows), len(study.reference)
     facts = {"Data": report.source, "Rows": f"{total:,}"}
-    if report.study.setup and trained < total:
+    if study.setup and study.split and trained < total:
         facts["Rows"] += (
-            f", split at random into {trained:,} for training and {total - trained:,} for testing "
-            f"(seed {report.study.setup.seed})"
+            f": {trained:,} for training and {total - trained:,} for testing, held back "
+            f"{study.split.description} (seed {study.setup.seed})"
         )
+    if study.setup and study.setup.keep:
+        facts["Rows used"] = f"Only those where {study.setup.keep.label}"
     facts["Target"] = target.name and target.label + (f" ({target.unit})" if target.unit else "")
-    if target.scaler.method != "none":
+    if target.scaler.method not in ("none", "center"):
         facts["Target"] += f", trained under {target.scaler.method} scaling"
-    if report.study.accuracy is not None:
+    if schema.exposure:
+        facts["Exposure"] = (
+            f"{schema.exposure}. Predictions are per unit of it, and it weighs rows."
+        )
+    facts["Weight"] = schema.weight or ""
+    facts["Time"] = schema.time or ""
+    facts["Protected"] = quoted(schema.protected, _MOST_NAMED)
+    if study.has_outcomes:
         facts["Outcomes"] = _outcomes(report)
-    used = {target.name, *(feature.column for feature in schema.features)}
-    unused = [name for name in report.study.rows.sample(1).frame.columns if name not in used]
-    facts["Columns not used"] = quoted(unused, _MOST_NAMED)
+    roles = schema.weight, schema.exposure, schema.time, schema.group, *schema.protected
+    used = {target.name, *schema.inputs, *roles}
+    facts["Columns not used"] = quoted([one for one in study.frame if one not in used], _MOST_NAMED)
     return {name: text for name, text in facts.items() if text}
 
 
 def _outcomes(report: Report) -> str:
-    target, outcomes = report.model.schema.target, report.study.rows.outcomes
-    known = outcomes[np.isfinite(outcomes)]
-    if not target.classes:
-        return f"average {number(known.mean())}, median {number(np.median(known))}"
-    shares = np.bincount(known.astype(int), minlength=len(target.classes)) / len(known)
-    pairs = zip(target.classes, shares, strict=True)
-    return listed([f"{percent(share, 3)} are “{label}”" for label, share in pairs])
+    schema, rows = report.model.schema, report.study.rows
+    known = rows.where(np.isfinite(rows.outcomes))
+    if classes := schema.target.classes:
+        shares = known.mean(known.outcomes == np.arange(len(classes))[:, None])
+        pairs = zip(classes, shares, strict=True)
+        return listed([f"{percent(share, 3)} are “{label}”" for label, share in pairs])
+    average = f"average {number(float(known.mean(known.outcomes)))}"
+    if schema.exposure:
+        return f"{average} per unit of {schema.exposure}"
+    (median,) = weighted_quantiles(known.outcomes, known.weights, [0.5])
+    return f"{average}, median {number(median)}"
 
 
 def training_facts(report: Report) -> dict[str, str]:
-    """How the model was trained."""
-    model, settings = report.model, report.model.settings
+    """How the model was made."""
+    model, origin = report.model, unedited(report.model.origin)
+    labels = {feature.name: feature.label for feature in model.schema.features}
+    facts = {"Library": ADAPTERS[model.library].title}
     trees = f"{model.trees:,}" + (" for each class" if model.outputs > 1 else "")
-    facts = {"Library": ADAPTERS[model.library].title, "Trees": trees}
-    if settings is None:
-        return facts | {"Training": "Trained elsewhere, so its settings are not recorded here"}
-    facts["Trees"] += f", of depth {settings.max_depth} at most"
+    if isinstance(origin, Trained):
+        facts |= _settings(origin.settings, trees)
+    elif isinstance(origin, Simplified):
+        fitted_to = "that model’s predictions" if origin.imitates else "the outcomes"
+        facts = {
+            "Made from": f"A model of {facts['Library']}, {origin.description}",
+            "Effects": "; ".join(
+                " × ".join(map(labels.__getitem__, one)) for one in origin.effects
+            ),
+            "Fitted to": f"{fitted_to.capitalize()}, on the training rows",
+            "Agreement": f"R² {origin.agreement:.3f} with that model’s predictions",
+        }
+    else:
+        facts |= {
+            "Trees": trees,
+            "Training": "Trained elsewhere, so its settings are not recorded here",
+        }
+    for way, verb in DIRECTIONS.items():
+        held = [labels[name] for name, own in model.origin.directions.items() if own == way]
+        facts[f"Held to {verb}"] = listed(held)
+    return {name: text for name, text in facts.items() if text}
+
+
+def _settings(settings: TrainingSettings, trees: str) -> dict[str, str]:
+    facts = {"Trees": f"{trees}, of depth {settings.max_depth} at most"}
     if settings.stops_early:
         facts["Trees"] += "; their number was set by early stopping within the training rows"
     facts["Learning rate"] = f"{settings.learning_rate:g}" if settings.learning_rate else ""
     facts["Objective"] = settings.objective or ""
-    for way, verb in DIRECTIONS.items():
-        held = [f.label for f in model.schema.features if settings.monotone.get(f.name) == way]
-        facts[f"Held to {verb}"] = listed(held)
     if settings.interactions is not None:
         facts["May interact"] = "; ".join(map(", ".join, settings.interactions)) or "No features"
     facts["Other settings"] = ", ".join(f"{key} = {one}" for key, one in settings.native.items())
     facts["Seed"] = str(settings.seed)
-    return {name: text for name, text in facts.items() if text}
+    return facts
+
+
+def edit_grid(report: Report) -> TextTable:
+    """Each edit by hand, oldest first."""
+    lines = [
+        [edit.describe(report.model.schema), edit.reason, edit.who, edit.when[:10]]
+        for edit in report.model.origin.edits
+    ]
+    return TextTable(["Edit", "Reason", "By", "On"], lines)
+
+
+def lineage_grid(sign_off: SignOff) -> TextTable:
+    """The model's ancestors and then itself."""
+    lines = [
+        [one.name, one.made.text, one.made.who, one.made.when, one.made.checksum[:12]]
+        for one in sign_off.lineage
+    ]
+    return TextTable(["Model", "How it was made", "By", "When", "Checksum"], lines)
+
+
+def event_grid(events: list[Event]) -> TextTable:
+    """Lines of a model's history."""
+    lines = [[event.who, event.when, event.action, event.remark] for event in events]
+    return TextTable(["Who", "When", "What", "In their words"], lines)
 
 
 def feature_grid(report: Report) -> TextTable:

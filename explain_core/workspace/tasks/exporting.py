@@ -26,6 +26,7 @@ def make_report(
         source=dataset.name,
         notes=dataset.notes,
         review=workspace.reviews.get(model_id),
+        sign_off=workspace.reviews.sign_off(model_id),
         cases=opened.frame.iloc[[number - 1 for number in cases]].set_axis(cases),
     )
     save_report(report, context.output(f"{info.name} report.html"), context.progress)
