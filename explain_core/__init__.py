@@ -21,12 +21,18 @@ if TYPE_CHECKING:
     from explain_core.errors import InputError as InputError
     from explain_core.explain.axis import Axis as Axis
     from explain_core.explain.explainer import Explainer as Explainer
+    from explain_core.explain.measure import Measure as Measure
+    from explain_core.explain.measure import Scale as Scale
+    from explain_core.explain.results import AccumulatedEffect as AccumulatedEffect
     from explain_core.explain.results import By as By
     from explain_core.explain.results import Case as Case
+    from explain_core.explain.results import Drivers as Drivers
     from explain_core.explain.results import Effect as Effect
     from explain_core.explain.results import Importance as Importance
     from explain_core.explain.results import LevelImportance as LevelImportance
     from explain_core.explain.results import PartialDependence as PartialDependence
+    from explain_core.explain.results import Segments as Segments
+    from explain_core.explain.results import Standouts as Standouts
     from explain_core.explain.results import Weighting as Weighting
     from explain_core.explain.rows import Rows as Rows
     from explain_core.explain.study import Part as Part
@@ -39,6 +45,7 @@ if TYPE_CHECKING:
     from explain_core.models.accuracy import accuracy as accuracy
     from explain_core.models.adoption import adopt as adopt
     from explain_core.models.adoption import import_model as import_model
+    from explain_core.models.backtest import backtest as backtest
     from explain_core.models.model import Model as Model
     from explain_core.models.saving import load_model as load_model
     from explain_core.models.training import train as train
@@ -48,11 +55,13 @@ if TYPE_CHECKING:
     from explain_core.workspace.sharing import add_to_workspace as add_to_workspace
 
 _HOMES = {
+    "AccumulatedEffect": "explain.results",
     "Axis": "explain.axis",
     "By": "explain.results",
     "Case": "explain.results",
     "Condition": "data.subgroups",
     "Dataset": "data.preparation",
+    "Drivers": "explain.results",
     "Effect": "explain.results",
     "Explainer": "explain.explainer",
     "Feature": "data.schema",
@@ -60,17 +69,22 @@ _HOMES = {
     "InputError": "errors",
     "Level": "data.levels",
     "LevelImportance": "explain.results",
+    "Measure": "explain.measure",
     "Model": "models.model",
     "Overlay": "plots",
     "Part": "explain.study",
     "PartialDependence": "explain.results",
     "Rows": "explain.rows",
+    "Scale": "explain.measure",
+    "Segments": "explain.results",
+    "Standouts": "explain.results",
     "Study": "explain.study",
     "Subgroup": "data.subgroups",
     "Weighting": "explain.results",
     "accuracy": "models.accuracy",
     "add_to_workspace": "workspace.sharing",
     "adopt": "models.adoption",
+    "backtest": "models.backtest",
     "check_direction": "diagnose.findings",
     "check_model": "diagnose.findings",
     "compare": "diagnose.comparison",

@@ -60,7 +60,7 @@ class Study:
     def data(self) -> Dataset:
         """The rows as `prepare` gives them, under the model's schema, for training on again."""
         schema = self.model.schema
-        split = self.split or Split.of(self.is_test, self.frame, schema.target)
+        split = self.split or Split.of(self.is_test, self.frame, schema)
         setup = self.setup or Setup(schema.target.name, schema.target.task)
         return Dataset(self.frame, split, schema, setup, list(self.notes))
 
