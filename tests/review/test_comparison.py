@@ -187,3 +187,21 @@ def test_models_that_cannot_be_compared_are_refused_with_the_reason():
     for pairs, reason in refusals:
         with pytest.raises(ec.InputError, match=reason):
             compared(*pairs)
+
+
+def test_rates_are_compared_by_their_exposure_and_not_with_totals():
+    frame = simulate(0, rows=2_000)
+    random = np.random.default_rng(0)
+    frame["years"] = random.uniform(0.1, 1, len(frame))
+    frame["y"] = random.poisson(np.exp(frame.y / 2) * frame.years)
+    data = ec.prepare(frame, "y", task="regression", exposure="years")
+    models = {str(trees): ec.train(data, n_estimators=trees) for trees in (5, 40)}
+    board = ec.compare(models, data).accuracy()
+    errors = data.test.y / data.test.years - models["40"].predict(data.test)
+    assert board.table["MAE"]["40"] == pytest.approx(
+        np.average(errors.abs(), weights=data.test.years)
+    )
+    assert board.headline == "Gini"
+    total = ec.train(ec.prepare(frame, "y", task="regression", inactive=["years"]), n_estimators=5)
+    with pytest.raises(ec.InputError, match="a total, not a rate"):
+        ec.compare({"rate": models["5"], "total": total}, data)

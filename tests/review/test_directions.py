@@ -20,7 +20,7 @@ def test_stretches_are_where_isotonic_regression_moves_the_curve(seed):
     random = np.random.default_rng(seed)
     values, counts = random.normal(0.3, 1, 30).cumsum(), random.integers(1, 100, 30)
     fitted = IsotonicRegression().fit_transform(np.arange(30), values, sample_weight=counts)
-    stretches = violations_of_rising(values, counts)
+    stretches = violations_of_rising(values, counts, counts)
 
     cells = sorted(cell for one in stretches for cell in range(one.first, one.last + 1))
     assert cells == np.flatnonzero(~np.isclose(fitted, values)).tolist()

@@ -1,5 +1,7 @@
 """Each planted fault is found, and a sound model raises next to nothing."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -193,9 +195,10 @@ def test_a_far_code_is_a_jump_although_the_curve_rises_towards_it():
     frame = simulate(0, fault=lambda frame: frame.age / 30)
     frame.loc[frame.index[-54:], "age"] = 999
     frame.loc[frame.index[-54:], "y"] += 6
-    explainer, _ = trained(frame)
-    (finding,) = [one for one in ec.check_model(explainer) if one.features == ("age",)]
-    assert finding.kind == "edge" and "999" in finding.text and finding.full_range
+    for special, kind in (([], "edge"), ([999], "few rows")):
+        explainer, _ = trained(frame, setup={"special": {"age": special}})
+        (finding,) = [one for one in ec.check_model(explainer) if one.features == ("age",)]
+        assert finding.kind == kind and "999" in finding.text
 
 
 def test_an_average_that_class_weights_have_moved_is_found():
@@ -216,3 +219,36 @@ def test_counts_predicted_below_zero_are_found():
     assert finding.row_count == (explainer.model.predict(data.train) < 0).sum() > 0
     sound, _ = trained(frame, setup={"task": "regression"}, objective="poisson")
     assert not of_kind(ec.check_model(sound), "impossible")
+
+
+@pytest.mark.parametrize("kind", ["zigzag", "reversal"])
+def test_whole_number_weights_find_what_repeated_rows_do(kind):
+    explainer, data = trained(simulate(0, fault=FAULTS[kind][1]))
+    rows = data.train.assign(w=1 + (data.train.age < 30) + 2 * (data.train.usage < 0.5))
+    weighted = ec.Explainer(explainer.model, rows, weight="w")
+    repeated = ec.Explainer(explainer.model, rows.loc[rows.index.repeat(rows.w)])
+    ours, theirs = (of_kind(ec.check_model(each), kind)[0] for each in (weighted, repeated))
+    assert ours.score == pytest.approx(theirs.score, rel=1e-9)
+    assert ours.score != pytest.approx(of_kind(ec.check_model(explainer), kind)[0].score, rel=0.01)
+
+
+def test_a_special_code_is_no_part_of_a_direction():
+    frame = simulate(0)
+    frame.loc[frame.index[:500], "usage"] = -9
+    frame.loc[frame.index[:500], "y"] += 5
+    explainer, _ = trained(frame, setup={"special": {"usage": [-9]}}, monotone={"usage": 1})
+    assert ec.check_direction(explainer, "usage", 1).finding is None
+    assert not [one for one in ec.check_model(explainer) if one.features == ("usage",)]
+
+
+def test_a_model_that_fails_on_later_rows_is_found():
+    frame = simulate(0, rows=2_000)
+    frame["day"] = pd.date_range("2020-01-01", periods=len(frame), freq="6h")
+    drifting = frame.assign(y=frame.y + 2 * frame.tenure * (frame.index > 1_700))
+    for rows, expected in ((frame, 0), (drifting, 1)):
+        explainer, data = trained(rows, setup={"inactive": ["day"]})
+        later = ec.backtest(explainer.model, data, "day")
+        accuracy = replace(ec.accuracy(explainer.model, data), later=later)
+        found = of_kind(ec.check_model(explainer, accuracy=accuracy), "later")
+        assert len(found) == expected
+    assert f"but {round(later.table['R2']['later'], 2)} when" in found[0].text

@@ -8,7 +8,7 @@ from dash import html
 from components.framework.parts import Content
 from components.framework.view import View
 from components.pages.compare.lineup import Lineup
-from components.pages.review.retraining import directions_text, kept_directions
+from components.pages.review.retraining import directions_text
 from components.theme import attributes
 from components.widgets.grid import cell_text
 from components.widgets.layout import stack, table
@@ -17,7 +17,8 @@ from explain_core.diagnose.comparison import Disagreement, Scoreboard
 from explain_core.explain.wording import Reading
 from explain_core.models.libraries import ADAPTERS
 from explain_core.models.metrics import METRICS, Metric
-from explain_core.plots.style import SERIES
+from explain_core.models.origins import unedited
+from explain_core.plots import SERIES
 from explain_core.text.numbers import number_text
 from explain_core.text.words import counted
 
@@ -34,16 +35,16 @@ def model_tiles(view: View, lineup: Lineup) -> Content:
         labels = {feature.name: feature.label for feature in model.schema.features}
         facts = [
             ADAPTERS[info.library].title,
-            counted(model.trees, "tree"),
+            *[counted(model.trees, "tree")] * (unedited(model.origin).kind != "simplified"),
             model.origin.description,
             counted(len(labels), "feature"),
         ]
-        directions = directions_text(kept_directions(info), labels)
+        directions = directions_text(dict(model.origin.directions), labels)
         rule = f"Can only {directions}" if directions else "No direction is enforced"
         lines = [
             html.Strong(name, title=info.name),
             html.P(" · ".join(facts), className="quiet"),
-            html.P(rule, className="quiet") if model.settings else None,
+            html.P(rule, className="quiet") if model.origin.kind != "adopted" else None,
         ]
         tiles.append(html.Li(lines, style={"--series": colour}))
     return html.Ul(tiles, className="contenders")

@@ -8,7 +8,6 @@ from components.framework.parts import Content, part
 from components.framework.view import View, cached
 from components.pages.compare.comparison_tables import gap_table, model_tiles, score_table
 from components.pages.compare.lineup import KEY, Lineup, objection, partners
-from components.pages.review.retraining import kept_directions
 from components.theme import attributes
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
@@ -150,7 +149,7 @@ def _importance(view: View) -> Content:
 @cached
 def _ranking(view: View, lineup: Lineup) -> list[Ranked]:
     """Features whose enforced direction differs come first, and the rest by importance."""
-    kept = [kept_directions(info) for info in lineup.infos(view).values()]
+    kept = [view.workspace.open(one).model.origin.directions for one in lineup.ids]
     lines: dict[str, Ranked] = {}
     for importance in _importances(view, lineup).values():
         for term, share in zip(importance.terms, importance.shares.tolist(), strict=True):

@@ -104,21 +104,10 @@ def _causes(
     moves = []
     for name, each in studies.items():
         rows = each.rows.take(positions[name])
-        parts = each.explainer().contributions(rows, centered=True, output=output)
-        values = parts.values.reindex(columns=list(features), fill_value=0.0).to_numpy()
-        moves.append(values * _slope(each, parts.baseline, values.sum(axis=1))[:, None])
+        parts = each.explainer().contributions(rows, scale="response", output=output)
+        moves.append(parts.values.reindex(columns=list(features), fill_value=0.0).to_numpy())
     each_row = np.arange(predictions.shape[1])
     highest, lowest = predictions.argmax(axis=0), predictions.argmin(axis=0)
     apart = np.array(moves)[highest, each_row] - np.array(moves)[lowest, each_row]
     in_order = list(features.values())
     return tuple(in_order[position] for position in apart.argmax(axis=1))
-
-
-def _slope(study: Study, baseline: float, rises: np.ndarray) -> np.ndarray:
-    """What turns raw contributions into the target's units, as models may differ in their scale."""
-    model = study.model
-    if model.schema.target.classes and model.link.name in ("logistic", "softmax"):
-        return np.full(len(rises), model.link.factor)
-    rises = np.where(np.abs(rises) > 1e-6, rises, 1e-6)
-    ends = model.respond(np.append(baseline + rises, baseline)[None])[0]
-    return (ends[:-1] - ends[-1]) / rises

@@ -114,7 +114,7 @@ class Comparison:
         model = self._first.model
         position = output_position(model, output)
         predictions = np.array([self._predict(name)[position] for name in self.studies])
-        measure = Measure.of(model.schema.target, model.link, "response", position)
+        measure = Measure.for_model(model, "response", position)
         return widest_gaps(
             self.studies, self._positions, predictions, measure, self._class(output), top
         )

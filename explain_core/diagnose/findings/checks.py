@@ -79,7 +79,7 @@ def _scan(explainer: Explainer) -> _Scan:
     if unlisted:
         skipped.append(f"Up to {counted(unlisted, 'smaller finding')} went unlisted.")
     target = explainer.model.schema.target.name
-    if target and target in explainer.reference.sample(1).frame:
+    if target and target in explainer.reference.columns:
         findings += leaks(explainer, outlines)
         findings += wrong_average(explainer.reference) + impossible_predictions(explainer.reference)
     else:

@@ -27,6 +27,7 @@ from explain_core.diagnose.findings.violations import (
     violations_of_rising,
 )
 from explain_core.errors import InputError
+from explain_core.explain.axis import few_rows
 from explain_core.explain.choices import output_position
 from explain_core.explain.explainer import Explainer
 from explain_core.explain.wording import Reading
@@ -105,7 +106,9 @@ class _Expectation:
         self._axis, self._label = curve.axes[0], curve.axes[0].feature.label
         self._thresholds = Thresholds.of(explainer.reference)
         # Turned so that it should rise.
-        self._values = direction * curve.average[:-1] / self._thresholds.response[position]
+        self._values = (
+            direction * curve.average[: self._axis.ordinary] / self._thresholds.response[position]
+        )
         self._expected, self._opposite = ("rise", "fall")[::direction]
         title = f"{self._label} goes against {voice.expectation}"
         self._finding = partial(
@@ -119,8 +122,10 @@ class _Expectation:
         )
 
     def check(self) -> DirectionCheck:
-        curve, total = self._curve, self._curve.row_count
-        violations = violations_of_rising(self._values, curve.counts[:-1])
+        curve, total, ordinary = self._curve, self._curve.row_count, self._axis.ordinary
+        violations = violations_of_rising(
+            self._values, curve.counts[:ordinary], curve.masses[:ordinary]
+        )
         large = [
             violation
             for violation in violations
@@ -159,7 +164,7 @@ class _Expectation:
             f"{move_text(curve, curve.average[start], curve.average[end])}. The curve goes the "
             f"wrong way in {where}, touching {rows_text(rows, curve.row_count)}."
         )
-        distance = math.sqrt(sum(violation.distance for violation in violations) / curve.row_count)
+        distance = math.sqrt(sum(violation.distance for violation in violations) / curve.mass)
         return self._finding(
             text,
             score=least_score + _WEIGHT * distance,
@@ -170,7 +175,7 @@ class _Expectation:
 
     def _example(self, violation: Violation) -> tuple[int, int]:
         """A stretch's largest fall, clear of the outermost few rows if it shows well without."""
-        counts, few = self._curve.counts[:-1], self._thresholds.few
+        counts, few = self._curve.counts[: self._axis.ordinary], few_rows(self._curve.row_count)
         cells = np.arange(violation.first, violation.last + 1)
         inside = (np.cumsum(counts) >= few) & (np.cumsum(counts[::-1])[::-1] >= few)
         if inside[cells].any():

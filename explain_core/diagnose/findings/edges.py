@@ -46,7 +46,7 @@ def edge_jumps(outline: Outline) -> Iterator[Suspicion]:
         ]
         size, beyond, gap = max(jumps, key=lambda jump: jump[0], default=(0.0, 0, 0))
         if size >= _LEAST_JUMP:
-            score = outline.score(size, counts[:beyond].sum())
+            score = outline.score(size, cells[:beyond])
             words = partial(_in_words, outline, end, cells[:beyond], cells[beyond + gap], score)
             yield Suspicion(("edge", axis.feature.name, end), score, words)
 
@@ -89,7 +89,7 @@ def _in_words(
     before, after = curve.average[inner], curve.average[outer[-1]]
     if not outline.is_noticeable(abs(after - before)):
         return None
-    run = (0, int(outer[-1])) if end == "low" else (int(outer[-1]), len(axis) - 2)
+    run = (0, int(outer[-1])) if end == "low" else (int(outer[-1]), axis.ordinary - 1)
     rows, label = int(outline.counts[outer].sum()), axis.feature.label
     return Finding(
         "edge",

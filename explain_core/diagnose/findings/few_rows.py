@@ -37,19 +37,19 @@ def thin_effects(outline: Outline) -> Iterator[Suspicion]:
         spots += _spikes(outline)
     if spots:
         spots.sort(key=lambda spot: -spot.size)
-        scores = [outline.score(spot.size, outline.counts[spot.cells].sum()) for spot in spots]
+        scores = [outline.score(spot.size, spot.cells) for spot in spots]
         score = float(np.linalg.norm(scores))
         words = partial(_in_words, outline, spots, score)
         yield Suspicion(("few rows", outline.axis.feature.name), score, words)
 
 
 def _lone_cells(outline: Outline) -> list[_Spot]:
-    """Rare cells that have no neighbours: levels, the two values of a flag, and missing."""
+    """Rare cells that have no neighbours: levels, the two values of a flag, codes and missing."""
     axis, counts = outline.axis, outline.counts
-    is_flag = len(axis) <= 3 and np.array_equal(axis.lows, axis.highs)  # type: ignore[arg-type]
-    alone = np.arange(len(axis)) >= (0 if axis.feature.categorical or is_flag else len(axis) - 1)
+    is_flag = axis.ordinary <= 2 and np.array_equal(axis.lows, axis.highs)  # type: ignore[arg-type]
+    alone = np.arange(len(axis)) >= (0 if axis.feature.categorical or is_flag else axis.ordinary)
     sizes = np.abs(outline.values)
-    thin = alone & (counts > 0) & (counts < outline.few) & (sizes >= _LEAST_EFFECT)
+    thin = alone & (outline.masses > 0) & (counts < outline.few) & (sizes >= _LEAST_EFFECT)
     return [_Spot(sizes[cell], np.array([cell]), np.zeros(0, int)) for cell in np.flatnonzero(thin)]
 
 
@@ -83,7 +83,7 @@ def _in_words(outline: Outline, spots: list[_Spot], score: float) -> Finding | N
     def level(cells: np.ndarray) -> float:
         if not cells.size:
             return curve.baseline
-        return float(np.average(curve.average[cells], weights=counts[cells]))
+        return float(np.average(curve.average[cells], weights=outline.masses[cells]))
 
     spots = [s for s in spots if outline.is_noticeable(abs(level(s.cells) - level(s.around)))]
     if not spots:

@@ -18,7 +18,7 @@ def leaks(explainer: Explainer, outlines: list[Outline]) -> list[Finding]:
     schema, spreads = explainer.model.schema, dict.fromkeys(explainer.model.features, 0.0)
     for outline in outlines:
         name = outline.axis.feature.name
-        spread = np.sqrt(np.average(outline.values**2, weights=outline.counts))
+        spread = np.sqrt(np.average(outline.values**2, weights=outline.masses))
         spreads[name] = max(spreads[name], float(spread))
     frame = explainer.reference.sample(_SAMPLE_CELLS // len(schema.features)).frame
     columns = dict.fromkeys(feature.column for feature in schema.features)

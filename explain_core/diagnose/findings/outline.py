@@ -10,7 +10,7 @@ import numpy as np
 from explain_core.data.levels import Level
 from explain_core.diagnose.findings.finding import Finding, Run
 from explain_core.diagnose.findings.thresholds import Thresholds, against_the_rest
-from explain_core.explain.axis import Axis
+from explain_core.explain.axis import Axis, few_rows
 from explain_core.explain.explainer import Explainer
 from explain_core.explain.results import PartialDependence
 from explain_core.explain.wording import Reading, cell_text
@@ -43,6 +43,7 @@ class Outline:
     axis: Axis
     values: np.ndarray
     counts: np.ndarray
+    masses: np.ndarray
     position: int  # of the output
 
     @property
@@ -58,12 +59,12 @@ class Outline:
     @property
     def few(self) -> float:
         """Fewer rows than this are too few to trust."""
-        return Thresholds.of(self.explainer.reference).few
+        return few_rows(self.total)
 
     @property
     def filled(self) -> np.ndarray:
-        """The cells that hold rows, in order, without the missing one."""
-        return np.flatnonzero(self.counts[:-1])
+        """The cells that hold rows, in order, without special codes and missing."""
+        return np.flatnonzero(self.masses[: self.axis.ordinary])
 
     @property
     def shown(self) -> PartialDependence:
@@ -75,14 +76,15 @@ class Outline:
         unit = Thresholds.of(self.explainer.reference).response[self.position]
         return change >= _NOTICEABLE * unit
 
-    def score(self, size: float, rows: float) -> float:
-        """A fault's size, weighed by the rows that it touches."""
-        share = max(rows / self.total, _LEAST_SHARE * min(rows / _HANDFUL, 1))
+    def score(self, size: float, cells: np.ndarray) -> float:
+        """A fault's size, weighed by the rows in the cells that it touches."""
+        least = _LEAST_SHARE * min(self.counts[cells].sum() / _HANDFUL, 1)
+        share = max(self.masses[cells].sum() / self.masses.sum(), least)
         return float(size * math.sqrt(share))
 
     def mean(self, cells: np.ndarray) -> float:
         """The curve's mean over the rows of some cells."""
-        return float(np.average(self.values[cells], weights=self.counts[cells]))
+        return float(np.average(self.values[cells], weights=self.masses[cells]))
 
     def next_rows(self, cells: np.ndarray, rows: float) -> np.ndarray:
         """As many of these cells, from the first on, as it takes to hold so many rows."""
@@ -106,7 +108,7 @@ def outlines_of(explainer: Explainer) -> Iterator[Outline]:
         raw = np.array([[*curves[name].average, curves[name].baseline] for curves in by_output])
         for position, values in enumerate(against_the_rest(raw, explainer.model.link)):
             scaled = (values[:-1] - values[-1]) / units[position]
-            yield Outline(explainer, first.axes[0], scaled, first.counts, position)
+            yield Outline(explainer, first.axes[0], scaled, first.counts, first.masses, position)
 
 
 def response_curve(explainer: Explainer, name: str, output: Level | None) -> PartialDependence:
@@ -136,6 +138,8 @@ def rows_text(rows: float, total: int) -> str:
 def value_text(axis: Axis, value: float, *, with_unit: bool = True) -> str:
     """A number on an axis, with digits enough to place it within the feature's range."""
     assert axis.histogram is not None
+    if name := axis.feature.name_of(value):
+        return name
     if abs(value) > _INFINITE:
         return "infinity" if value > 0 else "minus infinity"
     low, high = map(float, axis.histogram.usual)
@@ -147,10 +151,10 @@ def value_text(axis: Axis, value: float, *, with_unit: bool = True) -> str:
 
 def run_text(axis: Axis, first: int, last: int) -> str:
     """Neighbouring cells, such as "30 to 45 years" or "60 years or more"."""
-    if axis.lows is None or axis.highs is None or first == len(axis) - 1:
+    if axis.lows is None or axis.highs is None or first >= axis.ordinary:
         return cell_text(axis, first)
     low, high = value_text(axis, axis.lows[first]), value_text(axis, axis.highs[last])
-    at_bottom, at_top = first == 0, last == len(axis) - 2
+    at_bottom, at_top = first == 0, last == axis.ordinary - 1
     if low == high:
         return low
     if at_bottom != at_top:
@@ -160,7 +164,7 @@ def run_text(axis: Axis, first: int, last: int) -> str:
 
 def lies_outside(axis: Axis, run: Run) -> bool:
     """Whether a chart could leave these cells out, unless asked for the full range."""
-    if run[0] == len(axis) - 1:
+    if run[0] >= axis.ordinary:
         return False
     if axis.histogram is None or axis.lows is None or axis.highs is None:
         return True

@@ -26,7 +26,7 @@ def wrong_average(rows: RowSet) -> list[Finding]:
     biases[gaps <= _STANDARD_ERRORS * np.sqrt(squares)] = 0
     if biases[output := int(biases.argmax())] < _LEAST_BIAS:
         return []
-    reading = Reading(Measure.of(target, model.link, "response", output))
+    reading = Reading(Measure.for_model(model, "response", output))
     ours, theirs = reading.texts(predicted[output] / mass, actual[output] / mass)
     way = "high" if predicted[output] > actual[output] else "low"
     return [
@@ -55,7 +55,7 @@ def impossible_predictions(rows: RowSet) -> list[Finding]:
     below, above = map(int, rows.total(partial(_count_outside, 1 if is_share else np.inf))[0])
     if (share := (below + above) / len(rows)) < _LEAST_IMPOSSIBLE:
         return []
-    reading = Reading(Measure.of(target, rows.model.link, "response", 0))
+    reading = Reading(Measure.for_model(rows.model, "response", 0))
     if above:
         bounds, beyond = "always between 0 and 1", "outside that range"
     else:

@@ -22,7 +22,7 @@ from explain_core.engine.tables import EffectTable
 from explain_core.explain import dependence
 from explain_core.explain.axis import Axis, axis_of
 from explain_core.explain.explainer import Explainer
-from explain_core.explain.grid import Grid, count_on
+from explain_core.explain.grid import Grid, count_on, mass_on
 from explain_core.explain.rows import Rows, Sums
 from explain_core.models.model import Model
 
@@ -40,7 +40,7 @@ class _Turned(NamedTuple):
     own: Grid
     partner: Grid
     cells: np.ndarray
-    counts: np.ndarray  # own cells × partner cells
+    masses: np.ndarray  # own cells × partner cells
     score: float
 
 
@@ -59,16 +59,16 @@ def reversals(explainer: Explainer, outlines: list[Outline]) -> Iterator[Suspici
             ]
             pairs = _on_grids(tables, grids, explainer.model) / units[:, None, None]
             # Only combinations that really occur count. Cheap weights first spare most passes.
-            unrelated = np.outer(*(count_on([grid], reference) for grid in grids)) / len(reference)
+            unrelated = np.outer(*(mass_on([grid], reference) for grid in grids)) / reference.mass
             for outline, pair in zip(by_feature[names[own]], pairs, strict=True):
-                main = outline.values[grids[0].cells]
+                main = outline.values[outline.axis.places[grids[0].cells]]
                 if not _turned(grids, main, pair, unrelated, _LEAST_SPREAD / 2).cells.size:
                     continue
-                counts = reference.remember(
-                    ("pair counts", own, partner), partial(count_on, grids, reference)
+                masses = reference.remember(
+                    ("pair masses", own, partner), partial(mass_on, grids, reference)
                 )
-                found = _turned(grids, main, pair, counts, _LEAST_SPREAD)
-                share = counts[:, found.cells].sum() / len(reference)
+                found = _turned(grids, main, pair, masses, _LEAST_SPREAD)
+                share = masses[:, found.cells].sum() / reference.mass
                 if share >= _LEAST_SHARE and found.score >= _LEAST_SCORE:
                     key = "reversal", *(names[j] for j in features)
                     yield Suspicion(key, found.score, partial(_in_words, outline, found))
@@ -103,27 +103,28 @@ def _on_grids(tables: dict[int, EffectTable], grids: list[Grid], model: Model) -
 
 
 def _turned(
-    grids: list[Grid], main: np.ndarray, pair: np.ndarray, counts: np.ndarray, least: float
+    grids: list[Grid], main: np.ndarray, pair: np.ndarray, masses: np.ndarray, least: float
 ) -> _Turned:
     """Where main effect plus pair, regressed on the main effect, has a clearly negative slope."""
-    rows = counts.sum(axis=0)
-    shares = counts / np.where(rows > 0, rows, 1)
+    rows = masses.sum(axis=0)
+    shares = masses / np.where(rows > 0, rows, 1)
     centred = main[:, None] - main @ shares
     spread = np.sqrt((shares * centred**2).sum(axis=0))
     against = -(shares * centred * (centred + pair)).sum(axis=0) / np.maximum(spread, least)
     cells = np.flatnonzero((spread >= least) & (against >= least))
     # These rows miss the main effect as well as going against it, so the move counts twice.
     score = 2 * float(np.sqrt(rows[cells] @ against[cells] ** 2 / rows.sum()))
-    return _Turned(grids[0], grids[1], cells, counts, score)
+    return _Turned(grids[0], grids[1], cells, masses, score)
 
 
 def _in_words(outline: Outline, found: _Turned) -> Finding | None:
     """Told by one move of the feature: for all rows, and for those in the turned cells."""
     reference, curve, axis = outline.explainer.reference, outline.shown, outline.axis
-    counts = found.counts[:, found.cells].sum(axis=1)
+    masses = found.masses[:, found.cells].sum(axis=1)
+    places = axis.places[found.own.cells]
     (sums,) = reference.total(partial(_curve_sums, found, outline.position))
-    overall, turned = curve.average[found.own.cells], sums / counts.sum()
-    start, end = _clearest_move(overall, turned, counts)
+    overall, turned = curve.average[places], sums / masses.sum()
+    start, end = _clearest_move(overall, turned, masses)
     if not outline.is_noticeable(min(overall[end] - overall[start], turned[start] - turned[end])):
         return None
     if not axis.feature.categorical:
@@ -132,8 +133,9 @@ def _in_words(outline: Outline, found: _Turned) -> Finding | None:
     where = [run_text(partner, *run) for run in _runs(found, partner.feature.categorical)]
     if len(where) > _MOST_NAMED:
         where[_MOST_NAMED - 1 :] = [f"one of {len(where) - _MOST_NAMED + 1} others"]
-    label, other, rows = axis.feature.label, partner.feature.label, int(counts.sum())
-    before, after = (_point_text(axis, found.own.cells[point]) for point in (start, end))
+    label, other = axis.feature.label, partner.feature.label
+    rows = int(count_on([found.partner], reference)[found.cells].sum())
+    before, after = (_point_text(axis, places[point]) for point in (start, end))
     return Finding(
         "reversal",
         f"{other} reverses the effect of {label}",
@@ -151,38 +153,38 @@ def _in_words(outline: Outline, found: _Turned) -> Finding | None:
 
 
 def _curve_sums(found: _Turned, position: int, rows: Rows) -> Sums:
-    """The feature's partial dependence over the rows in the turned cells, times their number."""
+    """The feature's partial dependence over the rows in the turned cells, times their mass."""
     places = found.partner.groups[rows.cells_of(found.partner.feature)]
     chosen = rows.where(np.isin(places, found.cells))
-    if not len(chosen):
+    if not chosen.mass:
         return (np.zeros(len(found.own.cells)),)
     whole = Grid.whole(rows.model.ensemble.cells, found.own.feature)
     average, _ = dependence.average([whole], chosen, position, linked=True)
-    return (average[found.own.cells] * len(chosen),)
+    return (average[found.own.cells] * chosen.mass,)
 
 
-def _clearest_move(overall: np.ndarray, turned: np.ndarray, counts: np.ndarray) -> tuple[int, int]:
+def _clearest_move(overall: np.ndarray, turned: np.ndarray, masses: np.ndarray) -> tuple[int, int]:
     """The two points between which the overall curve rises and the turned one falls most."""
     opposed = np.minimum(overall - overall[:, None], turned[:, None] - turned)
     # An example should be one that many rows bear out.
-    trust = np.minimum(counts / counts[counts > 0].mean(), 1)
+    trust = np.minimum(masses / masses[masses > 0].mean(), 1)
     start, end = np.unravel_index((opposed * np.outer(trust, trust)).argmax(), opposed.shape)
     return int(start), int(end)
 
 
 def _runs(found: _Turned, has_levels: bool) -> list[Run]:
     """The turned cells, with neighbouring numbers joined, the fullest first."""
-    rows = found.counts.sum(axis=0)
-    # Cells without rows do not part a run, and missing is never part of one.
+    rows = found.masses.sum(axis=0)
+    # Cells without rows do not part a run, and a code or missing is never part of one.
     rank = np.cumsum(rows > 0)[found.cells]
-    parted = has_levels | (np.diff(rank) > 1) | (found.cells[1:] == len(rows) - 1)
+    parted = has_levels | (np.diff(rank) > 1) | (found.cells[1:] >= found.partner.ordinary)
     runs = np.split(found.cells, np.flatnonzero(parted) + 1)
     return [(int(run[0]), int(run[-1])) for run in sorted(runs, key=lambda run: -rows[run].sum())]
 
 
 def _point_text(axis: Axis, cell: int) -> str:
     """One value inside a cell."""
-    if axis.lows is None or axis.highs is None or cell == len(axis) - 1:
+    if axis.lows is None or axis.highs is None or cell >= axis.ordinary:
         return run_text(axis, cell, cell)
     # The outer cells may stretch far beyond where their rows are.
     return value_text(axis, axis.highs[cell] if cell == 0 else axis.lows[cell])

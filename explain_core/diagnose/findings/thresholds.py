@@ -1,4 +1,4 @@
-"""What counts as large, and what as few, for one model."""
+"""What counts as large for one model."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,6 @@ class Thresholds:
 
     raw: np.ndarray  # for a multiclass model, in the log-odds of one class against the rest
     response: np.ndarray
-    few: float  # fewer rows than this are too few to trust
 
     @classmethod
     def of(cls, reference: RowSet) -> "Thresholds":
@@ -31,13 +30,13 @@ class Thresholds:
     @classmethod
     def _measure(cls, reference: RowSet) -> "Thresholds":
         sample = reference.sample(_SAMPLE_ROWS)
-        spread = against_the_rest(sample.raw, sample.model.link).std(axis=1)
+        spread = _spread(sample, against_the_rest(sample.raw, sample.model.link))
         raw = np.maximum(spread, _least_spread(sample))
-        response = sample.response().std(axis=1)
+        response = _spread(sample, sample.response())
         response *= np.divide(raw, spread, out=np.ones_like(raw), where=spread > 0)
         # A model that predicts one number has no size at all, and so no findings.
         raw, response = (np.where(each > 0, each, np.inf) for each in (raw, response))
-        return cls(raw, response, min(100, 0.02 * len(reference)))
+        return cls(raw, response)
 
 
 def against_the_rest(raw: np.ndarray, link: Link) -> np.ndarray:
@@ -46,6 +45,12 @@ def against_the_rest(raw: np.ndarray, link: Link) -> np.ndarray:
         return raw
     rests = [np.logaddexp.reduce(np.delete(raw, own, axis=0)) for own in range(len(raw))]
     return raw - np.array(rests)
+
+
+def _spread(rows: Rows, values: np.ndarray) -> np.ndarray:
+    """The weighted standard deviation of each output."""
+    values = values - values[:, :1]  # so that equal predictions give exactly zero
+    return np.sqrt(rows.mean((values - rows.mean(values)[:, None]) ** 2))
 
 
 def _least_spread(sample: Rows) -> float:

@@ -27,14 +27,15 @@ def zigzags(outline: Outline) -> Iterator[Suspicion]:
     cells = outline.filled
     if outline.axis.feature.categorical or len(cells) < _FEWEST_TURNS + 2:
         return
-    values, counts = outline.values[cells], outline.counts[cells]
+    values, masses = outline.values[cells], outline.masses[cells]
     turns = _turns(values, max(_LEAST_SWING, _LEAST_SHARE_OF_RANGE * np.ptp(values)))
-    place = (np.cumsum(counts) - counts / 2) / counts.sum()
+    place = (np.cumsum(masses) - masses / 2) / masses.sum()
     for series in np.split(turns, np.flatnonzero(np.diff(place[turns]) > _WIDEST_TOOTH) + 1):
         if len(series) < _FEWEST_TURNS:
             continue
-        rows = int(counts[series[0] : series[-1] + 1].sum())
-        score = outline.score(np.abs(np.diff(values[series])).mean(), rows)
+        touched = cells[series[0] : series[-1] + 1]
+        rows = int(outline.counts[touched].sum())
+        score = outline.score(np.abs(np.diff(values[series])).mean(), touched)
         words = partial(_in_words, outline, cells[series], rows, score)
         yield Suspicion(("zigzag", outline.axis.feature.name), score, words)
 

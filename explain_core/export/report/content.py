@@ -15,8 +15,7 @@ from explain_core.explain.results import Weighting
 from explain_core.explain.study import Study
 from explain_core.export.sign_off import SignOff
 from explain_core.models.model import Model
-from explain_core.plots import describe, figure, how_to_read
-from explain_core.plots.style import Spec
+from explain_core.plots import Spec, describe, figure, how_to_read
 
 MOST_CASES = 20
 

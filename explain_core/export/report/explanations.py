@@ -9,8 +9,7 @@ from explain_core.explain.results import Importance, Term
 from explain_core.export.progress import Progress
 from explain_core.export.report.content import Chart, Report, TextTable
 from explain_core.export.report.facts import DIRECTIONS
-from explain_core.plots import accuracy_views, describe
-from explain_core.plots.sentences import order_sentence
+from explain_core.plots import accuracy_views, describe, order_sentence
 from explain_core.text.numbers import percent
 
 # How many charts a report has room for. The classes of a model share it.

@@ -14,13 +14,14 @@ from explain_core.export.report.content import Report, TextTable
 from explain_core.export.sign_off import Event, SignOff
 from explain_core.models.libraries import ADAPTERS
 from explain_core.models.origins import Simplified, Trained, unedited
+from explain_core.models.ranking import weighted_quantiles
 from explain_core.models.settings import TrainingSettings
-from explain_core.plots.scores import score_lines
+from explain_core.plots import score_lines
 from explain_core.text.numbers import number, number_text, percent
 from explain_core.text.words import counted, listed, quoted
 
 DIRECTIONS = {1: "rise", -1: "fall"}
-_BANDS, _FEWEST_ROWS_PER_BAND = 10, 10
+_FEWEST_ROWS_FOR_BANDS = 100
 _MOST_NAMED = 40
 # The packages that a library may be installed as, besides scikit-learn, which is always listed.
 _PACKAGES = {"xgboost": ("xgboost", "xgboost-cpu"), "sklearn": ()}
@@ -66,7 +67,7 @@ def _outcomes(report: Report) -> str:
     average = f"average {number(float(known.mean(known.outcomes)))}"
     if schema.exposure:
         return f"{average} per unit of {schema.exposure}"
-    (median,) = weighted_quantiles(known.outcomes, known.weights, [0.5])
+    (median,) = weighted_quantiles(known.outcomes, known.weights, 2).points
     return f"{average}, median {number(median)}"
 
 
@@ -145,6 +146,8 @@ def feature_grid(report: Report) -> TextTable:
         kind = "Category" if feature.categorical else "Number"
         if feature.scaler.method != "none":
             kind += f", {feature.scaler.method} scaling"
+        if feature.special:
+            kind += f", with the codes {listed([number(code, 15) for code in feature.special])}"
         name = feature.label + (f" ({feature.name})" if feature.label != feature.name else "")
         values = _usual_values(feature, counts, rows.column(position))
         lines.append([name, kind, values, percent(missing) if missing else "none"])
@@ -156,7 +159,7 @@ def _usual_values(feature: Feature, counts: np.ndarray, values: np.ndarray) -> s
         commonest = counts[: len(feature.levels)].argmax()
         share = percent(counts[commonest] / counts.sum())
         return f"{counted(len(feature.levels), 'level')}; {share} are “{feature.levels[commonest]}”"
-    if not (finite := values[np.isfinite(values)]).size:
+    if not (finite := values[np.isfinite(values) & ~np.isin(values, feature.special)]).size:
         return "–"
     points = np.quantile(finite, [0.05, 0.5, 0.95], method="nearest")
     among = (finite.min(), finite.max())
@@ -175,27 +178,20 @@ def score_grid(scores: pd.DataFrame) -> TextTable:
 
 def band_grid(report: Report) -> TextTable | None:
     """Average prediction and outcome in tenths of the rows that the accuracy was measured on."""
-    model, rows, reference = report.model, report.study.rows, report.explainer.rows()
-    if report.study.accuracy is None or model.outputs > 1:
+    accuracy = report.study.accuracy
+    if accuracy is None or len(accuracy.calibration) != 1:
         return None
-    chosen = np.isfinite(rows.outcomes)
-    if report.study.accuracy.part == "test":
-        chosen[reference.positions] = False
-    predicted, actual = rows.response()[0][chosen], rows.outcomes[chosen]
-    if len(actual) < _BANDS * _FEWEST_ROWS_PER_BAND:
+    (bands,), reading = (
+        accuracy.calibration,
+        Reading(Measure.for_model(report.model, "response", 0)),
+    )
+    if sum(bands.count) < _FEWEST_ROWS_FOR_BANDS:
         return None
-    # Equal predictions share a band, or the order of the file would show as a trend.
-    edges = np.unique(np.quantile(predicted, np.arange(1, _BANDS) / _BANDS))
-    bands = np.searchsorted(edges, predicted)
-    reading = Reading(Measure.of(model.schema.target, model.link, "response", 0))
     lines = [
-        [
-            str(rank),
-            f"{inside.sum():,}",
-            *(reading.text(values[inside].mean(), 3) for values in (predicted, actual)),
-        ]
-        for rank, inside in enumerate((bands == band for band in np.unique(bands)), 1)
-        if inside.sum() >= _FEWEST_ROWS_PER_BAND / 2
+        [str(rank), f"{count:,}", *(reading.text(mean, 3) for mean in means)]
+        for rank, (count, *means) in enumerate(
+            zip(bands.count, bands.predicted, bands.observed, strict=True), 1
+        )
     ]
     return TextTable(["Band", "Rows", "Predicted", "Actual"], lines, numbers=[1, 2, 3])
 

@@ -12,9 +12,17 @@ from explain_core.diagnose.findings.finding import SEVERITY_NAMES
 from explain_core.export.progress import Progress
 from explain_core.export.report import explanations, facts
 from explain_core.export.report.content import Report
-from explain_core.plots.help import WEIGHTINGS
-from explain_core.plots.style import ACCENT, CONFIG, FONT, LOWERS, RAISES
-from explain_core.plots.summary import accuracy_figures, accuracy_sentence, model_sentence
+from explain_core.plots import (
+    ACCENT,
+    CONFIG,
+    FONT,
+    LOWERS,
+    RAISES,
+    WEIGHTINGS,
+    accuracy_figures,
+    accuracy_sentence,
+    model_sentence,
+)
 from explain_core.text.words import counted
 
 
