@@ -52,6 +52,10 @@ if TYPE_CHECKING:
     from explain_core.plots import Overlay as Overlay
     from explain_core.plots import describe as describe
     from explain_core.plots import plot as plot
+    from explain_core.refine import edit as edit
+    from explain_core.refine import simplification_path as simplification_path
+    from explain_core.refine import simplify as simplify
+    from explain_core.refine import with_bands as with_bands
     from explain_core.workspace.sharing import add_to_workspace as add_to_workspace
 
 _HOMES = {
@@ -89,6 +93,7 @@ _HOMES = {
     "check_model": "diagnose.findings",
     "compare": "diagnose.comparison",
     "describe": "plots",
+    "edit": "refine",
     "import_model": "models.adoption",
     "load_example": "data.examples",
     "load_model": "models.saving",
@@ -98,7 +103,10 @@ _HOMES = {
     "score": "export.scoring",
     "score_file": "export.scoring",
     "scorecard_sql": "export.scorecard",
+    "simplification_path": "refine",
+    "simplify": "refine",
     "train": "models.training",
+    "with_bands": "refine",
     "write_report": "export.report",
     "write_scorecard": "export.scorecard",
 }
