@@ -28,6 +28,7 @@ class Bins:
 
     feature: Feature
     edges: tuple[float, ...] = ()
+    whole: bool = False  # whether the numbers that the edges were made for are all whole
     period: str | None = None
 
     @property

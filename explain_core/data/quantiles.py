@@ -65,7 +65,8 @@ def quantiles_of(total: Total, read: Read, parts: int) -> list[Quantiles]:
     wanted = [_buckets_at(tally, at, parts) for tally, (at, _) in zip(coarse, masses, strict=True)]
     fine = total(partial(_list_values, read, wanted))
     return [
-        _quantiles(*own, *at, parts) for *own, at in zip(coarse, wanted, fine, masses, strict=True)
+        _quantiles(tally, buckets, values, *at, parts)
+        for tally, buckets, values, at in zip(coarse, wanted, fine, masses, strict=True)
     ]
 
 

@@ -21,10 +21,11 @@ _PREDICTION = Feature("prediction")
 class Profile:
     """The share of some rows' weight in each decile or level.
 
-    Both lists run over the features, and then over the prediction of each output.
+    The lists run over the features, and then over the prediction of each output.
     """
 
     edges: list[list[float]]  # empty for levels
+    whole: list[bool]  # whether all its numbers were whole
     shares: list[list[float]]
 
     @classmethod
@@ -39,14 +40,16 @@ class Profile:
         """Of rows whose parts have a `frame`, `weights` and `response()`, as `Rows` do."""
         numeric = [Bins(feature) for feature in schema.features if not feature.categorical]
         found = iter(quantiles_of(total, partial(_numbers, numeric), _DECILES))
-        edges = [[] if each.categorical else list(next(found).edges) for each in schema.features]
-        edges += [list(quantiles.edges) for quantiles in found]
-        return cls(edges, [own.tolist() for own in shares_in(_bins(schema, edges), total)])
+        deciles = [*(None if each.categorical else next(found) for each in schema.features), *found]
+        edges = [list(own.edges) if own else [] for own in deciles]
+        whole = [bool(own and own.whole) for own in deciles]
+        shares = shares_in(_bins(schema, edges, whole), total)
+        return cls(edges, whole, [own.tolist() for own in shares])
 
     def bins(self, schema: Schema, outputs: int) -> list[Bins]:
         """The bins that the shares belong to."""
-        if len(self.edges) == len(schema.features) + outputs:
-            bins = _bins(schema, self.edges)
+        if len(self.edges) == len(self.whole) == len(schema.features) + outputs:
+            bins = _bins(schema, self.edges, self.whole)
             if [each.size for each in bins] == list(map(len, self.shares)):
                 return bins
         raise InputError("The model's record of its training rows is damaged. Train it again.")
@@ -66,9 +69,9 @@ class _Part(NamedTuple):
         return self.predictions
 
 
-def _bins(schema: Schema, edges: list[list[float]]) -> list[Bins]:
+def _bins(schema: Schema, edges: list[list[float]], whole: list[bool]) -> list[Bins]:
     features = [*schema.features, *[_PREDICTION] * (len(edges) - len(schema.features))]
-    return [Bins(feature, tuple(own)) for feature, own in zip(features, edges, strict=True)]
+    return list(map(Bins, features, map(tuple, edges), whole))
 
 
 def _numbers(numeric: Sequence[Bins], part: Any) -> Iterator[np.ndarray]:
