@@ -1,0 +1,321 @@
+"""Weak segments: subgroups in which the model misses. Half the rows find them, half confirm."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from explain_core.data.levels import Level
+from explain_core.data.quantiles import Tally, sums_by
+from explain_core.data.subgroups import Subgroup
+from explain_core.diagnose.fit import Fit
+from explain_core.diagnose.groups import Groups, groups_of
+from explain_core.diagnose.outcomes import (
+    LEAST_ROWS,
+    Observed,
+    checked_rows,
+    outcome_terms,
+    z_limit,
+)
+from explain_core.engine.pair_sums import sum_pairs
+from explain_core.errors import InputError
+from explain_core.explain.choices import output_position
+from explain_core.explain.measure import Measure
+from explain_core.explain.rows import Rows, RowSet, Sums
+from explain_core.models.model import Model, check_is_model
+from explain_core.text.words import counted
+
+_PARTS, _MOST_LEVELS = 24, 62
+_MOST_PAIRED = 40  # columns; of more, those that look worst alone
+_MOST_CANDIDATES = 40
+_MOST_TRIED = 8
+_LEAST_Z = 3.0  # in the search, to be worth trying on the other half
+_LEAST_HALF = LEAST_ROWS // 2
+# What a segment must gain, in z², for each end or level that it names, and for a second column.
+_TERM_COST, _COLUMN_COST = 3.0, 5.0
+_BLOCK_ROWS = 2**17
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class WeakSegments(Fit):
+    """The confirmed segments, worst first, with the figures of all their rows.
+
+    `tried` is how many the search put forward for confirmation.
+    """
+
+    subgroups: tuple[Subgroup, ...]
+    tried: int
+
+    @property
+    def title(self) -> str:
+        return f"{counted(len(self.subgroups), 'weak segment')} in {counted(self.row_count)}"
+
+    @property
+    def heading(self) -> str:
+        return "Where the model misses"
+
+
+class _Sets(NamedTuple):
+    """The conditions that are tried on one column, as sets of its groups."""
+
+    members: np.ndarray  # sets × groups, 0 or 1
+    costs: np.ndarray
+    plain: np.ndarray  # the positions of those that open the search in a pair of columns
+
+
+class _Candidate(NamedTuple):
+    score: float
+    members: dict[int, np.ndarray]  # by column, which of its groups belong
+
+
+def weak_segments(
+    model: Model, frame: Any, *, columns: Sequence[str] | None = None, output: Level | None = None
+) -> WeakSegments:
+    """Subgroups of one or two conditions in which actual and predicted differ beyond luck.
+
+    Half the rows are searched, and the best few segments are tested on the other half, allowing
+    for their number. A right model gets any in under one run of twenty. A segment must also differ
+    from the other rows, so a model that is merely too high everywhere has none.
+
+    Args:
+        model: Any Glassboost model.
+        frame: A pandas or Dask DataFrame with the target.
+        columns: What the conditions may name. By default the features and the protected columns.
+        output: The class, in a model of many.
+
+    Returns:
+        A result with `.subgroups`, worst first, and a `.table` like that of `fit_by`.
+    """
+    check_is_model(model)
+    named = [columns] if isinstance(columns, str) else columns
+    rows = checked_rows(model, frame, *(model.schema.protected if named is None else named))
+    if named is None:
+        named = [*model.features, *(one for one in model.schema.protected if one in rows.columns)]
+    position = output_position(model, output)
+    overall = _enough_outcomes(rows, position)
+    search = _Search(groups_of(rows, list(dict.fromkeys(named)), _PARTS, _MOST_LEVELS), position)
+    candidates = _candidates(rows, search, overall.dispersion)
+    tally: Any = rows.total(partial(_tally, search, candidates))[0]
+    confirmed, tried = _confirmed(tally, len(candidates), overall)
+
+    sums = np.array([tally.sums @ _holding(tally, at) for at in confirmed]).reshape(-1, 8).T
+    order = np.argsort(-np.abs(_surprise_of(overall.grouped(sums), overall)), kind="stable")
+    conditions = [
+        [
+            (search.columns[column].feature, search.columns[column].condition(member))
+            for column, member in candidates[confirmed[at]].members.items()
+        ]
+        for at in order
+    ]
+    return WeakSegments(
+        tuple(" and ".join(one.describe(f.label) for f, one in own) for own in conditions),
+        overall.grouped(sums[:, order]),
+        overall,
+        Measure.for_model(model, "response", position),
+        tuple(Subgroup(tuple(one for _, one in own)) for own in conditions),
+        tried,
+    )
+
+
+def _enough_outcomes(rows: RowSet, output: int) -> Observed:
+    overall = Observed.required(rows, output)
+    if overall.counts[0] < 2 * LEAST_ROWS:
+        raise InputError(
+            f"With an outcome in only {counted(overall.counts[0])}, a weak segment cannot be told "
+            f"from luck. It takes at least {2 * LEAST_ROWS}."
+        )
+    if overall.is_one_class:
+        raise InputError(
+            "All these rows have the same outcome, so there are no segments to tell apart. Choose "
+            "a wider subgroup, or wait until more outcomes are known."
+        )
+    return overall
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """What a partition needs in order to measure its rows."""
+
+    columns: list[Groups]
+    output: int
+
+    def codes(self, rows: Rows) -> np.ndarray:
+        """Each row's group, as columns × rows."""
+
+        def code() -> np.ndarray:
+            frame = rows.frame
+            return np.array([own.codes(frame).astype(np.uint8) for own in self.columns])
+
+        return rows.remember(tuple(own.bins for own in self.columns), code)
+
+    def half(self, dispersion: float, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """The searched half's codes, and each row's count, excess and variance as rows × 3."""
+        searched = np.flatnonzero(_is_searched(rows))
+        terms = outcome_terms(rows, self.output)[:, searched]
+        # A row's own miss keeps an outlier in check, and the model's noise a run of zeros.
+        variance = (terms[6] + dispersion * terms[7]) / 2
+        amounts = np.column_stack([terms[0], terms[2] - terms[3], variance])
+        return self.codes(rows)[:, searched], amounts
+
+
+def _is_searched(rows: Rows) -> np.ndarray:
+    """Half the rows, by their labels, so that the draw is the same in any order or partitions."""
+    index = rows.index
+    labels = (
+        index if index.is_unique or 4 * index.nunique() > len(index) else pd.RangeIndex(len(index))
+    )
+    return pd.util.hash_pandas_object(labels).to_numpy() >> np.uint64(63) == 0
+
+
+def _single_sums(search: _Search, dispersion: float, rows: Rows) -> Sums:
+    codes, amounts = search.half(dispersion, rows)
+    amounts = amounts.T.copy()
+    return tuple(
+        sums_by(own, amounts, groups.bins.size)
+        for own, groups in zip(codes, search.columns, strict=True)
+    )
+
+
+def _pair_sums(
+    search: _Search, dispersion: float, paired: np.ndarray, offsets: np.ndarray, rows: Rows
+) -> Sums:
+    codes, amounts = search.half(dispersion, rows)
+    sums = np.zeros((offsets[-1], offsets[-1], 3))
+    for start in range(0, len(amounts), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        sums += sum_pairs(np.ascontiguousarray(codes[paired, block]), offsets, amounts[block])
+    return (sums,)
+
+
+def _candidates(rows: RowSet, search: _Search, dispersion: float) -> list[_Candidate]:
+    """The best segment of each column and of each pair of columns, best first."""
+    singles = rows.total(partial(_single_sums, search, dispersion))
+    everyone = singles[0].sum(axis=1)
+    sets = [_sets(*own) for own in zip(search.columns, singles, strict=True)]
+    scores = [
+        _scores(sums @ own.members.T, everyone) - own.costs
+        for sums, own in zip(singles, sets, strict=True)
+    ]
+    found = [
+        _Candidate(own.max(), {column: sets[column].members[own.argmax()] > 0})
+        for column, own in enumerate(scores)
+    ]
+    paired = np.sort(np.argsort([-one.score for one in found], kind="stable")[:_MOST_PAIRED])
+    offsets = np.cumsum([0, *(search.columns[column].bins.size for column in paired)])
+    (sums,) = rows.total(partial(_pair_sums, search, dispersion, paired, offsets))
+    for (i, first), (j, second) in combinations(enumerate(paired.tolist()), 2):
+        table = np.moveaxis(sums[offsets[i] : offsets[i + 1], offsets[j] : offsets[j + 1]], 2, 0)
+        score, a, b = _best_pair(table.copy(), sets[first], sets[second], everyone)
+        if score > max(scores[first][a], scores[second][b]):
+            members = {first: sets[first].members[a] > 0, second: sets[second].members[b] > 0}
+            found.append(_Candidate(score, members))
+    found.sort(key=lambda one: -one.score)
+    return [one for one in found[:_MOST_CANDIDATES] if one.score > -np.inf]
+
+
+def _sets(groups: Groups, sums: np.ndarray) -> _Sets:
+    """Each single group, all but the gaps, and each run of ranges or of levels that miss alike."""
+    size, ranges = groups.bins.size, groups.bins.ranges
+    place = np.arange(size)
+    if ranges:
+        starts, ends = np.triu_indices(ranges + 1, 1)
+        runs = (starts[:, None] <= place) & (place < ends[:, None])
+        terms = (starts > 0).astype(int) + (ends < ranges)
+        plain = (terms == 1) | (ends - starts == 1) | ((starts % 4 == 0) & (ends % 4 == 0))
+        runs, terms, plain = runs[terms > 0], terms[terms > 0], plain[terms > 0]
+        alone = place[ranges:]
+    else:
+        alone = np.delete(place, -2)  # "all others" is no condition
+        held = alone[sums[2, alone] > 0]
+        order = held[np.argsort(sums[1, held] / np.sqrt(sums[2, held]), kind="stable")]
+        lowest = np.array([np.isin(place, order[:count]) for count in range(1, len(order))], bool)
+        highest = np.isin(place, order) & ~lowest.reshape(-1, size)
+        runs = np.vstack([lowest.reshape(-1, size), highest])
+        terms = np.minimum(runs.sum(axis=1), len(order) - runs.sum(axis=1))
+        plain = np.ones(len(runs), bool)
+    members = np.vstack([place == alone[:, None], place < size - 1, runs])
+    ones = np.ones(len(alone) + 1, int)
+    plain = np.flatnonzero(np.append(ones, plain))
+    return _Sets(members.astype(float), _TERM_COST * np.append(ones, terms), plain)
+
+
+def _best_pair(
+    table: np.ndarray, first: _Sets, second: _Sets, everyone: np.ndarray
+) -> tuple[float, int, int]:
+    """The best of the plain sets, with each side then improved among all of its own."""
+
+    def best(left: np.ndarray, right: np.ndarray) -> tuple[float, int, int]:
+        scores = _scores(first.members[left] @ table @ second.members[right].T, everyone)
+        scores -= first.costs[left, None] + second.costs[right]
+        a, b = divmod(int(scores.argmax()), len(right))
+        return scores[a, b] - _COLUMN_COST, left[a], right[b]
+
+    score, a, b = best(first.plain, second.plain)
+    if score > 0:
+        _, a, b = best(np.arange(len(first.costs)), np.array([b]))
+        score, a, b = best(np.array([a]), np.arange(len(second.costs)))
+    return score, a, b
+
+
+def _scores(sums: np.ndarray, everyone: np.ndarray) -> np.ndarray:
+    """z², from the count, excess and variance along the first axis. −∞ for too few rows."""
+    count, excess, variance = sums
+    z = _surprise(excess, variance, *everyone[1:])
+    return np.where((count >= _LEAST_HALF) & (count <= everyone[0] - _LEAST_HALF), z * z, -np.inf)
+
+
+@np.errstate(all="ignore")
+def _surprise(excess: np.ndarray, variance: np.ndarray, total: Any, whole: Any) -> np.ndarray:
+    """The smaller of two z-scores: against no miss at all, and against the other rows' miss."""
+    share = variance / whole
+    against_rest = (excess - share * total) / np.sqrt(np.maximum(1 - share, 1e-9))
+    agreed = np.minimum(np.maximum(against_rest, np.minimum(excess, 0)), np.maximum(excess, 0))
+    return agreed / np.sqrt(np.maximum(variance, 1e-300))
+
+
+def _surprise_of(own: Observed, among: Observed) -> np.ndarray:
+    whole = own.variance + among.grouped(among.sums - own.sums).variance
+    return _surprise(own.excess, own.variance, among.excess, whole)
+
+
+def _tally(search: _Search, candidates: list[_Candidate], rows: Rows) -> tuple[Any, ...]:
+    """The sums of `Observed` by a key whose lowest bit says "searched", and the rest "is in"."""
+    codes, keys = search.codes(rows), _is_searched(rows).astype(np.int64)
+    for bit, candidate in enumerate(candidates, 1):
+        inside = [member.take(codes[column]) for column, member in candidate.members.items()]
+        keys |= np.logical_and.reduce(inside).astype(np.int64) << bit
+    return (Tally.of(keys, outcome_terms(rows, search.output)),)
+
+
+def _holding(tally: Tally, candidate: int) -> np.ndarray:
+    return tally.keys >> (candidate + 1) & 1 == 1
+
+
+def _confirmed(tally: Tally, count: int, overall: Observed) -> tuple[list[int], int]:
+    """The candidates that hold on the other half, and how many were tried there."""
+    searched = tally.keys & 1 == 1
+
+    def surprise(candidate: int, among: np.ndarray) -> float:
+        masks = among & _holding(tally, candidate), among
+        own, everyone = (overall.grouped(tally.sums @ mask[:, None]) for mask in masks)
+        return float(_surprise_of(own, everyone)[0]) if own.counts[0] >= _LEAST_HALF else 0.0
+
+    def distinct() -> Iterator[tuple[int, float]]:
+        """Those that still stand out without the rows of better ones, and in which direction."""
+        free = np.ones(len(searched), bool)
+        for candidate in range(count):
+            if abs(z := surprise(candidate, searched & free)) >= _LEAST_Z:
+                yield candidate, np.sign(z)
+                free &= ~_holding(tally, candidate)
+
+    tried = list(distinct())[:_MOST_TRIED]
+    confirmed, free = [], np.ones(len(searched), bool)
+    for candidate, direction in tried:
+        if direction * surprise(candidate, ~searched & free) > z_limit(len(tried)):
+            confirmed.append(candidate)
+            free &= ~_holding(tally, candidate)
+    return confirmed, len(tried)
