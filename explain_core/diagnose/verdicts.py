@@ -1,0 +1,134 @@
+"""What the checks show, in the words that findings, charts and the command line share."""
+
+import numpy as np
+
+from explain_core.diagnose.fairness import FOUR_FIFTHS, Fairness
+from explain_core.diagnose.outcomes import LEAST_ROWS, Observed, Z
+from explain_core.diagnose.shifts import Shift
+from explain_core.diagnose.stability import LARGE_PSI, SOME_PSI, Drift, Stability
+from explain_core.explain.measure import Measure
+from explain_core.explain.wording import Reading
+from explain_core.models.metrics import METRICS
+from explain_core.models.operating import Cutoff
+from explain_core.text.numbers import percent
+from explain_core.text.words import counted, listed
+
+_NAMED = 3
+
+
+def capitalised(text: str) -> str:
+    """The text as the opening of a sentence. The rest keeps its case, unlike with `capitalize`."""
+    return text[:1].upper() + text[1:]
+
+
+def miss_text(observed: Observed, measure: Measure) -> str:
+    """Of one group: "predicted 31%, actual 22%"."""
+    predicted, actual = Reading(measure).texts(observed.predicted[0], observed.actual[0])
+    return f"predicted {predicted}, actual {actual}"
+
+
+def way_of(observed: Observed) -> str:
+    """Of one group: "over-predicts" or "under-predicts"."""
+    return "under-predicts" if observed.excess[0] > 0 else "over-predicts"
+
+
+def level_sentence(observed: Observed, measure: Measure, whom: str) -> str:
+    """Whether the mean prediction of one group, such as "the test rows", is right."""
+    if observed.counts[0] < LEAST_ROWS:
+        return f"With an outcome in only {counted(observed.counts[0])}, the fit cannot be judged."
+    if observed.is_one_class:
+        return f"All of {whom} have the same outcome, so the fit cannot be judged on them."
+    figures = miss_text(observed, measure)
+    if abs(observed.z[0]) > Z:
+        return f"The model {way_of(observed)} {measure.subject} for {whom}: {figures}."
+    return f"For {whom}, the model is right on average, as far as can be told: {figures}."
+
+
+def outcome_sentences(result: Stability) -> list[str]:
+    """The later rows' level and score, as far as their outcomes tell them."""
+    later, earlier = result.after, result.before
+    if later.observed is None:
+        return []
+    sentences = [level_sentence(later.observed, result.measure, later.name)]
+    if np.isfinite(later.score.value):
+        metric = METRICS[later.score.metric]
+        before = f", against {metric.text(earlier.score.value)} for {earlier.name}"
+        known = bool(np.isfinite(earlier.score.value))
+        sentences.append(f"{metric.name} is {metric.text(later.score.value)}{before * known}.")
+    return sentences
+
+
+def shift_sentence(shift: Shift) -> str:
+    """The two mean predictions, and the feature that carries most of their difference."""
+    reading, change = Reading(shift.measure), Reading(shift.measure, change=True)
+    first, second = reading.texts(*shift.means)
+    opening = (
+        f"The average predicted {reading.noun} is {second} for {shift.names[1]}, and {first} for "
+        f"{shift.names[0]}."
+    )
+    if np.abs(shift.parts[0]) <= 1e-9 * np.abs(shift.means).max():
+        return f"{opening} No feature sets them apart."
+    along = int(np.argmax(shift.parts * (np.sign(shift.change) or 1)))
+    words = (
+        f"{opening} Of that difference ({change.text(shift.change)}), the largest part comes from "
+        f"{shift.features[along].label} ({change.text(shift.parts[along])})"
+    )
+    if along:
+        words += f", while {shift.features[0].label} pulls the other way"
+        words += f" ({change.text(shift.parts[0])})"
+    return f"{words}."
+
+
+def psi_text(drift: Drift) -> str:
+    """Such as "PSI 0.31"."""
+    return f"PSI {drift.psi:.{2 if drift.psi >= 0.01 else 3}f}"
+
+
+def psi_words(drift: Drift) -> str:
+    """How far a column's spread has changed, to follow its name."""
+    if drift.could_be_luck:
+        return "shows no more change than luck explains"
+    if drift.psi > LARGE_PSI:
+        return "has changed a lot"
+    return "has changed somewhat" if drift.psi > SOME_PSI else "has changed little"
+
+
+def drift_sentence(result: Stability) -> str:
+    """Which features' spreads have changed, and whether that of the prediction has."""
+    changed = [drift for drift in result.by_psi if drift.exceeds(SOME_PSI)]
+    prediction = f"The spread of predictions {psi_words(result.prediction)}"
+    prediction += f" ({psi_text(result.prediction)})."
+    if not changed:
+        return f"No feature’s spread has clearly changed by much. {prediction}"
+    names = [f"{drift.feature.label} ({psi_text(drift)})" for drift in changed[:_NAMED]]
+    if len(changed) > _NAMED:
+        names.append(counted(len(changed) - _NAMED, "other feature"))
+    return f"The spread has changed for {listed(names)}. {prediction}"
+
+
+def cutoff_text(cutoff: Cutoff | float, measure: Measure) -> str:
+    """Such as "25%" or "1,200 €", with the digits that it has."""
+    return Reading(measure).text(cutoff.value if isinstance(cutoff, Cutoff) else cutoff, 6)
+
+
+def fairness_sentence(result: Fairness) -> str:
+    """The least and the most favoured group, their ratio, and how sure that is."""
+    low, high, rates = result.least_favoured, result.reference, result.favoured.values
+    cutoff = cutoff_text(result.cutoff, result.measure)
+    side = f"at or above {cutoff}" if result.cutoff.favourable else f"below {cutoff}"
+    if rates[low] == rates[high] and rates[low] in (0, 1):
+        return f"{'All' if rates[low] else 'No'} rows are {side}, so this cut-off favours no group."
+    ratios, name = result.ratios, result.column.label
+    if ratios.highs[low] < FOUR_FIFTHS:
+        verdict = "clearly below four fifths"
+    elif ratios.values[low] < FOUR_FIFTHS:
+        verdict = "below four fifths, though with so few rows that could be luck"
+    elif ratios.lows[low] < FOUR_FIFTHS:
+        verdict = "not below four fifths, though with so few rows it could be"
+    else:
+        verdict = "above four fifths"
+    return (
+        f"If a prediction {side} is favourable, {percent(rates[low])} of the rows with {name} "
+        f"“{result.labels[low]}” get one, against {percent(rates[high])} of those with "
+        f"“{result.labels[high]}”. The ratio is {ratios.values[low]:.2f}: {verdict}."
+    )
