@@ -1,0 +1,1 @@
+"""The charts of Fit, Stability, Fairness and the Action list."""

@@ -1,0 +1,210 @@
+"""What a cut-off does: what it catches and earns, how it treats groups, and what would help."""
+
+import numpy as np
+import pandas as pd
+
+from explain_core.diagnose.cutoffs import Cutoffs
+from explain_core.diagnose.fairness import FOUR_FIFTHS, Fairness, RatioCurves
+from explain_core.diagnose.verdicts import cutoff_text, fairness_sentence
+from explain_core.explain.wording import Reading
+from explain_core.plots.checks.marks import (
+    HEIGHT,
+    Series,
+    listed,
+    on_lines,
+    outcome_axis,
+    share_axis,
+)
+from explain_core.plots.drawing import Chart, Help
+from explain_core.plots.scales import padded, rule
+from explain_core.plots.style import ACCENT, NEUTRAL, RAISES, SERIES, Spec, chart, literal
+from explain_core.text.numbers import number, percent
+from explain_core.text.words import counted
+
+_POINTS = 200
+_EVIDENCE = "It is evidence, and no legal verdict."
+
+
+class FairnessChart(Chart[Fairness], draws=Fairness):
+    """Each group's share of favourable decisions, against four fifths of the highest."""
+
+    def figure(self) -> Spec:
+        result, rates = self.result, self.result.favoured
+        series = Series("Favourable", rates.values, ACCENT, (rates.lows, rates.highs))
+        tips = [
+            f"<b>{literal(label, 60)}</b>, {counted(count)}<br>{percent(rate)} favourable"
+            for label, count, rate in zip(result.labels, rates.counts, rates.values, strict=True)
+        ]
+        limit = FOUR_FIFTHS * rates.values[result.reference]
+        span = padded(limit, rates.lows[result.enough], rates.highs[result.enough], margin=0.15)
+        words = {"text": "four fifths", "x": limit, "y": 1, "yref": "paper", "yanchor": "bottom"}
+        figure = on_lines(
+            [f"{a} ({b:,})" for a, b in zip(result.labels, rates.counts, strict=True)],
+            [series.trace("x", rates.counts, tips)],
+            share_axis("Share with a favourable prediction", (max(span[0], 0), min(span[1], 1.01))),
+            narrow=self.narrow,
+            shapes=[rule(limit, "x", dotted=True)],
+            annotations=[words | {"showarrow": False, "font": {"size": 12, "color": NEUTRAL}}],
+        )
+        figure["layout"]["margin"] = figure["layout"]["margin"] | {"t": 24}
+        return figure
+
+    def sentence(self) -> str:
+        return fairness_sentence(self.result)
+
+    def help(self) -> Help:
+        return Help(
+            "The share of each group that the cut-off favours, with how far luck could move it. "
+            "The dotted line is four fifths of the highest share, a common threshold for taking a "
+            f"closer look. Groups can differ for reasons that are justified. {_EVIDENCE}",
+            "Weighted shares with Wilson’s 95% intervals. The ratio is to the most favoured group "
+            "of at least 30 rows, and its interval is Donner and Zou’s.",
+        )
+
+
+class RatioCurvesChart(Chart[RatioCurves], draws=RatioCurves):
+    """The groups whose ratio falls lowest, across cut-offs."""
+
+    def figure(self) -> Spec:
+        result, reading = self.result, Reading(self.result.measure)
+        lowest = np.nan_to_num(result.ratios, nan=1).min(axis=1)
+        shown = np.sort(np.argsort(lowest, kind="stable")[: len(SERIES)])
+        traces = [
+            {
+                "type": "scatter",
+                "mode": "lines",
+                "x": result.cutoffs.tolist(),
+                "y": listed(result.ratios[at]),
+                "name": literal(result.labels[at], 20),
+                "showlegend": True,
+                "line": {"color": colour, "width": 2},
+                "hovertext": [
+                    literal(f"{result.labels[at]}: {ratio:.2f} at {reading.text(cutoff)}")
+                    for cutoff, ratio in zip(result.cutoffs, result.ratios[at], strict=True)
+                ],
+                "hoverinfo": "text",
+            }
+            for at, colour in zip(shown, SERIES, strict=False)
+        ]
+        side = outcome_axis(reading, padded(result.cutoffs, margin=0.03), 4 if self.narrow else 6)
+        span = [max(min(lowest.min(), FOUR_FIFTHS) - 0.08, 0), 1.03]
+        return chart(
+            traces,
+            HEIGHT,
+            xaxis=side | {"title": {"text": "Cut-off"}},
+            yaxis={
+                "title": {"text": "Ratio to the most favoured"},
+                "range": span,
+                "fixedrange": True,
+            },
+            shapes=[rule(FOUR_FIFTHS, dotted=True), rule(result.cutoff, "x")],
+        )
+
+    def sentence(self) -> str:
+        result, reading = self.result, Reading(self.result.measure)
+        lowest = np.nan_to_num(result.ratios, nan=1).min(axis=0)
+        first, last = reading.texts(result.cutoffs[0], result.cutoffs[-1])
+        opening = f"At cut-offs from {first} to {last}"
+        if lowest.min() >= FOUR_FIFTHS:
+            return f"{opening}, no group’s ratio falls below four fifths."
+        step = int(lowest.argmin())
+        group = result.labels[int(np.nanargmin(result.ratios[:, step]))]
+        how_often = "always" if lowest.max() < FOUR_FIFTHS else "at times"
+        return (
+            f"{opening}, the lowest ratio is {how_often} below four fifths. It falls furthest for "
+            f"“{group}”: to {lowest[step]:.2f}, at {reading.text(result.cutoffs[step])}."
+        )
+
+    def help(self) -> Help:
+        return Help(
+            "How each group’s ratio would change with the cut-off. The upright line is the present "
+            "cut-off, and the dotted one is four fifths. Where few rows are favoured, the lines "
+            f"jump about by luck. {_EVIDENCE}",
+            "The weighted share of favourable decisions over the highest group’s, at every 5th "
+            "percentile of the predictions. Of many groups, the six that fall lowest are drawn.",
+        )
+
+
+class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
+    """Against the share selected: the profit, or else what is caught, or else the cut-off."""
+
+    def figure(self) -> Spec:
+        result, drawn, chosen = self.result, self._drawn(), self.result.chosen
+        if result.gain is not None:
+            values = result.profits
+            axis = {"title": {"text": "Profit"}, "range": list(padded(values)), "fixedrange": True}
+            guide = [rule(0.0)]
+        elif self._has_catch:
+            values = result.caught_shares
+            axis = share_axis(
+                f"Share of all {result.measure.subject} caught", padded(values, margin=0.03)
+            )
+            dotted = {"color": NEUTRAL, "width": 1.2, "dash": "dot"}
+            guide = [{"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": dotted}]
+        else:
+            values, guide = result.values, []
+            axis = outcome_axis(Reading(result.measure), padded(values))
+            axis["title"] = {"text": "Cut-off"}
+
+        def marks(lines: np.ndarray) -> Spec:
+            tips = [literal(self._words(at)).replace(". ", ".<br>") for at in lines]
+            points = {"x": result.shares[lines].tolist(), "y": listed(values[lines])}
+            return {"type": "scatter", "hovertext": tips, "hoverinfo": "text"} | points
+
+        traces = [marks(drawn) | {"mode": "lines", "line": {"color": ACCENT, "width": 2}}]
+        if chosen is not None:
+            dot = {"mode": "markers", "marker": {"color": RAISES, "size": 12}, "cliponaxis": False}
+            traces.append(marks(np.array([chosen])) | dot)
+        side = share_axis("Share selected, highest predictions first", (-0.02, 1.02))
+        return chart(traces, HEIGHT, xaxis=side, yaxis=axis, shapes=guide)
+
+    def sentence(self) -> str:
+        result = self.result
+        chosen = result.line_of(result.for_share(0.1)) if result.chosen is None else result.chosen
+        words = self._words(chosen)
+        if result.gain is None:
+            return words
+        best = result.line_of(result.best)
+        if result.profits[best] <= result.profits[chosen]:
+            return f"{words} No cut-off earns more on these rows."
+        return (
+            f"{words} The most is {number(result.profits[best])}, at "
+            f"{cutoff_text(result.best, result.measure)}."
+        )
+
+    def help(self) -> Help:
+        return Help(
+            "Work down the rows from the highest prediction. The curve shows what that has caught, "
+            "or earned, by the time so many are selected, and the dot is the cut-off. It rests on "
+            "what happened to these rows, and cannot tell what acting on them would change.",
+            "A row is selected at or above the cut-off. Profit = gain × caught − cost × selected, "
+            "where both are weighted sums.",
+        )
+
+    def table(self) -> pd.DataFrame:
+        return self.result.table.iloc[self._drawn()]
+
+    @property
+    def _has_catch(self) -> bool:
+        return bool(self.result.caught[0] > 0)
+
+    def _drawn(self) -> np.ndarray:
+        result = self.result
+        lines = np.searchsorted(-result.shares, -np.linspace(0, 1, _POINTS + 1))
+        return np.unique([*lines, *([] if result.chosen is None else [result.chosen])])
+
+    def _words(self, at: int) -> str:
+        result = self.result
+        words = (
+            f"A cut-off of {cutoff_text(result.values[at], result.measure)} selects "
+            f"{counted(result.counts[at])} of {result.counts[0]:,}"
+        )
+        share = percent(result.shares[at])
+        words += f" ({share}{' by weight' * bool(result.selected[0] != result.counts[0])})."
+        if self._has_catch and result.counts[at]:
+            words += (
+                f" They hold {percent(result.caught_shares[at])} of all {result.measure.subject}"
+            )
+            rate = Reading(result.measure).text(result.caught[at] / result.selected[at])
+            words += f", and among them it is {rate}."
+        return words + f" The profit is {number(result.profits[at])}." * (result.gain is not None)

@@ -1,0 +1,165 @@
+"""The shapes that the checks' charts share: values along groups, values on lines, and bars."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from explain_core.diagnose.outcomes import LEAST_ROWS
+from explain_core.explain.wording import Reading
+from explain_core.plots.scales import padded, value_axis
+from explain_core.plots.style import (
+    FADED,
+    NEUTRAL,
+    Spec,
+    chart,
+    lines_axis,
+    literal,
+    tint,
+    wrapped,
+)
+
+HEIGHT = 360
+_LETTERS_BESIDE = 20  # up to which a line's label stands beside it, and not above
+
+
+@dataclass(frozen=True)
+class Series:
+    """One value for each group, with its interval if it has one."""
+
+    name: str
+    values: np.ndarray
+    colour: str
+    interval: tuple[np.ndarray, np.ndarray] | None = None
+    joined: bool = False  # as a line, where the groups have an order
+
+    def __getitem__(self, groups: np.ndarray) -> "Series":
+        ends = self.interval and (self.interval[0][groups], self.interval[1][groups])
+        return Series(self.name, self.values[groups], self.colour, ends, self.joined)
+
+    def trace(self, axis: str, counts: np.ndarray, tips: Sequence[str]) -> Spec:
+        """The marks, with their values on this axis. Groups of few rows are faded."""
+        marker = {
+            "color": self.colour,
+            "size": 7 if self.joined else 9,
+            "symbol": "circle" if self.joined else "diamond",
+            "opacity": np.where(counts < LEAST_ROWS, FADED, 1).tolist(),
+        }
+        trace = {
+            "type": "scatter",
+            "mode": "markers",
+            "name": literal(self.name, 30),
+            axis: listed(self.values),
+            "x" if axis == "y" else "y": list(range(len(counts))),
+            "marker": marker,
+            "hovertext": list(tips),
+            "hoverinfo": "text",
+            "cliponaxis": True,
+        }
+        if self.interval is not None:
+            low, high = (np.nan_to_num(np.abs(end - self.values)).tolist() for end in self.interval)
+            look = {"color": tint(self.colour, 0.5), "thickness": 2, "width": 0}
+            trace[f"error_{axis}"] = {"array": high, "arrayminus": low} | look
+        return trace
+
+
+def listed(values: np.ndarray) -> list[float | None]:
+    """Numbers as JSON holds them, in which a gap is null."""
+    return [value if np.isfinite(value) else None for value in values.tolist()]
+
+
+def span_of(series: Sequence[Series], counts: np.ndarray) -> tuple[float, float]:
+    """A range for the groups with enough rows, so that a wild one cannot flatten all the rest."""
+    kept = counts >= LEAST_ROWS if (counts >= LEAST_ROWS).any() else counts >= 0
+    return padded(*(own[kept] for one in series for own in (one.values, *(one.interval or ()))))
+
+
+def outcome_axis(reading: Reading, span: tuple[float, float], count: int = 6) -> Spec:
+    """An axis that holds actual values as well as predicted ones."""
+    label = reading.measure.label
+    return value_axis(reading, span, count) | {
+        "title": {"text": wrapped(label[0].upper() + label[1:])}
+    }
+
+
+def share_axis(title: str, span: tuple[float, float]) -> Spec:
+    """An axis of percentages."""
+    titled = {"title": {"text": wrapped(title)}, "range": list(span), "fixedrange": True}
+    return titled | {"tickformat": ",.3~%", "nticks": 6, "tickangle": 0}
+
+
+def along(
+    labels: Sequence[str],
+    series: Sequence[Series],
+    counts: np.ndarray,
+    tips: Sequence[str],
+    axis: Spec,
+    title: str,
+    *,
+    ordered: int | None = None,
+    volume: bool = True,
+    narrow: bool = False,
+) -> Spec:
+    """Groups from left to right, with their rows beneath. Lines join the first `ordered`."""
+    places, traces = list(range(len(labels))), []
+    for one in series:
+        if one.joined:
+            line = {"x": places[:ordered], "y": listed(one.values[:ordered]), "hoverinfo": "skip"}
+            look = {"color": one.colour, "width": 2}
+            traces.append({"type": "scatter", "mode": "lines", "line": look} | line)
+        traces.append(one.trace("y", counts, tips) | {"showlegend": len(series) > 1})
+    step = -(-len(labels) // (8 if narrow else 26))
+    ticks = {"tickvals": places[::step], "ticktext": [literal(own, 24) for own in labels[::step]]}
+    side = {"title": {"text": literal(title, 60)}, "showgrid": False, "fixedrange": True}
+    layout: Spec = {"xaxis": side | ticks | {"range": [-0.6, len(labels) - 0.4]}, "yaxis": axis}
+    if volume:
+        bars = {"type": "bar", "x": places, "y": counts.tolist(), "yaxis": "y2", "width": 0.7}
+        look = {"marker": {"color": tint(NEUTRAL, 0.35)}, "hovertext": list(tips)}
+        traces.append(bars | look | {"hoverinfo": "text", "name": "Rows", "showlegend": True})
+        layout["xaxis"]["anchor"] = "y2"
+        layout["yaxis"] = axis | {"domain": [0.18, 1]}
+        layout["yaxis2"] = {"domain": [0, 0.14], "visible": False, "fixedrange": True}
+    return chart(traces, HEIGHT + 40 * volume, **layout)
+
+
+def on_lines(
+    labels: Sequence[str], traces: list[Spec], axis: Spec, *, narrow: bool = False, **layout: Any
+) -> Spec:
+    """One labelled line for each group. Long labels stand above their marks."""
+    side, line = lines_axis([literal(label, 42 if narrow else 90) for label in labels]), 28
+    if max(map(len, labels)) > (_LETTERS_BESIDE // 2 if narrow else _LETTERS_BESIDE):
+        side |= {"ticklabelposition": "inside top", "ticklabelstandoff": 0}
+        side |= {"range": [len(labels) - 0.4, -0.6]}
+        traces, line = [own | {"y": [at + 0.2 for at in own["y"]]} for own in traces], 42
+        traces = [own | {"width": 0.34} if own["type"] == "bar" else own for own in traces]
+    legend = 28 * any(trace.get("showlegend") for trace in traces)
+    height = 76 + legend + line * max(len(labels), 2)
+    return chart(traces, height, xaxis=axis, yaxis=side, bargap=0.3, **layout)
+
+
+def bars(
+    values: np.ndarray, texts: Sequence[str], colours: Sequence[str] | str, tips: Sequence[str]
+) -> Spec:
+    """Bars for `on_lines`, each with its value written at its end."""
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "x": values.tolist(),
+        "y": list(range(len(values))),
+        "marker": {"color": colours, "cornerradius": 3},
+        "text": list(texts),
+        "textposition": "outside",
+        "textfont": {"size": 12},
+        "constraintext": "none",
+        "cliponaxis": False,
+        "hovertext": list(tips),
+        "hoverinfo": "text",
+    }
+
+
+def room_for_texts(values: np.ndarray, narrow: bool) -> tuple[float, float]:
+    """A range for such bars, with room for the text beyond the longest on either side."""
+    low, high = min(values.min(), 0), max(values.max(), 0)
+    air = ((high - low) or 1.0) * (0.6 if narrow else 0.3)
+    return low - air * (low < 0), high + air
