@@ -1,14 +1,23 @@
 """Naming and finding columns, and taking one as numbers or dates whatever its dtype."""
 
+from dataclasses import replace
+from datetime import timedelta
+from decimal import Decimal
 from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from explain_core.data.reading.dates import LOOKS_LIKE_DATE, parse_dates
-from explain_core.data.reading.options import Table
+from explain_core.data.reading.column_types import Conventions
+from explain_core.data.reading.conversion import convert, counted_in
+from explain_core.data.reading.dates import LOOKS_LIKE_DATE
+from explain_core.data.reading.evidence import Evidence
+from explain_core.data.reading.notation import Expected, Notation, Reading
+from explain_core.data.reading.options import ReadOptions, Table
 from explain_core.data.reading.spelling import text_names
+from explain_core.data.reading.text_column import TextColumn
+from explain_core.data.reading.trained import not_numbers, trained_type
 from explain_core.errors import InputError
 
 Kind = Literal["numeric", "categorical", "date"]
@@ -88,53 +97,83 @@ def numbers_of(column: pd.Series, keep_float32: bool = False) -> np.ndarray:
         values = column.to_numpy()
         return values if keep_float32 and dtype == np.float32 else values.astype(float, copy=False)
     if dtype.kind == "m":
-        return numbers_of(column.astype("timedelta64[us]") / pd.Timedelta(days=1))
+        return numbers_of(counted_in(column, "days"))
     if dtype.kind in "iufb":
         return column.to_numpy(dtype=float, na_value=np.nan)
-    codes, distinct = distinct_values(column)
-    return np.array([*(_number(value, column.name) for value in distinct), np.nan])[codes]
-
-
-def _number(value: object, name: object) -> float:
-    if is_blank(value):
-        return np.nan
-    try:
-        return float(value)  # type: ignore[arg-type]
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(
-            f"The column '{name}' must hold numbers, but it holds '{str(value)[:40]}'. "
-            "Correct that cell, or leave it empty."
-        ) from None
+    return numbers_of(parsed_cells(column, Expected("number"))[0])
 
 
 def dates_of(column: pd.Series) -> pd.Series:
     """A column as dates, read as they would be from a file: times with a zone become UTC."""
-    if column.dtype.kind == "M":
-        if isinstance(column.dtype, np.dtype):
-            return column
-        return pd.to_datetime(column, utc=True).dt.tz_localize(None)
+    if column.dtype.kind != "M":
+        return parsed_cells(column, Expected("date"))[0]
+    if isinstance(column.dtype, np.dtype):
+        return column
+    return pd.to_datetime(column, utc=True).dt.tz_localize(None)
+
+
+def parsed_cells(
+    column: pd.Series, expected: Expected, earlier: Reading | None = None
+) -> tuple[pd.Series, Reading]:
+    """A column of text or mixed values as numbers or dates, as the reader would type it.
+
+    A cell that is neither is refused, unless it is one of `expected` levels. `earlier` tells what
+    is known of the file that the text is from.
+    """
+    name, trained = str(column.name), expected.notation
     codes, distinct = distinct_values(column)
-    texts = np.array([str(value).strip() for value in distinct], dtype=object)
-    dates = np.full(len(texts) + 1, "NaT", dtype="datetime64[us]")
-    if (filled := np.flatnonzero(texts != "")).size:
-        dates[filled] = _read_dates(texts[filled], column.name)
-    return pd.Series(dates[codes], column.index, name=column.name)
-
-
-def _read_dates(texts: np.ndarray, name: object) -> np.ndarray:
-    by_order = parse_dates(pa.array(texts))
-    best = max(by_order.values(), key=lambda dates: np.count_nonzero(~np.isnat(dates)))
-    unclear = np.isnat(best)
-    # Only day and month can be mistaken for each other: a short year comes last, if it can.
-    for other in (by_order["month_first"], by_order["day_first"]):
-        if not np.isnat(other).any():
-            unclear |= other != best
-    if unclear.any():
-        raise InputError(
-            f"The column '{name}' must hold dates that can be read in one way, but it holds "
-            f"'{texts[unclear][0][:40]}'. Write them with the year first, as in 2024-01-31."
+    on_dates = expected.form == "date" or (expected.form == "levels" and trained.kind == "date")
+    if not on_dates and not any(isinstance(value, str | timedelta) for value in distinct):
+        values = np.array([*(_number(value, name) for value in distinct), np.nan])[codes]
+        return pd.Series(values, column.index, name=column.name), Reading(Notation("number"))
+    texts = [value if isinstance(value, str) else _cell_text(value, on_dates) for value in distinct]
+    cells, evidence = (
+        TextColumn(pa.chunked_array([[*texts, None]], pa.string()), expected.gaps),
+        Evidence(),
+    )
+    evidence.add(cells)
+    conventions = Conventions.of(
+        [], ReadOptions(sheet="" if earlier and earlier.in_sheet else None)
+    )
+    if earlier and earlier.assumed == "file":
+        form = earlier.notation.date_order or earlier.notation.decimal
+        conventions = replace(
+            conventions, decimal=earlier.notation.decimal or ".", proven=frozenset([form])
         )
-    return best
+    if expected.form == "levels":
+        kind = trained_type(
+            name,
+            evidence,
+            Expected("date" if on_dates else "number", trained),
+            conventions,
+            strays="kept",
+        )
+    else:
+        kind = trained_type(name, evidence, expected, conventions, strays="refused")
+        # Only the reader takes any word for a gap unasked, since only it can say so in a note.
+        words = [word for word in evidence.examples.get("marker", ()) if word.lower() != "nan"]
+        if words and not trained.kind and not on_dates:
+            raise not_numbers(name, words[0])
+    converted = convert(name, cells, kind)
+    values = converted.values
+    if expected.form == "levels":
+        strays = values.isna().to_numpy() & cells.filled[cells.positions]
+        values = values.astype(object).mask(strays, [*distinct, None]) if strays.any() else values
+    return values.take(codes).set_axis(column.index).rename(column.name), converted.reading
+
+
+def _number(value: object, name: object) -> float:
+    try:
+        return float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        raise not_numbers(name, value) from None
+
+
+def _cell_text(value: object, on_dates: bool) -> str:
+    """A value among texts, written so that no convention can change it."""
+    if isinstance(value, float | Decimal) and not on_dates:
+        return f"{float(value):.17e}" if value % 1 else f"{value:.0f}"
+    return str(value)
 
 
 def part_name(column: object, part: DatePart) -> str:

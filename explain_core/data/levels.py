@@ -3,17 +3,24 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from explain_core.data.columns import distinct_values, is_blank
+from explain_core.data.reading import spelling
+from explain_core.data.reading.notation import Notation
 from explain_core.limits import MAX_LEVELS
 from explain_core.text.words import calendar_names
 
 Level = str | int | float | bool
 OTHER = "Other"
+TRUE_WORDS = (*spelling.TRUE_WORDS, "yes", "y", "t")
+FALSE_WORDS = (*spelling.FALSE_WORDS, "no", "n", "f")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?")
 _NUMERAL = re.compile(r"[+-]?\d+(\.\d*)?")
 
 
@@ -39,12 +46,12 @@ def count_levels(column: pd.Series) -> dict[Level, int]:
     """Rows per level, commonest first, each level under its commonest spelling."""
     codes, distinct = distinct_values(column)
     rows = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
-    spelling: dict[str, Level] = {}
+    spelt: dict[str, Level] = {}
     counts: Counter[Level] = Counter()
     for position in np.argsort(-rows, kind="stable").tolist():
         level = as_level(distinct[position])
         if level != "":
-            counts[spelling.setdefault(str(level).casefold(), level)] += int(rows[position])
+            counts[spelt.setdefault(str(level).casefold(), level)] += int(rows[position])
     return dict(counts.most_common())
 
 
@@ -116,3 +123,68 @@ def level_positions(
 
     codes, distinct = distinct_values(column)
     return np.array([*map(position_of, distinct), np.nan], dtype=float)[codes]
+
+
+def are_words(levels: Iterable[Level]) -> bool:
+    """Whether some levels are texts, rather than numbers, dates or truth values."""
+    return any(isinstance(level, str) and not _ISO_DATE.fullmatch(level) for level in levels)
+
+
+def trained_positions(
+    column: pd.Series,
+    levels: tuple[Level, ...],
+    otherwise: float,
+    notation: Notation,
+    *,
+    verbatim: bool = False,
+) -> np.ndarray:
+    """`level_positions` among a model's levels, which also match as programs respell them.
+
+    That is in another character width or with a final period, as a code without its leading zeros,
+    or as true or false for Yes or No. NA, NULL and the like are missing, unless they are levels.
+    """
+    positions = level_positions(column, levels, -1, verbatim=verbatim)
+    if not (unmatched := np.flatnonzero(positions < 0)).size:
+        return positions
+    codes, distinct = distinct_values(column.take(unmatched))
+    known: dict[str, float] = {}
+    if not notation.keep_na:
+        markers = spelling.MISSING_IN_TEXT if are_words(levels) else spelling.MISSING_MARKERS
+        known = dict.fromkeys(_loose_keys(markers), np.nan)
+    exact_texts = verbatim and are_words(levels)
+    respelt = known | _respellings(levels, notation)
+    found = [
+        (known if exact_texts and isinstance(value, str) else respelt).get(key, otherwise)
+        for value, key in zip(distinct, _loose_keys(distinct), strict=True)
+    ]
+    positions[unmatched] = np.array(found, float)[codes]
+    return positions
+
+
+def _loose_keys(values: Iterable[object]) -> list[str]:
+    texts = pa.array([str(as_level(value)) for value in values], pa.string())
+    return spelling.spelling_keys(spelling.clean(texts)).fill_null("").to_pylist()
+
+
+def _respellings(levels: tuple[Level, ...], notation: Notation) -> dict[str, float]:
+    """Each level's position, by the loose key of every other way to write it."""
+    keys = _loose_keys(levels)
+    found: dict[str, float] = {"": np.nan}
+    digits = {key: at for at, key in enumerate(keys) if key.isascii() and key.isdigit()}
+    padded = {len(key) for key in digits if key.startswith("0") and len(key) > 1}
+    # Among codes that were never short, a short one has lost its zeros to a spreadsheet.
+    if padded and min(padded) == min(map(len, digits)):
+        bare = Counter(key.lstrip("0") or "0" for key in digits)
+        for key, at in digits.items():
+            if bare[short := key.lstrip("0") or "0"] == 1:
+                found |= {short: at, f"{short}.0": at}
+    truths = [(*TRUE_WORDS, "1"), (*FALSE_WORDS, "0")]
+    sides = [[at for at, key in enumerate(keys) if key in words] for words in truths]
+    if all(len(side) == 1 for side in sides) and (len(levels) == 2 or not digits):
+        for words, [at] in zip(truths, sides, strict=True):
+            found |= dict.fromkeys(words if len(levels) == 2 else words[:1], at)
+    found |= {key: at for at, key in reversed(list(enumerate(keys)))}
+    written, meant = (_loose_keys(pair[side] for pair in notation.spellings) for side in (0, 1))
+    return {
+        old: found[new] for old, new in zip(written, meant, strict=True) if new in found
+    } | found

@@ -1,5 +1,6 @@
 """What a model takes and predicts, and how a user's columns turn into it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -7,8 +8,15 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.columns import DatePart, column_of, numbers_of, part_of, with_text_names
-from explain_core.data.levels import Level, level_positions
-from explain_core.data.reading.notation import Notation, readings_of
+from explain_core.data.conforming import conformed, notation_in, reading_of
+from explain_core.data.levels import Level, are_words, trained_positions
+from explain_core.data.reading.notation import (
+    Expected,
+    Notation,
+    readings_of,
+    record_readings,
+    recorded_cells,
+)
 from explain_core.data.scaling import Scaler
 from explain_core.errors import InputError
 from explain_core.text.words import calendar_names, counted, quoted
@@ -37,7 +45,7 @@ class Feature:
         special: Numbers that are codes and no amounts, such as -999.
         missing: A number that the model takes for a gap.
         partners: The features closely tied to this one in the training rows, closest first.
-        notation: How its column was written in training.
+        notation: How its column was written in training. Features that differ only so are equal.
         verbatim: Text matches a level only exactly, as the model's own library has it.
         dummies: For a feature that arrives as columns of 0 and 1, each level's column. "" stands
             for the one level that has none.
@@ -54,7 +62,7 @@ class Feature:
     special: tuple[float, ...] = ()
     missing: float | None = None
     partners: tuple[str, ...] = ()
-    notation: Notation = field(default_factory=Notation)
+    notation: Notation = field(default_factory=Notation, compare=False)
     verbatim: bool = False
     dummies: tuple[str, ...] = ()
 
@@ -92,20 +100,38 @@ class Feature:
         """A value's name, such as "Sunday", if it has one."""
         return self.value_names.get(value)
 
+    @property
+    def listed(self) -> tuple[Level, ...]:
+        """Its levels without the pool."""
+        return (self.levels or ())[: -1 if self.pooled else None]
+
+    @property
+    def expected(self) -> Expected:
+        """What it needs its column as."""
+        notation = self.notation
+        if not notation.kind and self.unit in ("%", "s", "days"):
+            notation = replace(notation, unit=self.unit)  # all that an older model's file says
+        if self.date_part or self.levels is None:
+            return Expected("date" if self.date_part else "number", notation)
+        return _expected_levels(self.listed, notation)
+
     def series(self, frame: pd.DataFrame) -> pd.Series:
         """The feature as the user would write it: numbers, levels, or the part of each date."""
-        if self.name in frame.columns or not (self.date_part or self.dummies):
+        if self.date_part and self.name in frame.columns:
             return column_of(frame, self.name)
-        if self.date_part:
-            return part_of(column_of(frame, self.column), self.date_part)
-        return self._from_dummies(frame)
+        if self.dummies and self.name not in frame.columns:
+            return self._from_dummies(frame)
+        column, expected = column_of(frame, self.column), self.expected
+        if column.dtype.kind == "m" and not (self.notation.kind or self.unit):
+            expected = Expected(expected.form, Notation(unit="s"))  # an older model, from Parquet
+        column = conformed(column, expected)
+        return part_of(column, self.date_part) if self.date_part else column
 
     def values(self, frame: pd.DataFrame, keep_float32: bool = False) -> np.ndarray:
         """Float64 in original units, or level positions (`len(levels)` if unseen); NaN for gaps."""
         column = self.series(frame)
         if self.levels is not None:
-            unlisted = len(self.levels) - self.pooled
-            return level_positions(column, self.levels, unlisted, verbatim=self.verbatim)
+            return _positions(column, self.listed, len(self.listed), self.notation, self.verbatim)
         numbers = numbers_of(column, keep_float32)
         if self.missing is None:
             return numbers
@@ -139,7 +165,7 @@ class Target:
     unit: str = ""
     estimate: Estimate = "mean"
     alpha: float | None = None
-    notation: Notation = field(default_factory=Notation)
+    notation: Notation = field(default_factory=Notation, compare=False)
 
     @property
     def label(self) -> str:
@@ -158,12 +184,19 @@ class Target:
         ending = "th" if teens else {"1": "st", "2": "nd", "3": "rd"}.get(share[-1], "th")
         return f"{'median' if share == '50' else f'{share}{ending} percentile'} of {self.label}"
 
+    @property
+    def expected(self) -> Expected:
+        """What it needs its column as."""
+        if self.task == "regression":
+            return Expected("number", self.notation)
+        return _expected_levels(self.classes, self.notation)
+
     def values(self, frame: pd.DataFrame) -> np.ndarray:
         """Float64 in original units, or class positions. NaN where missing or not a known class."""
-        column = column_of(frame, self.name)
+        column = conformed(column_of(frame, self.name), self.expected)
         if self.task == "regression":
             return numbers_of(column)
-        return level_positions(column, self.classes, np.nan)
+        return _positions(column, self.classes, np.nan, self.notation)
 
 
 @dataclass(frozen=True)
@@ -187,7 +220,7 @@ class Schema:
     split_by_time: bool = False
     group: str | None = None
     protected: tuple[str, ...] = ()
-    notations: tuple[tuple[str, Notation], ...] = ()
+    notations: tuple[tuple[str, Notation], ...] = field(default=(), compare=False)
 
     @property
     def names(self) -> list[str]:
@@ -201,16 +234,55 @@ class Schema:
 
     def remembering(self, frame: pd.DataFrame) -> "Schema":
         """This schema, with how each of its columns is written in these training rows."""
-        known = {name: reading.notation for name, reading in readings_of(frame).items()}
-        features = [replace(f, notation=known.get(f.column, Notation())) for f in self.features]
-        return replace(self, features=tuple(features))
+        frame, forms = with_text_names(frame), {n: e.form for n, e in self.expected().items()}
+        found = {name: notation_in(frame[name], forms[name]) for name in forms if name in frame}
+        return replace(
+            self,
+            features=tuple(
+                replace(f, notation=found.get(f.column, f.notation)) for f in self.features
+            ),
+            target=replace(self.target, notation=found.get(self.target.name, self.target.notation)),
+            notations=tuple((name, found[name]) for name in self._other_columns if name in found),
+        )
 
-    def read(self, rows: Any) -> pd.DataFrame:
-        """Any kind of rows as a DataFrame, with the model's columns typed as in training.
+    def notation_of(self, column: str) -> Notation:
+        """How one of its columns was written in training. Of any other, nothing is known."""
+        return self.expected().get(column, Expected("text")).notation
 
-        An array's columns are the model's `inputs`, in order. Call this before cutting rows into
-        parts, since one cell may settle how its whole column is read.
-        """
+    def expected(self, *, inputs_only: bool = False) -> dict[str, Expected]:
+        """What each of its columns is needed as: the inputs, and those with any other role."""
+        notations, roles = dict(self.notations), {}
+        for name in () if inputs_only else self._other_columns:
+            known = notations.get(name, Notation())
+            if name in (self.weight, self.exposure):
+                roles[name] = Expected("number", known)
+            elif name == self.time or known.kind == "date":
+                roles[name] = (
+                    Expected("number" if known.kind == "number" else "date", known)
+                    if known.kind
+                    else Expected("levels")
+                )
+            elif known.kind != "text":
+                roles[name] = Expected("levels", known)
+        if self.target.name and not inputs_only:
+            roles[self.target.name] = self.target.expected
+        for feature in self.features:
+            roles |= dict.fromkeys(filter(None, feature.dummies), Expected("number"))
+            roles[feature.column] = feature.expected
+        return roles
+
+    @property
+    def _other_columns(self) -> list[str]:
+        roles = (self.weight, self.exposure, self.time, self.group, *self.protected)
+        return list(dict.fromkeys(filter(None, roles)))
+
+    def column(self, frame: pd.DataFrame, name: str) -> pd.Series:
+        """Any column. One that has a role is typed as in training, or refused."""
+        column, expected = column_of(frame, name), self.expected().get(name)
+        return conformed(column, expected) if expected else column
+
+    def named(self, rows: Any) -> pd.DataFrame:
+        """Any kind of rows as a DataFrame. An array's columns are the `inputs`, in order."""
         frame = with_text_names(rows)
         if isinstance(rows, np.ndarray) and not set(self.inputs) <= set(frame.columns):
             if frame.shape[1] != len(self.inputs):
@@ -220,6 +292,24 @@ class Schema:
                 )
             frame = frame.set_axis(self.inputs, axis="columns")
         return frame
+
+    def read(self, rows: Any, *, respell: bool = False) -> pd.DataFrame:
+        """Any kind of rows as a DataFrame, with the model's columns typed as in training.
+
+        Call this before cutting rows into parts, since one cell may settle how its whole column is
+        read. With `respell`, levels are also written as the model lists them.
+        """
+        frame = self.named(rows)
+        present, inputs, changed = set(frame.columns.tolist()), set(self.inputs), {}
+        for name, expected in self.expected().items():
+            # A fault in a column that no prediction needs is refused only where it is used.
+            with suppress(*() if name in inputs else [InputError]):
+                if name in present and (new := conformed(old := frame[name], expected)) is not old:
+                    changed[name] = new
+        for feature in self.features if respell else ():
+            if feature.levels and not feature.date_part and present.issuperset(feature.columns):
+                changed[feature.name] = _respelt(feature, frame)
+        return _with_columns(frame, changed) if changed else frame
 
     def position(self, name: str) -> int:
         """Where a feature stands in the model's order."""
@@ -231,14 +321,17 @@ class Schema:
     def weights(self, frame: pd.DataFrame) -> np.ndarray | None:
         """How much each row counts. None if all count alike, or the frame does not say."""
         names = [name for name in (self.weight, self.exposure) if name and name in frame]
-        return np.prod([weights_in(frame, name) for name in names], axis=0) if names else None
+        return np.prod([self._weights(frame, name) for name in names], axis=0) if names else None
+
+    def _weights(self, frame: pd.DataFrame, name: str) -> np.ndarray:
+        return weights_in(self.column(frame, name).to_frame(), name)
 
     def outcomes(self, frame: pd.DataFrame) -> np.ndarray:
         """What really happened, as `Target.values` gives it, per unit of any exposure."""
         values = self.target.values(frame)
         if self.exposure is None:
             return values
-        exposure = weights_in(frame, self.exposure)
+        exposure = self._weights(frame, self.exposure)
         return np.divide(values, exposure, out=np.full(len(values), np.nan), where=exposure > 0)
 
     def columns(self, frame: pd.DataFrame, keep_float32: bool = False) -> list[np.ndarray]:
@@ -272,3 +365,48 @@ def weights_in(frame: pd.DataFrame, name: str) -> np.ndarray:
                 f"{counted(wrong.sum())}. Correct those cells, or leave those rows out."
             )
     return weights
+
+
+def _expected_levels(levels: tuple[Level, ...], notation: Notation) -> Expected:
+    return Expected("text" if are_words(levels) else "levels", notation)
+
+
+def _positions(
+    column: pd.Series,
+    levels: tuple[Level, ...],
+    otherwise: float,
+    trained: Notation,
+    verbatim: bool = False,
+) -> np.ndarray:
+    found = reading.notation if (reading := reading_of(column)) else Notation()
+    if found.kind == "text" and found.missing != trained.missing:
+        lost = [level for level in levels if str(level).lower() in found.missing]
+        if lost and column.isna().any():
+            raise InputError(
+                f"In '{column.name}', {quoted(lost)} was read as missing, and it is a level of the "
+                "model. Read the file with read_table(path, model=model)."
+            )
+    notation = replace(trained, keep_na=True) if found.keep_na else trained
+    return trained_positions(column, levels, otherwise, notation, verbatim=verbatim)
+
+
+def _respelt(feature: Feature, frame: pd.DataFrame) -> pd.Series:
+    """A feature's column with each listed level as the model writes it. Others stay as they are."""
+    positions, column = feature.values(frame), feature.series(frame)
+    if column.dtype.kind != "O" and feature.expected.form != "text":
+        return column
+    levels = np.array([*feature.listed, None, None], object)
+    listed = levels[np.nan_to_num(positions, nan=-1).astype(int)]
+    cells = np.where(positions == len(feature.listed), column.to_numpy(object), listed)
+    return pd.Series(cells, column.index, name=feature.name).infer_objects()
+
+
+def _with_columns(frame: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
+    """A frame with some columns replaced, and the record of how they were read."""
+    result, readings = frame.copy(deep=False), dict(readings_of(frame))
+    for name, column in columns.items():
+        result[name] = column.array
+        readings.pop(name, None)
+        if reading := reading_of(column):
+            readings[name] = reading
+    return record_readings(result, readings, recorded_cells(frame))

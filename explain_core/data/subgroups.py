@@ -1,8 +1,11 @@
 """Subgroups of rows. They are data, compared with a column and never evaluated."""
 
 import math
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +13,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from explain_core.data.columns import (
     DATE_PARTS,
+    DatePart,
     column_of,
     dates_of,
     numbers_of,
@@ -17,8 +21,10 @@ from explain_core.data.columns import (
     part_of,
     with_text_names,
 )
-from explain_core.data.levels import Level, as_level, level_positions
+from explain_core.data.levels import Level, as_level, calendar_number, level_positions
+from explain_core.data.typed import typed_date, typed_number
 from explain_core.errors import InputError
+from explain_core.text.words import calendar_names
 
 MAX_CONDITIONS = 50
 _MOST_JSON_CHARACTERS = 100_000
@@ -35,6 +41,8 @@ class Condition:
     A range includes both ends, and may leave one open. Its ends are numbers, or dates written as
     "2024-01-31"; a last day without a time counts whole. With `missing`, rows with a gap match
     too, and they alone if nothing else is given. `exclude` takes all the other rows instead.
+
+    A number may be written as the pages print it, "200,000", and a month or weekday by its name.
     """
 
     column: str
@@ -47,7 +55,7 @@ class Condition:
     def __post_init__(self) -> None:
         levels = [self.levels] if isinstance(self.levels, str) else self.levels
         object.__setattr__(self, "column", str(self.column))
-        object.__setattr__(self, "levels", tuple(map(as_level, levels)))
+        object.__setattr__(self, "levels", tuple(map(self._named, map(as_level, levels))))
         object.__setattr__(self, "low", self._checked(self.low))
         object.__setattr__(self, "high", self._checked(self.high))
         if self._ends and self.levels:
@@ -62,9 +70,15 @@ class Condition:
     def _error(self, problem: str) -> InputError:
         return InputError(f"The condition on '{self.column}' {problem}.")
 
+    def _named(self, value: Any) -> Any:
+        """The number of a month or weekday for its name. Any other value stays."""
+        number = calendar_number(value, _date_part(self.column))
+        return value if number is None else number
+
     def _checked(self, end: object) -> Bound:
         if end is None:
             return None
+        end = _typed_end(self._named(end))
         if isinstance(end, int | float | np.number):
             if not math.isfinite(end):
                 raise self._error("needs finite numbers. Leave an open end empty")
@@ -97,7 +111,7 @@ class Condition:
                 inside &= compare(values, end)
         return inside
 
-    def mask(self, frame: pd.DataFrame) -> np.ndarray:
+    def mask(self, frame: Any) -> np.ndarray:
         """Which rows meet the condition."""
         column = _column_or_date_part(with_text_names(frame), self.column)
         if self._ends:
@@ -107,53 +121,73 @@ class Condition:
         elif not self.levels and column.dtype.kind in "iufmM":
             gaps, chosen = column.isna().to_numpy(), np.zeros(len(column), dtype=bool)
         else:
-            positions = level_positions(column, self.levels, -1)
+            # A column of the user's may be named like a date's part, and hold the names themselves.
+            names: dict[Any, str] = calendar_names(_date_part(self.column))
+            named = [full[:n] for one in self.levels if (full := names.get(one)) for n in (3, None)]
+            positions = level_positions(column, (*self.levels, *named), -1)
             gaps, chosen = np.isnan(positions), positions >= 0
         return (chosen | (gaps & self.missing)) != self.exclude
 
     @property
     def label(self) -> str:
         """The condition in plain words: "Age is 30 to 45"."""
-        return self.describe(self.column)
+        return self._in_words(self.column, {})
 
     def describe(self, name: str) -> str:
-        """The label, with the column under a display name."""
+        """The label for a page: under a display name, and with months and weekdays by name."""
+        return self._in_words(name, calendar_names(_date_part(self.column)))
+
+    def _in_words(self, name: str, names: dict[Any, str]) -> str:
         if self.exclude and len(self._ends) == 1:
-            beyond = ("before", "after") if self._on_dates else ("below", "above")
-            others = f"{beyond[self.low is None]} {_end_in_words(self._ends[0])}"
+            beyond = ("before", "after") if self._on_dates or names else ("below", "above")
+            others = f"{beyond[self.low is None]} {_end_in_words(self._ends[0], names)}"
             return f"{name} is {others}{'' if self.missing else ' or missing'}"
-        choices = [str(level) for level in self.levels]
+        choices = [names.get(level, str(level)) for level in self.levels]
         if len(choices) > _LEVELS_IN_LABEL + 1:
             choices[_LEVELS_IN_LABEL:] = [f"{len(choices) - _LEVELS_IN_LABEL} others"]
         if self._ends:
-            choices.append(self._range_in_words())
+            choices.append(self._range_in_words(names))
         if self.missing:
             choices.append("missing")
         listed = " or ".join(filter(None, [", ".join(choices[:-1]), choices[-1]]))
         return f"{name} is {'not ' if self.exclude else ''}{listed}"
 
-    def _range_in_words(self) -> str:
-        low, high = _end_in_words(self.low), _end_in_words(self.high)
+    def _range_in_words(self, names: dict[Any, str]) -> str:
+        low, high = _end_in_words(self.low, names), _end_in_words(self.high, names)
         if not high:
-            return f"{low} or later" if self._on_dates else f"at least {low}"
+            return f"{low} or later" if self._on_dates or names else f"at least {low}"
         if not low:
-            return f"{high} or earlier" if self._on_dates else f"at most {high}"
+            return f"{high} or earlier" if self._on_dates or names else f"at most {high}"
         return low if low == high else f"{low} to {high}"
 
 
-def _end_in_words(end: Bound) -> str:
+def _end_in_words(end: Bound, names: dict[Any, str]) -> str:
+    if end in names:
+        return names[end]
     if end is None or isinstance(end, str):
         return end or ""
     # No separator in four digits, which may well be a year.
     return f"{end:,.15g}" if abs(end) >= 10_000 else f"{end:.15g}"
 
 
+def _typed_end(end: object) -> object:
+    """A text as the number or date that it spells. ISO dates, and all else, stay as they are."""
+    if isinstance(end, str) and not re.match(r"\d{4}-\d\d-\d\d", end):
+        for parse in (typed_number, typed_date):
+            with suppress(InputError):
+                return parse(end)
+    return end
+
+
+def _date_part(name: str) -> DatePart | None:
+    """The part that a name such as "opened (month)" stands for."""
+    return next((part for part in DATE_PARTS if name.endswith(part_name("", part))), None)
+
+
 def _column_or_date_part(frame: pd.DataFrame, name: str) -> pd.Series:
-    source = name.rpartition(" (")[0]
-    if name not in frame.columns and source in frame.columns:
-        for part in DATE_PARTS:
-            if name == part_name(source, part):
-                return part_of(frame[source], part)
+    source, part = name.rpartition(" (")[0], _date_part(name)
+    if part and name not in frame.columns and source in frame.columns:
+        return part_of(frame[source], part)
     return column_of(frame, name)
 
 
@@ -171,8 +205,9 @@ class Subgroup:
     def __bool__(self) -> bool:
         return bool(self.conditions)
 
-    def mask(self, frame: pd.DataFrame) -> np.ndarray:
-        """Which rows belong to the subgroup."""
+    def mask(self, frame: Any, model: Any = None) -> np.ndarray:
+        """Which rows belong to the subgroup. With `model`, they are read as it reads them."""
+        frame = with_text_names(frame) if model is None else model.schema.read(frame, respell=True)
         chosen = np.ones(len(frame), dtype=bool)
         for condition in self.conditions:
             chosen &= condition.mask(frame)

@@ -8,25 +8,35 @@ import pyarrow.compute as pc
 
 # Spreadsheets skip leading blanks, and some accept the full-width signs too.
 _FORMULA_START = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
-_NUMBER = re.compile(r"[+-]?(\d[\d,]*\.?\d*|\.\d+)([eE][+-]?\d+)?%?")
+# A dash, or a signed number with its currency, unit or range. With no operator, bracket or quote
+# after the sign, there is nothing to compute.
+_HARMLESS = re.compile(
+    r" *(?:[-+]+|[-+] ?[$£¥฿₠-₿]? ?[.,]?\d"
+    r"(?:[eE][-+]\d|(?<=[^\W\d] )[-+<](?= ?[\d∞])|(?<=[^\W\d])/(?=[^\W\d])"
+    r"|[\w.,%'’ \xa0\u202f$£¥฿₠-₿°−–∞])*) *"
+)
 _SUSPECT = r"^[\s\pZ\pC=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}]"
 
 
 def as_text(cell: object) -> object:
     """The cell, behind an apostrophe if it is text that a spreadsheet would run."""
-    if isinstance(cell, str) and _FORMULA_START.match(cell) and not _NUMBER.fullmatch(cell):
+    if isinstance(cell, str) and _FORMULA_START.match(cell) and not _HARMLESS.fullmatch(cell):
         return f"'{cell}"
     return cell
 
 
-def as_texts(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """`as_text` of a long column of text. Only the few cells that could need it reach Python."""
+def as_texts(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, int]:
+    """`as_text` of a long column of text, and how many cells got an apostrophe."""
+    # Only the few cells that could need one reach Python.
     suspects = cells.filter(pc.match_substring_regex(cells, _SUSPECT))
-    suspects = suspects.filter(pc.invert(pc.match_substring_regex(suspects, r"^-[\d.]+$"))).unique()
+    suspects = suspects.filter(
+        pc.invert(pc.match_substring_regex(suspects, r"^ ?-?[\d.,]+$"))
+    ).unique()
     if not len(suspects):
-        return cells
+        return cells, 0
     safe = pa.array([as_text(cell) for cell in suspects.to_pylist()], cells.type)
-    return pc.coalesce(safe.take(pc.index_in(cells, suspects)), cells)
+    result = pc.coalesce(safe.take(pc.index_in(cells, suspects)), cells)
+    return result, pc.sum(pc.not_equal(result, cells), min_count=0).as_py()
 
 
 def without_formulas(table: pd.DataFrame) -> pd.DataFrame:

@@ -26,6 +26,12 @@ class DatasetInfo(Entry):
     upload_id: str | None = None  # the original file, if there is one
     example: str | None = None
 
+    @property
+    def reading_options(self) -> dict[str, Any]:
+        """The keywords with which `read_table` finds the same cells in the file again."""
+        layout = {name: self.options.get(name) for name in ("sheet", "encoding", "separator")}
+        return layout | self.chosen
+
 
 class Datasets(Store[DatasetInfo]):
     """The workspace's data sets. `Workspace.delete_dataset` also deletes what depends on one."""

@@ -71,7 +71,26 @@ def _compact_dates(numbers: np.ndarray) -> np.ndarray:
 
 
 # The ways in which a number can stand for a date. Each gives NaT for one that cannot.
-NUMBERED = {"a spreadsheet's serial dates": _serial_dates, "YYYYMMDD dates": _compact_dates}
+NUMBERED = {"serial": _serial_dates, "compact": _compact_dates}
+NUMBERED_NAMES = {"serial": "a spreadsheet's serial dates", "compact": "YYYYMMDD dates"}
+
+
+def in_utc(moments: np.ndarray, zone: str) -> np.ndarray:
+    """Times on a zone's clocks as UTC. An hour that occurs twice is taken as the first."""
+    local = pd.DatetimeIndex(moments).tz_localize(
+        zone, ambiguous=np.ones(len(moments), bool), nonexistent="shift_forward"
+    )
+    return local.tz_convert(None).to_numpy()
+
+
+def zones_in(texts: pa.Array) -> list[str]:
+    """The distinct zones of times that match `ZONE`, each as "UTC" or an offset like "+02:00"."""
+    found = pc.extract_regex(texts, r"(?P<offset>[-+]\d\d(?::?\d\d)?)?$").flatten()[0]
+    minutes = {round(_offset_seconds(text) / 60) for text in found.unique().to_pylist()}
+    return [
+        f"{'-' if each < 0 else '+'}{abs(each) // 60:02}:{abs(each) % 60:02}" if each else "UTC"
+        for each in sorted(minutes)
+    ]
 
 
 def parse_dates(texts: pa.Array) -> dict[str, np.ndarray]:

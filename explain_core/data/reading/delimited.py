@@ -1,11 +1,10 @@
 """A CSV file or the like: its encoding and its separator."""
 
+import codecs
 import re
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
-
-import charset_normalizer
 
 from explain_core.data.reading.options import ReadOptions
 from explain_core.data.reading.source import Source
@@ -15,13 +14,20 @@ from explain_core.errors import InputError
 from explain_core.limits import check_columns
 
 _SAMPLE_BYTES = 2**18
+_WESTERN = "cp1252"
+_WINDOWS_ENCODINGS = (*(f"cp{number}" for number in range(1250, 1258)), "cp932", "cp949", "gb18030")
 # The comma comes last, since it also stands inside numbers and names.
 _SEPARATORS = ("\t", ";", "|", ",")
 
 
-def text_rows(source: Source, options: ReadOptions) -> RawRows:
-    """The cells of a text file, in the encoding and with the separator that fit it."""
-    options = replace(options, encoding=_encoding(source, options.encoding), sheet=None)
+def text_rows(source: Source, options: ReadOptions, usual_encoding: str = "") -> RawRows:
+    """The cells of a text file, in the encoding and with the separator that fit it.
+
+    A file that is not in Unicode is in `usual_encoding`, if that is given and can be.
+    """
+    options = replace(
+        options, encoding=_encoding(source, options.encoding, usual_encoding), sheet=None
+    )
     with open_text(source, options) as text:
         lines = list(islice(lines_of(text), HEAD_ROWS))
     start = "".join(lines)[:4000]
@@ -42,28 +48,52 @@ def text_rows(source: Source, options: ReadOptions) -> RawRows:
     return RawRows(splitter.head, splitter.blocks, options, notes)
 
 
-def _encoding(source: Source, chosen: str | None) -> str:
+def _encoding(source: Source, chosen: str | None, usual: str) -> str:
     with source.open() as file:
         # ASCII reads the same in every candidate, so the first block with anything else decides.
         blocks = iter(lambda: file.read(_SAMPLE_BYTES), b"")
         sample = next((block for block in blocks if not block.isascii()), b"ASCII only")
         while not sample[-2:].isascii() and (rest_of_character := file.read(2)):
             sample += rest_of_character
-    match = charset_normalizer.from_bytes(
-        sample,
-        cp_isolation=[chosen] if chosen else ["utf_8", "utf_16", "cp1252"],
-        # Tables look like noise to a judge of prose, so only whether the bytes are valid may count.
-        steps=1,
-        chunk_size=1,
-        threshold=float("inf"),
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
-        raise InputError(
-            f"This file is not text in the encoding {chosen or 'UTF-8, UTF-16 or Windows-1252'}. "
-            "Choose its encoding, or save the table as 'CSV UTF-8', xlsx or Parquet."
-        )
-    return match.encoding
+    if chosen:
+        candidates = [chosen]
+    else:
+        candidates = ["utf_16"] if sample[:2] in (b"\xff\xfe", b"\xfe\xff") else ["utf_8", usual]
+    encoding = next((name for name in candidates if _decodes(sample, name)), None)
+    if encoding := encoding or (None if chosen else _windows_encoding(sample)):
+        return codecs.lookup(encoding).name.replace("-", "_")
+    raise InputError(
+        f"This file is not text in {f'the encoding {chosen}' if chosen else 'a usual encoding'}. "
+        "Choose its encoding, or save the table as 'CSV UTF-8', xlsx or Parquet."
+    )
+
+
+def _decodes(sample: bytes, encoding: str) -> bool:
+    try:
+        b" ".decode(encoding, "ignore")  # refuses a codec that is not for text, such as "zip"
+        codecs.getincrementaldecoder(encoding)().decode(sample)
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
+def _windows_encoding(sample: bytes) -> str | None:
+    import chardet  # late, since most files are in UTF-8
+
+    # It judges prose, so it gets each telling word once, without the digits and separators.
+    words = dict.fromkeys(re.split(rb"[\0\t\n\r -?]+", sample))
+    telling = [word for word in words if re.search(rb"[^@-~]", word)]
+    guesses = chardet.detect_all(
+        b" ".join(telling),
+        ignore_threshold=True,
+        include_encodings=_WINDOWS_ENCODINGS,
+        compat_names=False,
+    )
+    odds = {guess["encoding"] or _WESTERN: guess["confidence"] for guess in guesses}
+    # A few accents or a £ fit several encodings about as well, and the Western one is commonest.
+    odds[_WESTERN] = 0.005 + 1.5 * (odds.get(_WESTERN, 0) if guesses[0]["encoding"] else 1)
+    ranked = sorted(odds, key=odds.__getitem__, reverse=True)
+    return next((name for name in ranked if _decodes(sample, name)), None)
 
 
 def _guess_separator(lines: list[str]) -> str:

@@ -5,22 +5,23 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from explain_core.data.reading import dates, numbers
 from explain_core.data.reading.options import DATE_ORDERS, DECIMAL_MARKS
-from explain_core.data.reading.spelling import MISSING_IN_TEXT
+from explain_core.data.reading.spelling import FALSE_WORDS, MISSING_IN_TEXT, TRUE_WORDS
 from explain_core.data.reading.text_column import Plain, TextColumn
 
-TRUE_WORDS = ("true", "wahr", "vrai")
-FALSE_WORDS = ("false", "falsch", "faux")
 MOST_EXAMPLES = 21
 _MANY_VALUES = 2_000
+_MOST_UNITS = 5
 
 _DATE_PATTERNS = {
     "date-like": dates.LOOKS_LIKE_DATE,
     "zoned": dates.ZONE,
     "short year": dates.SHORT_YEAR,
     "dotted": r"^\d\d?\.",
+    "timed": r"\d:\d\d|[Tt ]\d\d?\.\d\d(?:$|\.\d\d(?:$|[^\d]))",
 }
 
 
@@ -37,6 +38,16 @@ class Evidence:
     examples: dict[str, list[str]] = field(default_factory=dict)
     low: float = np.inf
     high: float = -np.inf
+
+    def best(self, forms: tuple[str, ...]) -> list[str]:
+        """Those of some decimal marks or date orders that explain the most cells."""
+        most = max(self.count[form] for form in forms)
+        return [form for form in forms if self.count[form] == most]
+
+    def proves(self, forms: tuple[str, ...]) -> str | None:
+        """The one form that explains most of the cells, and more of them than any other does."""
+        best, *others = self.best(forms)
+        return best if not others and self.count[best] > self.count["filled"] / 2 else None
 
     def add(self, cells: TextColumn) -> None:
         """Take in another part of the column."""
@@ -70,9 +81,11 @@ class Evidence:
         self._keep("filled", text[:1000].drop_null().unique()[:MOST_EXAMPLES].to_pylist())
         if plain.is_date:
             self.count.update(dict.fromkeys([*DATE_ORDERS, "date-like"], filled))
+            self.count["timed"] += pc.max(pc.binary_length(text)).as_py() > len("2024-01-31 00")
             return
         self.count.update(dict.fromkeys(["number", *(mark or DECIMAL_MARKS)], filled))
         self.units[""] += filled
+        self.count[f"has {mark}"] += bool(mark)
         fraction = values.dtype.kind == "f" and _has_fraction(values)
         self.count.update({f"fraction {each}": int(fraction) for each in DECIMAL_MARKS})
         self._bound(values)
@@ -87,12 +100,15 @@ class Evidence:
         self._tally(cells, "code", cells.matching(numbers.CODE), examples=True)
         for mark in DECIMAL_MARKS:
             self._tally(cells, mark, ~np.isnan(by_mark[mark]))
+            self._tally(cells, f"has {mark}", is_number & cells.matching(rf"[{mark}]\d"))
             self.count[f"fraction {mark}"] += _has_fraction(cells.numbers.values(mark))
         both = ~np.isnan(by_mark["."]) & ~np.isnan(by_mark[","])
         self._tally(cells, "either mark", both & (by_mark["."] != by_mark[","]), examples=True)
         units = cells.numbers.units[is_number]
         totals = np.bincount(units.codes, cells.counts[is_number]).tolist()
         self.units.update({units.categories[at]: int(n) for at, n in enumerate(totals) if n})
+        for unit in units.categories[:_MOST_UNITS]:
+            self._keep(f"in {unit}", cells.examples(cells.numbers.units == unit, 2))
         self._bound(cells.numbers.values("."))
 
     def _add_dates(self, cells: TextColumn) -> None:
@@ -102,6 +118,7 @@ class Evidence:
             return
         for trait, pattern in _DATE_PATTERNS.items():
             self._tally(cells, trait, cells.matching(pattern), examples=True)
+        self._keep("zones", dates.zones_in(cells.distinct.filter(cells.matching(dates.ZONE))))
         for order, moments in cells.dates.items():
             self._tally(cells, order, ~np.isnat(moments))
             self._tally(cells, f"not {order}", cells.filled & np.isnat(moments), examples=True)

@@ -16,12 +16,16 @@ from explain_core.text.words import counted, quoted
 
 TAIL_ROWS = 30
 _MOST_REMARKS = 10
+_ROWS_UNDER_TOTALS = 20
 _TOTAL = re.compile(
     r"(?i)\W*(grand |overall |sub-?)?"
     r"(totals?|totale|totaal|sum|summe|somme|suma|gesamt\w*|ergebnis|合计|合計)\b"
 )
 _SUMMARY = re.compile(r"(?i)\W*(average|avg|mean|median|count|min|max)\W*")
-_REMARK = re.compile(r"(?i)(source|notes?|generated|exported|printed)\b|[*#©`]|\(?\d+ rows?\b|.*: ")
+_REMARK = re.compile(
+    r"(?i)(source|notes?|generated|exported|printed)\b|[*#©`†¹²³]|\(?\d+ rows?\b|.*: "
+    r"|[(\[]?\w\w?[)\]] "  # a footnote's number
+)
 _HAS_SUBTOTALS = (
     "The table has subtotals among its rows, which would count as cases. "
     "Remove the subtotals and any grand total, or choose to keep the last row."
@@ -46,8 +50,11 @@ def find_footer(
     columns = [clean(column.combine_chunks()).fill_null("").to_pylist() for column in tail.columns]
     rows = [list(row) for row in zip(*columns, strict=True)]
     end = len(rows)
-    while end > max(2, len(rows) - _MOST_REMARKS) and _is_remark(rows[:end]):
-        end -= 1
+    for at in range(len(rows), max(2, len(rows) - _MOST_REMARKS), -1):
+        if _is_remark(rows[:at]):
+            end = at - 1
+        elif not rows[at - 1][0] or any(rows[at - 1][1:]):
+            break  # A lone text is a remark only if it follows one.
     notes = []
     if remarks := [" ".join(filter(None, row)) for row in rows[end:]]:
         notes.append(f"Left out {counted(len(remarks), 'row')} below the table: {quoted(remarks)}.")
@@ -76,13 +83,31 @@ def find_footer(
     return Footer(len(remarks) + bool(totals), totals or (None if remarks else totals), notes)
 
 
-def starts_with_totals(first: list[str], row_count: int, blocks: Iterable[pa.Table]) -> bool:
-    """Whether the first of so many rows is labelled as the sum of the others, and is that sum."""
-    if row_count < 3 or not any(map(_TOTAL.match, first)):
+def starts_with_totals(top: list[list[str]], row_count: int, blocks: Iterable[pa.Table]) -> bool:
+    """Whether the first of so many rows is the sum of the others. `top` holds the first few.
+
+    Unless it is labelled as a total or set apart, one column that adds up could be chance.
+    """
+    if row_count < 3 or not top:
         return False
-    stated, sums = _stated_and_summed(first, blocks, row_count)
+    is_labelled = any(map(_TOTAL.match, top[0]))
+    if not is_labelled and (row_count < 5 or not _towers_over(top[0], top[1:_ROWS_UNDER_TOTALS])):
+        return False
+    stated, sums = _stated_and_summed(top[0], blocks, row_count)
     is_sum = _agree(2 * stated, sums)
-    return bool(is_sum.any() and is_sum.mean() >= 0.5)
+    return bool(
+        is_sum.sum() >= (1 if is_labelled or not any(top[1]) else 2) and is_sum.mean() >= 0.5
+    )
+
+
+def _towers_over(first: list[str], below: list[list[str]]) -> bool:
+    """Whether a row has the greatest of most numbers. That spares other tables all the sums."""
+    cells = [cell for row in (first, *below) for cell in [*row, *[""] * len(first)][: len(first)]]
+    numbers = parse_numbers(pa.array(cells, pa.string()))
+    sizes = np.abs([numbers.values(mark) for mark in DECIMAL_MARKS]).reshape(2, len(below) + 1, -1)
+    beaten = np.count_nonzero(sizes[:, 1:] >= sizes[:, :1], axis=1)
+    greatest = np.min(beaten, axis=0)[sizes[0, 0] > 0] == 0
+    return bool(greatest.any() and greatest.mean() >= 0.5)
 
 
 def _is_subtotal(row: list[str], above: list[str]) -> bool:

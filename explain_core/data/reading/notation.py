@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 Percent = Literal["number", "fraction"]
 
 ATTRS_KEY = "glassboost"
+SIGN_WORDS = (("DR", "CR"), ("S", "H"))  # Debit and credit, as bank statements mark them.
 _SAME_UNITS = (
     "€ eur euro euros",
     "$ usd us$ dollar dollars",
@@ -38,12 +39,16 @@ class Notation:
         kind: What the cells held. Empty for a model that was saved without its notations.
         decimal: The decimal mark.
         grouped: Whether the other mark stood between thousands.
-        unit: The unit as it was written. Durations are counted in "s" or "days".
+        unit: The unit as it was written, or "DR/CR" for marks of sign. Durations are counted in
+            "s" or "days".
+        whole: Whether every number was whole.
         percent: Whether 25% is the "number" 25 or the "fraction" 0.25.
-        missing: The words, in lower case, that were gaps among numbers or dates.
+        missing: Lower-case words that were gaps: strays among numbers or dates, or NA in text.
+        forced: Whether the column was told to be a number, so that any word is a gap.
         date_order: "day_first", "month_first" or "year_first", or for dates that were written as
             numbers, "serial" (days since 1900) or "compact" (YYYYMMDD).
-        zone: The time zone of the times: a name, an offset, or "UTC" for several.
+        zone: The time zone of the times: a name, an offset, or "several".
+        aware: Whether the training frame's own times carried that zone. The reader's are in UTC.
         timed: Whether any date had a time of day.
         keep_na: Whether NA, NULL and the like were levels.
         spellings: Pairs of a spelling and the level that it was merged into.
@@ -54,14 +59,23 @@ class Notation:
     decimal: str = ""
     grouped: bool = False
     unit: str = ""
+    whole: bool = False
     percent: Percent | Literal[""] = ""
     missing: tuple[str, ...] = ()
+    forced: bool = False
     date_order: str = ""
     zone: str = ""
+    aware: bool = False
     timed: bool = False
     keep_na: bool = False
     spellings: tuple[tuple[str, str], ...] = ()
     encoding: str = ""
+
+    @property
+    def shown_unit(self) -> str:
+        """The unit that the values are in. Fractions have none, nor have debits and credits."""
+        is_signs = tuple(self.unit.split("/")) in SIGN_WORDS
+        return "" if is_signs or (self.unit, self.percent) == ("%", "fraction") else self.unit
 
     def decimal_mark(self, mark: str) -> str:
         """The decimal mark of a number such as 1.234 or 1,234 with this `mark` in it, or ""."""
@@ -74,25 +88,60 @@ class Reading:
 
     Attributes:
         notation: How the column was written, as far as the reader could tell.
-        assumed: Whether the cells left their decimal mark or date order open.
+        assumed: Where its cells left the decimal mark or date order open, what settled that:
+            other columns of the "file", or a "default".
         in_sheet: Whether it came from a workbook, which stores 25% as 0.25.
-        cells: Its distinct cells, if they are few and a model might read them otherwise.
     """
 
     notation: Notation
-    assumed: bool = False
+    assumed: Literal["", "file", "default"] = ""
     in_sheet: bool = False
-    cells: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a model needs a column as, and how that column was written in training.
+
+    "levels" are numbers or dates among which any other text is a level not seen in training.
+    """
+
+    form: Literal["number", "date", "levels", "text"]
+    notation: Notation = Notation()
+
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        """The words that were gaps among its numbers or dates."""
+        return () if self.form == "text" else self.notation.missing
+
+
+class Record(str):
+    """A frame's readings as JSON, which pandas keeps through its operations and in Parquet.
+
+    `cells` holds, for a column that a model might read otherwise, each distinct cell by its value.
+    That stays in memory, so a part of the frame that is saved tells nothing of the other rows.
+    """
+
+    readings: Mapping[str, Reading]
+    cells: Mapping[str, pd.Series]
+
+    def __deepcopy__(self, memo: Any) -> "Record":
+        return self  # pandas copies `attrs` deeply in every operation.
+
+    def __reduce__(self) -> tuple:
+        return str, (str(self),)
 
 
 _READINGS = TypeAdapter(dict[str, Reading])
 
 
-def record_readings(frame: pd.DataFrame, readings: Mapping[str, Reading]) -> pd.DataFrame:
-    """Note on a frame how its columns were read, and return it."""
-    # pandas copies `attrs` deeply in every operation, which for one text costs nothing.
-    frame.attrs[ATTRS_KEY] = _READINGS.dump_json(dict(readings), exclude_defaults=True).decode()
-    return frame
+def record_readings(
+    rows: Any, readings: Mapping[str, Reading], cells: Mapping[str, pd.Series] | None = None
+) -> Any:
+    """Note on a frame or a column how it was read, and return it. See `Record` for `cells`."""
+    record = Record(_READINGS.dump_json(dict(readings), exclude_defaults=True).decode())
+    record.readings, record.cells = dict(readings), dict(cells or {})
+    rows.attrs = {**rows.attrs, ATTRS_KEY: record}
+    return rows
 
 
 def readings_of(rows: pd.DataFrame | pd.Series) -> Mapping[str, Reading]:
@@ -100,12 +149,19 @@ def readings_of(rows: pd.DataFrame | pd.Series) -> Mapping[str, Reading]:
     return parse_readings(rows.attrs.get(ATTRS_KEY))
 
 
+def recorded_cells(rows: pd.DataFrame | pd.Series) -> Mapping[str, pd.Series]:
+    """The `Record.cells` of a frame, or of the frame that a column is from."""
+    return getattr(rows.attrs.get(ATTRS_KEY), "cells", {})
+
+
 def parse_readings(record: object) -> Mapping[str, Reading]:
-    """The readings in the text that `record_readings` made. Anything else holds none."""
+    """The readings in a record. Anything else holds none."""
+    if isinstance(record, Record):
+        return record.readings
     return _parsed(record) if isinstance(record, str) else {}
 
 
-@lru_cache(maxsize=4)  # Each of a frame's columns asks for the whole record.
+@lru_cache(maxsize=4)  # Each column of a frame from Parquet asks for the whole record.
 def _parsed(record: str) -> dict[str, Reading]:
     try:
         return _READINGS.validate_json(record)

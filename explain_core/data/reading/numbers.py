@@ -1,6 +1,7 @@
 """Numbers as they are written: 1,234.50, 1.234,50 €, (20.75), 12%, 5 kg."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,13 @@ import pyarrow.compute as pc
 from explain_core.data.reading.spelling import LETTERS
 
 CURRENCY = (
-    r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|kr\.?|Fr\.|zł|Kč|Rs\.?"
+    r"(?:[A-Z]{0,2}\$|[£¥฿₠-₿]|kr\.?|Fr\.|zł|Kč|Rs\.?"
     r"|USD|EUR|GBP|CHF|JPY|CAD|AUD|NZD|CNY|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|AED)"
 )
 # Other units need a space before them, since 12B and 5G are labels.
 SHORT_UNITS = r"(?:[kmc]?m|[km]?g|lbs?|oz|ft|mi|m?l|h|min|m?s|kWh?|m[23])"
+# So may a word in another script, since most of Asia writes no space there.
+_JOINED_UNITS = r"[\x{370}-\x{52f}]{2,12}\.?| ?[\x{530}-\x{1fff}\x{3040}-\x{d7af}]{1,12}"
 # Digits that name something: 00501, +4930123456, or more of them than a float can hold.
 CODE = r"^(?:0+[1-9]\d*|\+\d[\d ]{6,}|\d{16,})$"
 LARGEST_WHOLE = 1e15
@@ -22,7 +25,7 @@ LARGEST_WHOLE = 1e15
 _PARTS = (
     rf"^(?P<opening>[-+(]?) ?(?P<before>{CURRENCY}?) *(?P<sign>[-+(]?) ?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?|(?i:inf|infinity))(?P<inner>[-)]?)"
-    rf"(?P<after> *(?:{CURRENCY}|CR|DR|%|°[CF]?|{SHORT_UNITS})"
+    rf"(?P<after> *(?:{CURRENCY}|CR|DR|%|°[CF]?|{SHORT_UNITS})|{_JOINED_UNITS}"
     rf"| [{LETTERS}][{LETTERS}/]{{0,11}}[23.]?|)"
     r"(?P<closing>[-)]?)$"
 )
@@ -81,3 +84,8 @@ def parse_numbers(texts: pa.Array) -> Numbers:
     )
     codes[where] = found.indices
     return Numbers(by_mark, pd.Categorical.from_codes(codes, found.dictionary.to_pylist()))
+
+
+def shifted(value: float, places: int) -> float:
+    """A number with its decimal mark moved. 0.07 becomes 7, where multiplying would miss it."""
+    return float(Decimal(repr(value)).scaleb(places))

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal
+from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 from python_calamine import CalamineError
@@ -17,6 +19,16 @@ from python_calamine import CalamineError
 from explain_core import limits
 from explain_core.errors import InputError
 
+Kind = Literal["text", "xlsx", "xls", "ods", "parquet", "sas", "xport", "spss", "stata"]
+
+_SIGNATURES: dict[Kind, re.Pattern[bytes]] = {
+    "parquet": re.compile(rb"PAR1\x15"),
+    "xls": re.compile(rb"\xd0\xcf\x11\xe0"),
+    "sas": re.compile(rb"\0{12}\xc2\xea\x81\x60"),
+    "xport": re.compile(rb"HEADER RECORD\*{7}LIB"),
+    "spss": re.compile(rb"\$FL[23]@\(#\)"),
+    "stata": re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"),
+}
 _SAVE_AS = "Save the table as CSV, xlsx or Parquet."
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -38,6 +50,7 @@ _DAMAGE = (
     CalamineError,
     EOFError,
     OSError,
+    ParseError,
     lzma.LZMAError,
     pa.ArrowInvalid,
     pa.ArrowNotImplementedError,
@@ -51,8 +64,18 @@ class Source:
     """A file that may hold a table. `open` gives its bytes, unpacked if it is compressed text."""
 
     path: Path
-    kind: Literal["text", "workbook", "parquet"]
+    kind: Kind
     open: Callable[[], IO[bytes]]
+
+    @property
+    def is_workbook(self) -> bool:
+        """Whether it has sheets."""
+        return self.kind in ("xlsx", "xls", "ods")
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether its columns come with their types."""
+        return self.kind != "text" and not self.is_workbook
 
 
 @contextmanager
@@ -77,13 +100,12 @@ def plain_errors() -> Iterator[None]:
 def identify(path: Path, streamed: bool = False) -> Source:
     """Recognize a file. One that is `streamed` is never held whole, so it may have any size."""
     with path.open("rb") as file:
-        start = file.read(8)
-    if not streamed or start.startswith(b"\xd0\xcf\x11\xe0"):
+        start = file.read(64)
+    kind = _kind_by_signature(start)
+    if not streamed or kind not in (None, "parquet"):
         limits.check_file_size(path.stat().st_size)
-    if start.startswith(b"PAR1\x15"):
-        return Source(path, "parquet", lambda: path.open("rb"))
-    if start.startswith(b"\xd0\xcf\x11\xe0"):
-        return Source(path, "workbook", lambda: path.open("rb"))
+    if kind:
+        return Source(path, kind, lambda: path.open("rb"))
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         source = _in_archive(path, streamed)
     else:
@@ -97,6 +119,10 @@ def identify(path: Path, streamed: bool = False) -> Source:
     return source
 
 
+def _kind_by_signature(start: bytes) -> Kind | None:
+    return next((kind for kind, signature in _SIGNATURES.items() if signature.match(start)), None)
+
+
 def _in_archive(path: Path, streamed: bool) -> Source:
     with zipfile.ZipFile(path) as archive:
         members = [
@@ -104,14 +130,15 @@ def _in_archive(path: Path, streamed: bool) -> Source:
             for member in archive.infolist()
             if not member.is_dir() and not member.filename.startswith(("__MACOSX", "."))
         ]
-    is_workbook = any(member.filename == "xl/workbook.xml" for member in members)
+    names = {member.filename for member in members}
+    is_workbook = "xl/workbook.xml" in names or {"mimetype", "content.xml"} <= names
     if is_workbook or not streamed:
         limits.check_file_size(sum(member.file_size for member in members))
     if is_workbook:
-        return Source(path, "workbook", lambda: path.open("rb"))
+        return Source(path, "ods" if "content.xml" in names else "xlsx", lambda: path.open("rb"))
     if len(members) != 1:
         raise InputError(
-            f"This is an archive of {len(members)} files, or a document other than an xlsx "
+            f"This is an archive of {len(members)} files, or a document other than a "
             f"workbook. {_SAVE_AS}"
         )
 
@@ -128,7 +155,7 @@ def _in_archive(path: Path, streamed: bool) -> Source:
 def _refuse_other_kinds(source: Source) -> None:
     with source.open() as file:
         start = file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", *_UNPACKERS)):
+    if _kind_by_signature(start) or start.startswith((b"PK\x03\x04", *_UNPACKERS)):
         raise InputError("Only CSV and other text can be read from an archive. Unpack it first.")
     for description, signatures in _NOT_TABLES.items():
         if start.startswith(signatures):

@@ -6,6 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+TRUE_WORDS = ("true", "wahr", "vrai")
+FALSE_WORDS = ("false", "falsch", "faux")
+
 # Latin, Greek and Cyrillic. The class of all letters takes milliseconds to compile, per column.
 LETTERS = r"A-Za-z\x{b5}\x{c0}-\x{52f}"
 
@@ -25,7 +28,7 @@ MISSING_MARKERS = (
     *("0000-00-00", "00.00.0000", "00/00/0000"),
 )
 
-_SPACES = " \t\r\n\0\x1a\xa0\u2003\u2009\u200b\u202f\u3000\ufeff"
+_SPACES = " \t\r\n\0\x1a\x1f\xa0\u2003\u2009\u200b\u202f\u3000\ufeff"
 
 # Beyond this many distinct values, a column with few repeats holds identifiers, not levels.
 _MANY_LEVELS = 1_000
@@ -61,13 +64,17 @@ def clean(values: pa.Array) -> pa.Array:
     return pc.if_else(blank, None, values) if pc.any(blank).as_py() else values
 
 
+def spelling_keys(values: pa.Array) -> pa.Array:
+    """Clean texts without their letter case, character width or final period."""
+    keys = pc.utf8_lower(pc.utf8_normalize(values, "NFKC"))
+    return pc.replace_substring_regex(keys, rf"([{LETTERS}])\.$", r"\1")
+
+
 def merge_spellings(values: pa.Array, counts: np.ndarray) -> pa.Array:
     """Give values that differ only in case, width or a final period their commonest spelling."""
     if len(values) > max(_MANY_LEVELS, counts.sum() / 2):
         return values
-    keys = pc.utf8_lower(pc.utf8_normalize(values, "NFKC"))
-    keys = pc.replace_substring_regex(keys, rf"([{LETTERS}])\.$", r"\1")
-    levels = pc.dictionary_encode(keys, null_encoding="encode").indices.to_numpy()
+    levels = pc.dictionary_encode(spelling_keys(values), null_encoding="encode").indices.to_numpy()
     spellings = pc.dictionary_encode(values, null_encoding="encode").indices.to_numpy()
     commonest_first = np.argsort(-np.bincount(spellings, counts)[spellings], kind="stable")
     _, first = np.unique(levels[commonest_first], return_index=True)

@@ -1,7 +1,8 @@
 """Reading a whole table, or one batch of rows at a time."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,11 @@ import pandas as pd
 import pyarrow as pa
 
 from explain_core.data.reading.delimited import text_rows
+from explain_core.data.reading.notation import Expected
 from explain_core.data.reading.options import ReadOptions, Table
-from explain_core.data.reading.parquet import read_parquet
 from explain_core.data.reading.source import Source, identify, plain_errors
-from explain_core.data.reading.untyped import RawRows, RawRowsReader
+from explain_core.data.reading.stored import read_stored
+from explain_core.data.reading.untyped import RawRowsReader
 from explain_core.data.reading.workbook import sheet_rows
 from explain_core.errors import InputError
 
@@ -26,7 +28,6 @@ class Batches:
     def __init__(self, reader: RawRowsReader, rows: int) -> None:
         self.columns, self.row_count = reader.columns, reader.row_count
         self.notes, self.options = reader.notes, reader.options
-        self.notes_on = reader.notes_on
         self._reader, self._rows = reader, rows
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
@@ -42,23 +43,35 @@ class Batches:
             for frame, cells in self._reader.frames(rows or self._rows):
                 frame.index += done
                 done += len(frame)
-                yield frame, cells
+                yield frame, self._reader.as_shown(cells)
 
 
-def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
-    """Read a CSV, TSV, xlsx, xls or Parquet file, and type each column from all of its values.
+def read_table(path: str | os.PathLike[str], *, model: Any = None, **options: Any) -> Table:
+    """Read a table from a file, and type each column from all of its values.
 
-    The keywords overrule the reader's own choices: `sheet`, `header_row`, `separator`, `decimal`,
-    `date_order`, `encoding`, `totals_row`, `quotes`, `keep_na`, `serial_dates` and `text_columns`.
-    `ReadOptions` describes them. A file that cannot be read rightly raises `InputError`.
+    Args:
+        path: A CSV, TSV, xlsx, xls, ODS, Parquet, SAS, SPSS or Stata file.
+        model: A model that is to take the rows. Its columns are then read as they were in training,
+            wherever their own cells leave that open.
+        options: Keywords that overrule the reader's own choices. `ReadOptions` describes them.
+
+    A file that cannot be read rightly raises `InputError`.
     """
+    if model is not None and not hasattr(model, "schema"):
+        raise InputError(f"model= takes a Glassboost model, not a {type(model).__name__}.")
+    expected = {} if model is None else model.schema.expected()
     with plain_errors():
         source, chosen = identify(Path(path).expanduser()), ReadOptions(**options)
-        if source.kind == "parquet":
-            return read_parquet(source.path, chosen)
-        reader = RawRowsReader(_raw_rows(source, chosen), streamed=False)
-        [(frame, _)] = reader.frames(reader.row_count)
-    return Table(frame, reader.notes, reader.units, reader.options, reader.sheets)
+        if source.is_typed:
+            table = read_stored(source, chosen, expected)
+        else:
+            reader = untyped_reader(source, chosen, expected, streamed=False)
+            [(frame, cells)] = reader.frames(reader.row_count)
+            about = reader.notes, reader.units, reader.options, reader.sheets
+            table = Table(frame, *about, cells=reader.as_shown(cells))
+    if model is None:
+        return table
+    return replace(table, frame=model.schema.read(table.frame, respell=True))
 
 
 def read_batches(path: str | os.PathLike[str], rows: int = 100_000, **options: Any) -> Batches:
@@ -73,10 +86,16 @@ def read_batches(path: str | os.PathLike[str], rows: int = 100_000, **options: A
         source = identify(Path(path).expanduser(), streamed=True)
         if source.kind == "parquet":
             raise InputError("Parquet needs no typing. Take its batches with pyarrow.parquet.")
-        return Batches(
-            RawRowsReader(_raw_rows(source, ReadOptions(**options)), streamed=True), rows
-        )
+        if source.is_typed:
+            raise InputError("A SAS, SPSS or Stata file is read whole. Use read_table.")
+        return Batches(untyped_reader(source, ReadOptions(**options), {}, streamed=True), rows)
 
 
-def _raw_rows(source: Source, options: ReadOptions) -> RawRows:
-    return (sheet_rows if source.kind == "workbook" else text_rows)(source, options)
+def untyped_reader(
+    source: Source, options: ReadOptions, expected: Mapping[str, Expected], *, streamed: bool
+) -> RawRowsReader:
+    """The reader of a text file or a workbook, once it has settled the columns' types."""
+    if source.is_workbook:
+        return RawRowsReader(sheet_rows(source, options), streamed, expected)
+    usual = next((each.notation.encoding for each in expected.values()), "")
+    return RawRowsReader(text_rows(source, options, usual), streamed, expected)

@@ -40,10 +40,15 @@ class Plain:
 class TextColumn:
     """A column of text. Each reading is made when first asked for, on its distinct values.
 
+    `written` is the text as given, and `text` the same without the lower-case words in `gaps`.
     `plain` holds the cells' values, if they can be converted directly.
     """
 
-    def __init__(self, text: pa.ChunkedArray) -> None:
+    def __init__(self, text: pa.ChunkedArray, gaps: tuple[str, ...] = ()) -> None:
+        self.written = text
+        if gaps:
+            is_gap = pc.is_in(pc.utf8_lower(clean(text)), pa.array(gaps, text.type))
+            text = pc.if_else(is_gap, None, text)
         self.text, self.plain = text, _read_plain(text)
 
     @cached_property

@@ -1,7 +1,7 @@
 """From rows of text to typed frames: header, rows, footer, then each column's type."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
@@ -9,14 +9,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from explain_core.data.reading.column_types import choose_type, settle_conventions, typing_notes
-from explain_core.data.reading.conversion import convert
+from explain_core.data.reading.column_types import Conventions, choose_type, typing_notes
+from explain_core.data.reading.conversion import ColumnType, convert
 from explain_core.data.reading.evidence import Evidence
 from explain_core.data.reading.footer import TAIL_ROWS, find_footer, starts_with_totals
 from explain_core.data.reading.header import find_header, renaming_notes
+from explain_core.data.reading.notation import Expected, Reading, record_readings, unit_key
 from explain_core.data.reading.options import ReadOptions
 from explain_core.data.reading.spelling import clean
 from explain_core.data.reading.text_column import TextColumn
+from explain_core.data.reading.trained import against_training, other_unit, trained_type
 from explain_core.errors import InputError
 from explain_core.limits import check_cells
 from explain_core.text.words import counted
@@ -31,7 +33,8 @@ class RawRows:
     """A file's rows, before anything is known about headers or types.
 
     `head` holds the first rows. `blocks(skip, width)` gives all rows after the first `skip` as
-    tables of `width` text columns, and may add to `notes`.
+    tables of `width` text columns, and may add to `notes`. `as_shown` takes from a column of
+    those whatever the file's own cells do not have.
     """
 
     head: list[list[str]]
@@ -39,6 +42,7 @@ class RawRows:
     options: ReadOptions
     notes: list[str]
     sheets: Sequence[str] = ()
+    as_shown: Callable[[pa.ChunkedArray], pa.ChunkedArray] | None = None
 
 
 def block_of(rows: Sequence[Sequence[str]], width: int) -> pa.Table:
@@ -53,12 +57,14 @@ class RawRowsReader:
     """Types a file's columns from all of their cells.
 
     If `streamed`, the rows are never held together: the file is read once for its rows, once for
-    its types, and again for the frames.
+    its types, and again for the frames. Columns that a model `expected` are typed as it needs them.
     """
 
-    def __init__(self, raw: RawRows, streamed: bool) -> None:
+    def __init__(self, raw: RawRows, streamed: bool, expected: Mapping[str, Expected]) -> None:
         self.raw, self.sheets = raw, list(raw.sheets)
         self.header = header = find_header(raw.head, raw.options.header_row)
+        raw.options.check_columns(header.names)
+        self._expected = expected
         self._held: list[pa.Table] | None = None
         self._whole: list[TextColumn] | None = None
         tail, notes = self._scan(streamed)
@@ -74,21 +80,26 @@ class RawRowsReader:
         evidence = [Evidence() for _ in header.names]
         for part in self._parts(max(1, _SURVEY_CELLS // len(evidence))):
             list(in_threads(Evidence.add, evidence, part))
-        options = settle_conventions(evidence, raw.options)
+        named = zip(header.names, evidence, strict=True)
+        known = [(column, expected[name].notation) for name, column in named if name in expected]
+        conventions = against_training(Conventions.of(evidence, raw.options), known)
+        options = replace(
+            raw.options, decimal=conventions.decimal, date_order=conventions.date_order
+        )
         # Choosing False would also bring totals at the top back, so it is not reported with them.
         totals = footer.totals if self.header is header else footer.totals or None
         self.options = replace(options, header_row=header.row, totals_row=totals)
         # A column with neither name nor content is only a margin or a trailing separator.
         self._types = {
-            position: choose_type(header.names[position], column, options)
+            position: self._type_of(header.names[position], column, conventions)
             for position, column in enumerate(evidence)
             if header.written[position] or column.count["filled"] or column.count["marker"]
         }
         self.columns = [header.names[position] for position in self._types]
         self.units = header.units | {
-            header.names[position]: kind.units[0]
+            header.names[position]: unit
             for position, kind in self._types.items()
-            if any(kind.units) and not kind.debit
+            if (unit := kind.reading.notation.shown_unit)
         }
         if header.row:
             notes += renaming_notes([header.written[at] for at in self._types], self.columns)
@@ -102,15 +113,49 @@ class RawRowsReader:
         return [*self._layout_notes, *typing_notes(chosen)]
 
     def frames(self, rows: int) -> Iterator[tuple[pd.DataFrame, pa.Table]]:
-        """Frames of so many rows, each with its cells as the file has them."""
+        """Frames of so many rows, each with its cells as `RawRows` has them."""
         for part in self._parts(rows):
             cells = [part[position] for position in self._types]
-            converted = in_threads(convert, self.columns, cells, self._types.values())
-            values, notes = zip(*converted, strict=True)
+            converted = dict(
+                zip(
+                    self.columns,
+                    in_threads(convert, self.columns, cells, self._types.values()),
+                    strict=True,
+                )
+            )
             if self._whole is not None:
-                self.notes += filter(None, notes)
-            frame = pd.DataFrame(dict(zip(self.columns, values, strict=True)), copy=False)
-            yield frame, pa.table([column.text for column in cells], names=self.columns)
+                self.notes += filter(None, (column.note for column in converted.values()))
+            frame = pd.DataFrame({name: own.values for name, own in converted.items()}, copy=False)
+            for name, column, kind in zip(self.columns, cells, self._types.values(), strict=True):
+                if kind.form == "verbatim" and self.raw.as_shown:
+                    frame[name] = self.raw.as_shown(column.written).to_pandas()
+            readings = {name: self._completed(name, own.reading) for name, own in converted.items()}
+            kept = {name: own.cells for name, own in converted.items() if own.cells is not None}
+            written = pa.table([column.written for column in cells], names=self.columns)
+            yield record_readings(frame, readings, kept), written
+
+    def as_shown(self, cells: pa.Table) -> pa.Table:
+        """The cells that `frames` gave, as the file has them."""
+        if self.raw.as_shown is None:
+            return cells
+        return pa.table(list(map(self.raw.as_shown, cells.columns)), names=cells.column_names)
+
+    def _type_of(self, name: str, column: Evidence, conventions: Conventions) -> ColumnType:
+        if name in self._expected:
+            unit, known = self.header.units.get(name), self._expected[name].notation.unit
+            if unit and known and unit_key(unit) != unit_key(known):
+                raise other_unit(name, unit, known)
+            return trained_type(name, column, self._expected[name], conventions)
+        return choose_type(name, column, conventions)
+
+    def _completed(self, name: str, reading: Reading) -> Reading:
+        """A column's reading, with what is known from outside its cells."""
+        notation, encoding = reading.notation, self.options.encoding or "utf"
+        if notation.kind == "number" and not notation.unit:
+            notation = replace(notation, unit=self.header.units.get(name, ""))
+        if not encoding.startswith("utf"):
+            notation = replace(notation, encoding=encoding)
+        return replace(reading, notation=notation)
 
     def _scan(self, streamed: bool) -> tuple[pa.Table, list[str]]:
         """Count the rows, and hold them unless streaming. Returns the last rows, and notes."""
@@ -132,8 +177,8 @@ class RawRowsReader:
 
     def _skip_top_totals(self) -> list[str]:
         skip, width = self.header.skip, len(self.header.written)
-        first = [cell.strip() for row in self.raw.head[skip : skip + 1] for cell in row[:width]]
-        if not starts_with_totals(first, self.row_count, self._blocks()):
+        top = [[cell.strip() for cell in row[:width]] for row in self.raw.head[skip:]]
+        if not starts_with_totals(top, self.row_count, self._blocks()):
             return []
         self.header, self.row_count = replace(self.header, skip=skip + 1), self.row_count - 1
         self._held = self._held and [pa.concat_tables(self._held)[1:]]
@@ -161,8 +206,12 @@ class RawRowsReader:
         if self._whole is not None:
             yield self._whole
             return
+        gaps = [
+            self._expected[name].gaps if name in self._expected else ()
+            for name in self.header.names
+        ]
         for block in _rebatched(self._blocks(), rows, self.row_count):
-            yield list(in_threads(TextColumn, block.columns))
+            yield list(in_threads(TextColumn, block.columns, gaps))
 
 
 def _without(block: pa.Table, row: list[str]) -> pa.Table:

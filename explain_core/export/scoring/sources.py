@@ -1,8 +1,7 @@
 """Rows to score, a batch at a time: as the model takes them, and as the file has them."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,15 +13,14 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from explain_core.data.columns import text_names
-from explain_core.data.reading import read_batches
-from explain_core.data.reading.source import identify, plain_errors
-from explain_core.data.reading.spelling import (
-    MISSING_IN_TEXT,
-    MISSING_MARKERS,
-    clean,
-    merge_spellings,
-)
-from explain_core.data.schema import Feature, Schema
+from explain_core.data.reading.notation import Expected, Reading, readings_of
+from explain_core.data.reading.options import ReadOptions
+from explain_core.data.reading.source import Source, plain_errors
+from explain_core.data.reading.stored import load_stored, stored_readings, typed_frame
+from explain_core.data.reading.table import untyped_reader
+from explain_core.data.reading.text_column import TextColumn
+from explain_core.data.reading.workbook import stored_values
+from explain_core.data.schema import Schema
 from explain_core.errors import InputError
 from explain_core.limits import check_columns
 
@@ -39,61 +37,110 @@ _PLAIN = {
 
 
 class Batch(NamedTuple):
-    """Some rows. `frame` has at least the model's columns, and `cells` has all, untouched."""
+    """Some rows. `frame` has at least the model's columns, and `cells` has all, untouched.
+
+    `unread` marks, by column, the cells that are missing in `frame` since they could not be read.
+    """
 
     frame: pd.DataFrame
     cells: pa.Table
+    unread: Mapping[str, np.ndarray] = {}
 
 
-def is_parquet(path: Path) -> bool:
-    """Whether this is a Parquet file, or a folder, which can only be a Parquet data set."""
-    with plain_errors():
-        return path.is_dir() or identify(path, streamed=True).kind == "parquet"
+def needed_columns(schema: Schema) -> dict[str, Expected]:
+    """The columns that scoring reads, if they are there, and what it needs them as."""
+    every = schema.expected()
+    parts = {feature.name: Expected("number") for feature in schema.features if feature.date_part}
+    names = [*schema.inputs, *schema.names, schema.exposure]
+    return parts | {name: every[name] for name in names if name in every}
 
 
 class TextRows:
     """A CSV file or a workbook, whose cells are text until the reader types them."""
 
-    def __init__(self, path: Path, schema: Schema, options: dict[str, Any]) -> None:
-        self._worded = [feature for feature in schema.features if _has_words(feature)]
-        self._numbered = [
-            feature.name
-            for feature in schema.features
-            if feature.categorical and not feature.date_part and not _has_words(feature)
-        ]
-        self._markers = () if options.get("keep_na") else MISSING_IN_TEXT
-        texts = [*options.get("text_columns", ()), *(feature.name for feature in self._worded)]
-        has_dates = any(feature.date_part for feature in schema.features)
-        options = {"serial_dates": has_dates} | options | {"text_columns": texts}
-        self._batches = read_batches(path, **options)
-        self.columns: list[str] = self._batches.columns
-        self.row_count: int = self._batches.row_count
+    def __init__(self, source: Source, schema: Schema, options: ReadOptions, ending: str) -> None:
+        self._expected, self._ending = needed_columns(schema), ending
+        self._in_sheet = source.is_workbook
+        if not any(feature.date_part for feature in schema.features):
+            options = replace(options, serial_dates=False)
+        with plain_errors():
+            self._reader = untyped_reader(source, options, self._expected, streamed=True)
+        self.columns, self.row_count = self._reader.columns, self._reader.row_count
+        self.options = self._reader.options
         # How a column was typed matters only if the model uses it.
-        self.notes = self._batches.notes_on(schema.inputs)
+        self.notes = self._reader.notes_on(self._expected)
 
     def batches(self) -> Iterator[Batch]:
-        """All the rows, in order."""
-        for frame, cells in self._batches.with_cells(_batch_rows(len(self.columns))):
-            for feature in self._worded:
-                frame[feature.name] = _as_trained(feature, cells[feature.name], self._markers)
-            for name in self._numbered:
-                frame[name] = _with_strays(frame[name], cells[name])
-            yield Batch(frame, cells)
+        """All the rows. Where the output has types, a cell takes its own if that loses nothing."""
+        typed = set(self._plain_columns() if self._ending == ".parquet" else ())
+        for frame, marked in self._frames():
+            cells = self._reader.as_shown(marked)
+            unread = {
+                name: _unread(frame[name], cells[name], self._expected[name])
+                for name in self.columns
+                if name in self._expected and frame[name].dtype.kind in "fM"
+            }
+            if self._ending != ".xlsx":
+                columns = [pa.array(frame[n]) if n in typed else cells[n] for n in self.columns]
+            elif self._in_sheet:
+                columns = list(map(stored_values, marked.columns))
+            else:
+                columns = [_mixed(frame[name], cells[name]) for name in self.columns]
+            yield Batch(frame, pa.table(columns, names=self.columns), unread)
 
-    def plain_columns(self) -> list[str]:
+    def _frames(self) -> Iterator[tuple[pd.DataFrame, pa.Table]]:
+        with plain_errors():
+            yield from self._reader.frames(_batch_rows(len(self.columns)))
+
+    def _plain_columns(self) -> list[str]:
         """The columns that lose nothing as numbers, dates or truth values. It reads the file."""
         plain = self.columns
-        for frame, cells in self._batches.with_cells(_batch_rows(len(self.columns))):
-            plain = [name for name in plain if is_plain(frame[name], cells[name]).all()]
+        for frame, cells in self._frames():
+            plain = [name for name in plain if _is_plain(frame[name], cells[name]).all()]
         return plain
 
 
-def is_plain(typed: pd.Series, written: pa.ChunkedArray) -> np.ndarray:
+def _unread(typed: pd.Series, written: pa.ChunkedArray, expected: Expected) -> np.ndarray:
+    """Which cells are missing, although they say something other than "no value"."""
+    unread = typed.isna().to_numpy(copy=True)
+    if unread.any():
+        cells = TextColumn(written.filter(unread), expected.gaps)
+        unread[unread] = cells.filled[cells.positions]
+    return unread
+
+
+def _is_plain(typed: pd.Series, written: pa.ChunkedArray) -> np.ndarray:
     """Which cells of a column of text are empty, or say no more than their typed value does."""
-    if typed.dtype.kind not in _PLAIN:
+    if typed.dtype.kind not in _PLAIN or readings_of(typed)[str(typed.name)].notation.zone:
         return np.zeros(len(typed), bool)
     fits = pc.match_substring_regex(written, _PLAIN[typed.dtype.kind]).fill_null(False)
     return (np.asarray(fits) & typed.notna().to_numpy()) | np.asarray(written.is_null())
+
+
+def _mixed(typed: pd.Series, written: pa.ChunkedArray) -> pa.Array:
+    """A sheet's column, in which numbers or dates may stand among texts."""
+    choice = pa.array(_is_plain(typed, written).astype(np.int8))
+    kinds = [written.combine_chunks(), pa.chunked_array([pa.array(typed)]).combine_chunks()]
+    return pa.UnionArray.from_sparse(choice, kinds)
+
+
+class StatisticsRows:
+    """A SAS, SPSS or Stata file, which is read whole."""
+
+    def __init__(self, source: Source, schema: Schema, options: ReadOptions) -> None:
+        with plain_errors():
+            self._table, self.notes = load_stored(source)
+        _check_rows(len(self._table))
+        self.columns, self.row_count = text_names(self._table.column_names), len(self._table)
+        self._schema, self._options = schema, options
+
+    def batches(self) -> Iterator[Batch]:
+        """All the rows, in order."""
+        earlier, size = stored_readings(self._table.schema), _batch_rows(len(self.columns))
+        for start in range(0, self.row_count, size):
+            yield _stored_batch(
+                self._table.slice(start, size), earlier, self._schema, self._options
+            )
 
 
 @dataclass(frozen=True)
@@ -106,13 +153,14 @@ class Piece:
     keys: dict[str, Any]  # columns that are given by folder names, such as year=2024
     layout: pa.Schema  # of the whole data set
 
-    def batches(self, schema: Schema) -> Iterator[Batch]:
+    def batches(self, schema: Schema, options: ReadOptions) -> Iterator[Batch]:
         """The piece's rows, in order."""
         size = _batch_rows(len(self.layout))
         with plain_errors(), pq.ParquetFile(self.path, buffer_size=2**16, pre_buffer=False) as file:
+            earlier = stored_readings(file.schema_arrow)
             for batch in file.iter_batches(size, self.row_groups):
                 cells = self._in_layout(pa.Table.from_batches([batch]))
-                yield Batch(_frame_of(cells, schema), cells)
+                yield _stored_batch(cells, earlier, schema, options)
 
     def _in_layout(self, table: pa.Table) -> pa.Table:
         if table.schema.equals(self.layout):
@@ -134,8 +182,7 @@ class ParquetRows:
         with plain_errors():
             dataset = ds.dataset(path.absolute(), format="parquet", partitioning=_folders(path))
             files = list(dataset.get_fragments())
-            if not (row_count := sum(file.metadata.num_rows for file in files)):
-                raise InputError("The data holds no rows. Export the table again.")
+            _check_rows(row_count := sum(file.metadata.num_rows for file in files))
             layout = _common_layout([dataset.schema, *(file.physical_schema for file in files)])
             check_columns(len(layout))
             self.pieces = [piece for file in files for piece in _pieces(file, layout)]
@@ -170,55 +217,15 @@ def _batch_rows(columns: int) -> int:
     return min(_BATCH_CELLS // columns, _MOST_BATCH_ROWS)
 
 
-def _frame_of(cells: pa.Table, schema: Schema) -> pd.DataFrame:
-    """The model's columns of some Parquet rows, as `read_table` gave them for training."""
-    cells = cells.rename_columns(text_names(cells.schema.names))
-    present, columns = set(cells.schema.names), {}
-    for feature in schema.features:
-        name = feature.name if feature.name in present else feature.column
-        column = cells[name]
-        if _has_words(feature) and _is_text(column.type):
-            columns[name] = _as_trained(feature, column.cast(pa.string()), ())
-        elif pa.types.is_duration(column.type) and feature.unit != "days":
-            columns[name] = column.to_pandas().dt.total_seconds()
-        else:
-            columns[name] = column.to_pandas()
-    return pd.DataFrame(columns, copy=False)
+def _check_rows(count: int) -> None:
+    if not count:
+        raise InputError("The data holds no rows. Export the table again.")
 
 
-def _is_text(kind: pa.DataType) -> bool:
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return kind in (pa.string(), pa.large_string(), pa.string_view()) or pa.types.is_time(kind)
-
-
-def _has_words(feature: Feature) -> bool:
-    """Whether a feature's levels are texts, rather than numbers, dates or truth values."""
-    listed = (feature.levels or ())[: -1 if feature.pooled else None]
-    return any(isinstance(level, str) and not re.fullmatch(_ISO_DATE, level) for level in listed)
-
-
-def _with_strays(typed: pd.Series, written: pa.ChunkedArray) -> pd.Series:
-    """Levels such as 1, 2 and 3, among which "3+" is unseen and "?" missing, however common."""
-    cleaned = clean(written.combine_chunks())
-    is_gap = np.asarray(pc.is_in(pc.ascii_lower(cleaned), pa.array([None, *MISSING_MARKERS])))
-    if (is_gap == typed.isna()).all():
-        return typed
-    return typed.astype(object).where(typed.notna(), cleaned.to_pylist()).mask(is_gap)
-
-
-def _as_trained(feature: Feature, written: pa.ChunkedArray, markers: tuple[str, ...]) -> Any:
-    """A column of text in the model's own spellings.
-
-    The reader settles spellings, and whether "NA" is a level, by the cells around it. Here the
-    model's levels settle them, so that a row reads the same in any file.
-    """
-    encoded = pc.dictionary_encode(written).combine_chunks()
-    given, cleaned = encoded.dictionary, clean(encoded.dictionary)
-    levels = pa.array([str(level) for level in feature.levels or ()], given.type)
-    weights = np.repeat([2**40, 1], [len(levels), len(given)])
-    merged = merge_spellings(pa.concat_arrays([levels, cleaned]), weights)[len(levels) :]
-    is_marker = pc.is_in(pc.ascii_lower(cleaned), pa.array(markers, given.type))
-    spelled = pc.if_else(is_marker, None, cleaned)
-    for better in (merged, cleaned, given):
-        spelled = pc.if_else(pc.is_in(better, levels), better, spelled)
-    return pd.array(spelled.take(encoded.indices), dtype="str")
+def _stored_batch(
+    cells: pa.Table, earlier: Mapping[str, Reading], schema: Schema, options: ReadOptions
+) -> Batch:
+    """Rows whose columns came with their types, read as `read_table` reads them for a model."""
+    named, expected = cells.rename_columns(text_names(cells.schema.names)), needed_columns(schema)
+    used = named.select([name for name in named.column_names if name in expected])
+    return Batch(typed_frame(used, earlier, options, expected)[0], cells)

@@ -1,7 +1,7 @@
 """Values unlike any that the model was trained on: marked in each row, and counted."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,11 +11,12 @@ import pyarrow as pa
 
 from explain_core.data.columns import distinct_values
 from explain_core.data.levels import OTHER, as_level
+from explain_core.data.reading.notation import readings_of
 from explain_core.models.model import Model
 from explain_core.text.numbers import number_text
 from explain_core.text.words import counted, quoted
 
-Kind = Literal["unseen", "pooled", "below", "above", "missing"]
+Kind = Literal["unseen", "pooled", "below", "above", "missing", "unread", "untimed"]
 
 _MOST_EXAMPLES = 3
 _CAUTIONS: dict[Kind, str] = {
@@ -23,6 +24,8 @@ _CAUTIONS: dict[Kind, str] = {
     "below": "is below the training range",
     "above": "is above the training range",
     "missing": "is missing, as it never was in training",
+    "unread": "could not be read, and counts as missing",
+    "untimed": "is taken as midnight, since the date has no time",
 }
 
 
@@ -67,16 +70,28 @@ class Unfamiliar:
                 notes.append(
                     f"{start} {counted(rows)} with no value, where every training row had one."
                 )
+            if rows := self.counts[name, "unread"]:
+                notes.append(f"{start} {counted(rows)} with an unreadable cell, scored as missing.")
+            if rows := self.counts[name, "untimed"]:
+                notes.append(f"{start} {counted(rows)} with no time of day, scored as midnight.")
         return notes
 
 
 def unfamiliar_rows(
-    model: Model, frame: pd.DataFrame, values: list[np.ndarray]
+    model: Model, frame: pd.DataFrame, values: list[np.ndarray], unread: Mapping[str, np.ndarray]
 ) -> tuple[pa.Array, Unfamiliar]:
-    """Each row's caution, which is null for most, and the counts. `values` is `Schema.columns`."""
+    """Each row's caution, which is null for most, and the counts.
+
+    `frame` is from `Schema.read`, `values` from `Schema.columns`, and `unread` is as in `Batch`.
+    """
     found, cautions = Unfamiliar(), np.full(len(frame), "", object)
     for position, feature in enumerate(model.schema.features):
-        for kind, mask in _masks(model, position, values[position]):
+        masks = dict(_masks(model, position, frame, values[position]))
+        if feature.column in unread:
+            masks["unread"] = unread[feature.column]
+            if "missing" in masks:
+                masks["missing"] &= ~masks["unread"]
+        for kind, mask in masks.items():
             if not (rows := np.flatnonzero(mask)).size:
                 continue
             found.counts[feature.name, kind] = len(rows)
@@ -95,13 +110,19 @@ def level_texts(column: pd.Series) -> np.ndarray:
     return np.array([str(as_level(value)) for value in distinct], object)[codes]
 
 
-def _masks(model: Model, position: int, values: np.ndarray) -> Iterator[tuple[Kind, np.ndarray]]:
+def _masks(
+    model: Model, position: int, frame: pd.DataFrame, values: np.ndarray
+) -> Iterator[tuple[Kind, np.ndarray]]:
     feature, reference = model.schema.features[position], model.reference
     if feature.levels is not None:
         kind: Kind = "pooled" if feature.pooled else "unseen"
         yield kind, values >= len(feature.levels) - feature.pooled
     elif ends := reference.ranges[position]:
-        yield "below", values < ends[0]
-        yield "above", values > ends[1]
+        amounts = ~np.isin(values, feature.special) if feature.special else True
+        yield "below", (values < ends[0]) & amounts
+        yield "above", (values > ends[1]) & amounts
+    reading = readings_of(frame).get(feature.column) if feature.date_part == "hour" else None
+    if reading and not reading.notation.timed and feature.name not in frame:
+        yield "untimed", ~np.isnan(values) & (feature.notation.timed or not feature.notation.kind)
     if not reference.counts[position][model.ensemble.cells.missing(position)]:
         yield "missing", np.isnan(values)

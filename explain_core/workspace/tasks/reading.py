@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,19 @@ def fetch_example(context: JobContext, name: str) -> str:
     context.progress("Loading the example")
     table = load_example(name)
     return _store_table(context, table, EXAMPLES[name].title, example=name)
+
+
+def table_of(context: JobContext, dataset_id: str) -> Table:
+    """A data set with its cells as they were written, if its file is still there."""
+    workspace = context.workspace
+    info, frame = workspace.datasets.get(dataset_id), workspace.frame(dataset_id)
+    if info.upload_id is None or info.upload_id not in workspace.uploads:
+        return Table(frame, list(info.notes), info.units)
+    with uploaded(context, info.upload_id) as path:
+        table = read_table(path, **info.reading_options)
+    # An earlier release may have found other rows in the file, and the stored ones count.
+    same = table.frame.shape == frame.shape and table.frame.columns.equals(frame.columns)
+    return replace(table, frame=frame, cells=table.cells if same else None)
 
 
 @contextmanager
