@@ -10,21 +10,35 @@ All take these arrays, and trust them:
 
 import numpy as np
 
-from explain_core.engine.blocks import block_rows, kernel, subroutine
-from explain_core.engine.instructions import bit_of_64, popcount, sum_where
+from explain_core.engine.blocks import block_rows, inner_loop, kernel, subroutine
+from explain_core.engine.instructions import (
+    SCALED_WORDS,
+    SUMMED_WORDS,
+    bit_of_64,
+    popcount,
+    scale_where,
+    sum_where,
+)
 from explain_core.engine.ragged import Ragged
 
 _MOST_ROWS = 8192
 # The numbers of so many rows stay in the processor's nearest cache while all boxes are visited.
-WEIGHED_ROWS = 4096
-_LANES = 128
-TILE = 8 * _LANES
+WEIGHED_ROWS, TILE = 64 * SUMMED_WORDS, 64 * SCALED_WORDS
+_LANES = 64
 _LONGEST_ODDS = 1e30  # eight of them multiply without overflow
 
 
 def bitset_rows(offsets: np.ndarray, sums_per_row: int = 1) -> int:
     """The size of block for these kernels, if they fill `sums_per_row` float64s for each row."""
     return min(block_rows(offsets[-1] / 8, _MOST_ROWS, 2**25), block_rows(8 * sums_per_row, 2**20))
+
+
+def padded(numbers: np.ndarray, multiple: int) -> np.ndarray:
+    """A copy with zeros after it up to a multiple of so many, which starts on a cache line."""
+    room = np.zeros(-(-len(numbers) // multiple) * multiple + 8)
+    start = -room.ctypes.data % 64 // 8
+    room[start : start + len(numbers)] = numbers
+    return room[start : start - 8]
 
 
 @subroutine
@@ -61,7 +75,7 @@ def _rows_below(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return below
 
 
-@subroutine
+@inner_loop
 def _meet(below: np.ndarray, bounds: Ragged, condition: int, met: np.ndarray, place: int) -> None:
     """Write the rows that meet a condition to `met[place]`."""
     first = bounds.starts[condition]
@@ -85,19 +99,19 @@ def _count_cells(below: np.ndarray) -> np.ndarray:
     return in_cell
 
 
-@subroutine
+@inner_loop
 def _meet_each(
-    below: np.ndarray, bounds: Ragged, conditions: np.ndarray, held: np.ndarray, met: np.ndarray
+    below: np.ndarray, bounds: Ragged, boxes: Ragged, box: int, held: np.ndarray, met: np.ndarray
 ) -> None:
     """Bring the rows of a box's conditions into `met`, which now has those listed in `held`."""
-    for place in range(len(conditions)):
+    for place in range(boxes.starts[box + 1] - boxes.starts[box]):
         # Neighbouring leaves share most of their conditions.
-        if held[place] != conditions[place]:
-            held[place] = conditions[place]
+        if held[place] != boxes.items[boxes.starts[box] + place]:
+            held[place] = boxes.items[boxes.starts[box] + place]
             _meet(below, bounds, held[place], met, place)
 
 
-@subroutine
+@inner_loop
 def _inside_and_near(everyone: np.ndarray, met: np.ndarray, size: int) -> None:
     """Of `met[:size]`: the rows that fail none go to `met[-1]`, and at most one to `met[-2]`."""
     inside, near = len(met) - 1, len(met) - 2
@@ -109,7 +123,7 @@ def _inside_and_near(everyone: np.ndarray, met: np.ndarray, size: int) -> None:
             met[inside, w] &= met[place, w]
 
 
-@subroutine
+@inner_loop
 def _inside(below: np.ndarray, bounds: Ragged, boxes: Ragged, box: int, met: np.ndarray) -> None:
     """Write the rows in a box to `met[1]`, using `met[0]` on the way."""
     for w in range(below.shape[1]):
@@ -137,7 +151,7 @@ def count_rows(
     inside, near = met[-1], met[-2]
     for box in range(len(in_box)):
         first, size = boxes.starts[box], boxes.starts[box + 1] - boxes.starts[box]
-        _meet_each(below, bounds, boxes.items[first : first + size], held, met)
+        _meet_each(below, bounds, boxes, box, held, met)
         if size == 2:  # the usual leaf, in one loop rather than six
             both = one = other = np.uint64(0)
             for w in range(words):
@@ -165,7 +179,7 @@ def weigh_rows(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each slot's count, and then the three results of `count_rows` as sums of `weights`.
 
-    `weights` has one entry per row, and zeros after them up to a whole number of words.
+    It takes at most `WEIGHED_ROWS` rows, and their weights `padded` to whole words.
     """
     below = _rows_below(codes, offsets)
     words, everyone = below.shape[1], below[-1]
@@ -175,29 +189,41 @@ def weigh_rows(
         for i in range(len(cells)):
             own[cells[i]] += weights[i]
 
+    up_to = np.zeros(len(below))  # per slot, the mass in that feature's earlier cells
+    for feature in range(len(codes)):
+        for slot in range(offsets[feature] + 1, offsets[feature + 1]):
+            up_to[slot] = up_to[slot - 1] + in_cell[slot - 1]
+
     in_box, in_others = np.zeros(len(boxes.starts) - 1), np.zeros(len(boxes.items))
-    in_condition = np.full(len(bounds.starts) - 1, -1.0)
-    met = np.zeros((len(codes) + 3, words), np.uint64)
+    met = np.zeros((len(codes) + 4, SUMMED_WORDS), np.uint64)
     held = np.full(len(codes), -1)
-    inside, near, failing_only_this = met[-1], met[-2], met[-3]
+    inside, near, failing_only_this, earlier = met[-1], met[-2], met[-3], met[-4]
     for box in range(len(in_box)):
         first, size = boxes.starts[box], boxes.starts[box + 1] - boxes.starts[box]
-        _meet_each(below, bounds, boxes.items[first : first + size], held, met)
+        _meet_each(below, bounds, boxes, box, held, met)
+        for w in range(words):
+            earlier[w] = inside[w]
         _inside_and_near(everyone, met, size)
-        in_box[box] = sum_where(inside, weights)
-        for place in range(size):
-            if size == 2:  # what is left is one condition, which many leaves share
-                other = held[1 - place]
-                if in_condition[other] < 0:
-                    in_condition[other] = 0
-                    for run in range(bounds.starts[other], bounds.starts[other + 1], 2):
-                        for slot in range(bounds.items[run], bounds.items[run + 1]):
-                            in_condition[other] += in_cell[slot]
-                in_others[first + place] = in_condition[other]
-                continue
+        if size != 2:
+            in_box[box] = sum_where(inside, weights)
+            for place in range(size):
+                for w in range(words):
+                    failing_only_this[w] = near[w] & ~met[place, w]
+                in_others[first + place] = in_box[box] + sum_where(failing_only_this, weights)
+            continue
+        # Less one condition, the usual leaf is the other, which its sibling may fill up with it.
+        is_known = False
+        for place in range(2):
+            mass, unfilled = 0.0, np.uint64(0)
+            for run in range(bounds.starts[held[place]], bounds.starts[held[place] + 1], 2):
+                mass += up_to[bounds.items[run + 1]] - up_to[bounds.items[run]]
+            in_others[first + 1 - place] = mass
             for w in range(words):
-                failing_only_this[w] = near[w] & ~met[place, w]
-            in_others[first + place] = in_box[box] + sum_where(failing_only_this, weights)
+                unfilled |= met[place, w] ^ inside[w] ^ earlier[w]
+            if box > 0 and not unfilled:
+                in_box[box], is_known = mass - in_box[box - 1], True
+        if not is_known:
+            in_box[box] = sum_where(inside, weights)
     return _count_cells(below), in_cell, in_box, in_others
 
 
@@ -284,67 +310,63 @@ def sum_along_curves(
     `powers` holds it at the row's own cell. `jumps` lists, per cell, the boxes whose rows' `e`
     changes on the way into that cell, each by its entry of `factors`. So no cell needs `exp`.
 
-    `powers` and `weights` are padded with zeros to whole `TILE`s, and `powers` is overwritten.
+    `powers` and `weights` are `padded` to whole `TILE`s, and `powers` is overwritten.
     """
     below = _rows_below(codes, offsets)
     words, cells = below.shape[1], len(jumps.starts) - 1
-    inside = np.empty((len(boxes.starts) - 1, words), np.uint64)
-    met = np.zeros((2, words), np.uint64)
-    for box in range(len(inside)):
+    tiles = len(powers) // TILE
+    inside = np.empty((tiles, len(boxes.starts) - 1, SCALED_WORDS), np.uint64)
+    met = np.zeros((2, tiles * SCALED_WORDS), np.uint64)
+    for box in range(inside.shape[1]):
         _inside(below, bounds, boxes, box, met)
-        for w in range(words):
-            inside[box, w] = met[1, w]
+        for tile in range(tiles):
+            for w in range(SCALED_WORDS):
+                inside[tile, box, w] = met[1, tile * SCALED_WORDS + w]
 
     sums, lanes = np.zeros(cells), np.zeros((cells, _LANES))
-    for start in range(0, codes.shape[1], TILE):
-        e, weight = powers[start : start + TILE], weights[start : start + TILE]
-        first, count = start // 64, min(TILE // 64, words - start // 64)
+    chosen, later = np.zeros(SCALED_WORDS, np.uint64), np.zeros(SCALED_WORDS, np.uint64)
+    for tile in range(tiles):
+        e, weight, first = powers[tile * TILE :], weights[tile * TILE :], tile * SCALED_WORDS
         for cell in range(1, cells):  # undo the jumps up to each row's own cell
-            earlier = offsets[feature] + cell
+            for w in range(min(SCALED_WORDS, words - first)):
+                later[w] = ~below[offsets[feature] + cell, first + w]
             for item in range(jumps.starts[cell], jumps.starts[cell + 1]):
-                box, factor = jumps.items[item], 1 / factors[item]
-                for w in range(count):
-                    _scale(e, w, inside[box, first + w] & ~below[earlier, first + w], factor)
+                for w in range(SCALED_WORDS):
+                    chosen[w] = inside[tile, jumps.items[item], w] & later[w]
+                scale_where(chosen, e, 1 / factors[item])
         for cell in range(cells):
             for item in range(jumps.starts[cell], jumps.starts[cell + 1]):
-                box, factor = jumps.items[item], factors[item]
-                for w in range(count):
-                    _scale(e, w, inside[box, first + w], factor)
+                scale_where(inside[tile, jumps.items[item]], e, factors[item])
             if logistic:
-                _add_chances(e, weight, lanes[cell])
+                _add_chances(e, weight, lanes, cell)
             else:
-                _add_powers(e, weight, lanes[cell])
+                _add_powers(e, weight, lanes, cell)
     for cell in range(cells):
         for lane in range(_LANES):
             sums[cell] += lanes[cell, lane]
     return sums
 
 
-@subroutine
-def _scale(numbers: np.ndarray, w: int, word: np.uint64, factor: float) -> None:
-    """Multiply those of word `w`'s 64 numbers whose bits are set."""
-    first = np.uint64(64 * w)
-    for bit in range(64):
-        numbers[first + np.uint64(bit)] *= (
-            factor if word & (np.uint64(1) << np.uint64(bit)) else 1.0
-        )
-
-
-@subroutine
-def _add_chances(odds: np.ndarray, weights: np.ndarray, lanes: np.ndarray) -> None:
+@inner_loop
+def _add_chances(odds: np.ndarray, weights: np.ndarray, lanes: np.ndarray, cell: int) -> None:
     """Add a tile's `weight / (1 + odds)`. Eight fractions share a denominator, and one division."""
-    for lane in range(_LANES):
-        above, beneath = 0.0, 1.0
-        for k in range(8):
-            own = 1 + min(odds[k * _LANES + lane], _LONGEST_ODDS)
-            above, beneath = above * own + weights[k * _LANES + lane] * beneath, beneath * own
-        lanes[lane] += above / beneath
+    for start in range(0, TILE, 8 * _LANES):
+        for lane in range(_LANES):
+            above, beneath = 0.0, 1.0
+            for k in range(8):
+                at = np.uint64(start + k * _LANES + lane)
+                own = 1 + (odds[at] if odds[at] < _LONGEST_ODDS else _LONGEST_ODDS)
+                above, beneath = above * own + weights[at] * beneath, beneath * own
+            lanes[cell, lane] += above / beneath
 
 
-@subroutine
-def _add_powers(powers: np.ndarray, weights: np.ndarray, lanes: np.ndarray) -> None:
-    for lane in range(_LANES):
-        total = 0.0
-        for k in range(8):
-            total += weights[k * _LANES + lane] * powers[k * _LANES + lane]
-        lanes[lane] += total
+@inner_loop
+def _add_powers(powers: np.ndarray, weights: np.ndarray, lanes: np.ndarray, cell: int) -> None:
+    """Add a tile's `weight · power`."""
+    for start in range(0, TILE, 8 * _LANES):
+        for lane in range(_LANES):
+            total = 0.0
+            for k in range(8):
+                at = np.uint64(start + k * _LANES + lane)
+                total += weights[at] * powers[at]
+            lanes[cell, lane] += total

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from explain_core.threads import CORES, cached_property
 
 T = TypeVar("T")
+_PART = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
 
 
 class Deferred:
@@ -38,8 +39,15 @@ def kernel(function: Callable[..., T]) -> Callable[..., T]:
 
 def subroutine(function: Callable[..., T]) -> Callable[..., T]:
     """A part of kernels. Python never calls it, so it needs no wrapper and compiles sooner."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return Deferred(function, lambda numba: numba.njit(**options))
+    return Deferred(function, lambda numba: numba.njit(**_PART))
+
+
+def inner_loop(function: Callable[..., T]) -> Callable[..., T]:
+    """A subroutine that makes no array and returns none.
+
+    So it counts no references, which for a short loop takes longer than the loop itself.
+    """
+    return Deferred(function, lambda numba: numba.njit(_nrt=False, **_PART))
 
 
 def intrinsic(function: Callable[..., Any]) -> Any:

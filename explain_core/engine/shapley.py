@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explain_core.engine.blocks import kernel, subroutine
+from explain_core.engine.blocks import inner_loop, kernel
 from explain_core.engine.cells import Cells
 from explain_core.engine.leaves import Leaves
 from explain_core.engine.ragged import Ragged
@@ -116,7 +116,7 @@ def _add_contributions(
             place[asked[k]] = 0
 
 
-@subroutine
+@inner_loop
 def _answer(switches: Ragged, question: int, cells: np.ndarray, answers: np.ndarray) -> None:
     """Write each row's answer to one question, 0 or 1, from its cell of the question's feature."""
     for i in range(len(answers)):
@@ -127,7 +127,7 @@ def _answer(switches: Ragged, question: int, cells: np.ndarray, answers: np.ndar
             answers[i] ^= cells[i] >= switch
 
 
-@subroutine
+@inner_loop
 def _solve(
     plan: ShapleyPlan,
     leaf: int,
@@ -161,7 +161,7 @@ def _solve(
                 out[feature, i] += product[i] * (if_met if answers[row, i] == meeting else if_not)
 
 
-@subroutine
+@inner_loop
 def _look_up(
     features: np.ndarray,
     asked: np.ndarray,

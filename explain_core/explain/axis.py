@@ -102,21 +102,20 @@ def axis_of(grid: Grid, reference: RowSet, rows: RowSet, fine_histogram: bool = 
         levels = np.array([*feature.levels, np.nan], object)
         return Axis(feature, grid.cells, levels[grid.cells], grid.groups, count)
 
-    seen, numbers = CellRanges.of(grid.feature, reference), grid.cells[:count]
-    along = np.flatnonzero(grid.groups < count)
-    firsts = along[np.searchsorted(grid.groups[along], np.arange(1, count))]
-    edges = np.concatenate([[-np.inf], seen.edges[firsts], [np.inf]])
-    lows, highs = seen.lows[numbers], seen.highs[numbers]
-    if count < len(seen.lows) and not grid.sampled:
-        lows, highs = seen.of_runs(numbers)
-    middles = np.clip(lows, *seen.ends) / 2 + np.clip(highs, *seen.ends) / 2
-    values = np.clip(np.floor(middles) if seen.whole_numbers else middles, lows, highs)
+    seen = CellRanges.of(grid.feature, reference)
+    edges, lows, highs = seen.edges, seen.lows, seen.highs
+    if count < len(lows):
+        along, numbers = np.flatnonzero(grid.groups < count), grid.cells[:count]
+        firsts = along[np.searchsorted(grid.groups[along], np.arange(1, count))]
+        edges = np.concatenate([[-np.inf], edges[firsts], [np.inf]])
+        lows, highs = (lows[numbers], highs[numbers]) if grid.sampled else seen.of_runs(numbers)
+    middles = lows.clip(*seen.ends) / 2 + highs.clip(*seen.ends) / 2
+    values = (np.floor(middles) if seen.whole_numbers else middles).clip(lows, highs)
     values = np.concatenate([values, seen.lows[grid.cells[count:-1]], [np.nan]])
     histogram = _histogram_of_values(grid.feature, reference, rows) if fine_histogram else None
     if histogram is None:
-        counts, masses = (own[:count] for own in tally_on([grid], rows))
-        bins = np.clip(edges, *seen.ends)
-        histogram = Histogram(bins, counts, seen.usual, seen.whole_numbers, masses)
+        (counts, masses), bins = tally_on([grid], rows), edges.clip(*seen.ends)
+        histogram = Histogram(bins, counts[:count], seen.usual, seen.whole_numbers, masses[:count])
     return Axis(feature, grid.cells, values, grid.groups, count, edges, lows, highs, histogram)
 
 
@@ -203,9 +202,11 @@ def _cell_ranges(feature: int, reference: RowSet) -> CellRanges:
         highs[unseen] = lows[unseen]
         near = lows[is_ordinary & unseen & ~infinite]
         ends = near.min(initial=ends[0]), near.max(initial=ends[1])
-    inner_lows, inner_highs = np.clip([lows[ordinary], highs[ordinary]], *ends)
+    inner_lows, inner_highs = lows[ordinary].clip(*ends), highs[ordinary].clip(*ends)
     usual = _usual(inner_lows, inner_highs, reference.counts[slots][ordinary])
     whole = bool((seen == np.floor(seen)).all())
+    for shared in (edges, lows, highs):  # axes hand them on as they are
+        shared.flags.writeable = False
     return CellRanges(edges, lows, highs, unseen | ~is_ordinary, ends, usual, whole)
 
 

@@ -207,13 +207,13 @@ def mean_sizes(attribution: Attribution | RowByRow, rows: RowSet) -> np.ndarray:
 
 
 def change_in_response(
-    grids: list[Grid], effect: np.ndarray, reference: RowSet, output: int, from_average: bool
+    grids: list[Grid], effect: np.ndarray, reference: RowSet, output: int
 ) -> Callable[[np.ndarray], np.ndarray]:
     """From an effect's raw values to the change that each makes in the mean response.
 
     `effect` is coupled outputs × the grids' product, and so is the function's argument. Each
     reference row has its own value of the effect taken out, and another put in. The change is
-    from the average prediction, or else from the mean response without the effect.
+    from the average prediction.
     """
     link, outputs = reference.link, reference.link.coupled(output, reference.model.outputs)
     by_point = np.pad(effect, [(0, 0)] + [(0, 1)] * len(grids)).reshape(len(outputs), -1)
@@ -225,11 +225,10 @@ def change_in_response(
         baselines_of(reference, lossless, without, None, most_rows),
         outputs.index(output),
     )
-    start = reference.mean_response[output] if from_average else baselines.average[own]
 
     def changes(values: np.ndarray) -> np.ndarray:
         means = baselines.shifted(link, own, values.reshape(len(outputs), -1))
-        return means.reshape(values.shape[1:]) - start
+        return means.reshape(values.shape[1:]) - reference.mean_response[output]
 
     return changes
 

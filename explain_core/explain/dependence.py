@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explain_core.engine.bitsets import TILE, add_to_rows, bitset_rows, sum_along_curves
+from explain_core.engine.bitsets import TILE, add_to_rows, bitset_rows, padded, sum_along_curves
 from explain_core.engine.blocks import block_rows, kernel
 from explain_core.engine.cells import Cells
 from explain_core.engine.ensemble import Ensemble
@@ -20,7 +20,7 @@ from explain_core.engine.ragged import Ragged
 from explain_core.engine.steps import Steps, accumulate, bound_signs
 from explain_core.errors import InputError
 from explain_core.explain.grid import Grid, mass_on, sums_on
-from explain_core.explain.rows import Rows, RowSet, Sums, padded
+from explain_core.explain.rows import Rows, RowSet, Sums
 
 # Few enough numbers to stay in the processor's cache through the steps of the link.
 _LINKED_AT_ONCE = 2**16
@@ -113,7 +113,7 @@ def _sums_by_factors(jumps: "_Jumps", output: int, rows: Rows) -> Sums:
         powers, own = padded(np.exp(sign * raw[block]), TILE), padded(weights[block], TILE)
         return (sum_along_curves(rows.codes(block), *model, powers, own, logistic),)
 
-    size = block_rows((offsets[-1] + jumps.boxes.size) / 8, 8192, 2**21)
+    size = block_rows((offsets[-1] + jumps.boxes.size) / 8, 8192, 2**23)
     sums = rows.sum_blocks(sum_block, max(size, TILE))[0][grid.cells]
     return (sums if logistic else rows.mass * rows.link(np.log(sums / rows.mass)[None])[0],)
 

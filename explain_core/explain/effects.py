@@ -41,21 +41,18 @@ _POINTS_OF_A_LARGE_EFFECT = 40_000
 
 
 def effect_on_grid(
-    decompositions: list[Decomposition],
-    features: list[int],
-    reference: RowSet,
-    with_main_effects: bool,
+    decompositions: list[Decomposition], features: list[int], reference: RowSet, own_cuts: bool
 ) -> tuple[list[Grid], np.ndarray]:
     """One effect of some outputs, as outputs × the grids' product.
 
-    It lies on its own cuts, or on the model's if it has its main effects or several outputs.
+    With `own_cuts` it lies on those of the first output's table, and otherwise on the model's.
     An interaction of millions of cells is given, still exactly, at a spread of points.
     """
     ascending = tuple(sorted(features))
     grids = [Grid.shown(feature, reference) for feature in ascending]
     try:
         groups = decompositions[0].table(ascending).groups
-        if not with_main_effects and len(decompositions) == 1:
+        if own_cuts and len(features) > 1:
             grids = [
                 Grid.shown(j, reference, own) for j, own in zip(ascending, groups, strict=True)
             ]
@@ -67,8 +64,11 @@ def effect_on_grid(
         grids = [Grid.of_at_most(points, feature, reference) for feature in ascending]
 
     values = np.array([own.at(ascending, [grid.cells for grid in grids]) for own in decompositions])
-    if with_main_effects:
-        for table, own in zip(values, decompositions, strict=True):
-            table += sum(np.ix_(*(own.at((grid.feature,), [grid.cells]) for grid in grids)))
     axes = [ascending.index(feature) for feature in features]
     return [grids[axis] for axis in axes], values.transpose(0, *(axis + 1 for axis in axes))
+
+
+def main_effects_on(decompositions: list[Decomposition], grids: list[Grid]) -> np.ndarray:
+    """The sum of the grids' features' main effects, as outputs × the grids' product."""
+    each = [[own.at((grid.feature,), [grid.cells]) for grid in grids] for own in decompositions]
+    return np.array([sum(np.ix_(*curves)) for curves in each])

@@ -1,5 +1,6 @@
 """The way in to every explanation of a model."""
 
+from collections.abc import Sequence
 from operator import attrgetter
 from os import PathLike
 from pathlib import Path
@@ -33,8 +34,9 @@ from explain_core.explain.contributions import (
     variance_by_cell,
 )
 from explain_core.explain.decomposition import Decomposition
-from explain_core.explain.effects import aggregation, effect_on_grid, purification
+from explain_core.explain.effects import aggregation, effect_on_grid, main_effects_on, purification
 from explain_core.explain.grid import Grid, tally_on
+from explain_core.explain.levers import Levers, Limits, best_changes
 from explain_core.explain.measure import Measure, Scale
 from explain_core.explain.results import (
     AccumulatedEffect,
@@ -132,16 +134,18 @@ class Explainer:
             grids = [Grid.shown(positions[0], self.reference)]
         else:
             grids = [Grid.of_at_most(_POINTS_PER_AXIS, j, self.reference) for j in positions]
-        return self._dependence(grids, chosen, scale, output, observed, curves)
+        own = output_position(self.model, output)
+        return self._dependence(grids, chosen, own, self._measure(scale, own), observed, curves)
 
     def partial_dependences(
         self, rows: Any = None, scale: Scale = "response", *, output: Level | None = None
     ) -> dict[str, PartialDependence]:
         """Every feature's partial dependence. On the raw scale, one pass serves them all."""
-        chosen, names = self._weighed(rows), self.model.features
+        chosen, own = self._weighed(rows), output_position(self.model, output)
+        measure, names = self._measure(scale, own), self.model.features
         grids = [Grid.shown(j, self.reference) for j in range(len(names))]
         return {
-            name: self._dependence([grid], chosen, scale, output, in_bulk=True)
+            name: self._dependence([grid], chosen, own, measure, in_bulk=True)
             for name, grid in zip(names, grids, strict=True)
         }
 
@@ -200,22 +204,27 @@ class Explainer:
         """The purified effect of exactly these features.
 
         The reference fixes the effect, and `rows` are only counted into its cells. On the response
-        scale, it is the change in the reference's mean prediction when every row's own value of
-        the effect is swapped for the cell's.
+        scale, a main effect is the change in the reference's mean prediction when every row's own
+        value of it is swapped for the cell's. An interaction is what it adds to its main effects.
         """
         positions, own = positions_of(self.model, features), output_position(self.model, output)
         chosen, measure, reference = self._weighed(rows), self._measure(scale, own), self.reference
-        outputs = reference.link.coupled(own, self.model.outputs) if scale == "response" else [own]
-        with_main_effects &= len(positions) > 1
+        linked, is_main = scale == "response", len(positions) == 1
+        outputs = reference.link.coupled(own, self.model.outputs) if linked else [own]
         purified = [self._purified(each) for each in outputs]
-        grids, effects = effect_on_grid(purified, positions, reference, with_main_effects)
-        values, band = effects[0], None
+        with_main_effects &= not is_main
+        # Under a link, how much an interaction changes depends on where its main effects are.
+        needs_mains = with_main_effects or (linked and reference.link.shape != "linear")
+        grids, effects = effect_on_grid(purified, positions, reference, own_cuts=not needs_mains)
+        mains = main_effects_on(purified, grids) if needs_mains and not is_main else 0 * effects
+        effects, band = effects + mains, None
+        values = effects[0]
         if len(outputs) == 1 and self.weighting == "marginal":
             band = self._band(values, "effect", grids, own)
-        if scale == "response":
-            from_average = with_main_effects or len(grids) == 1
-            change = change_in_response(grids, effects, reference, own, from_average)
-            values, band = change(effects), band and (change(band[0][None]), change(band[1][None]))
+        if linked:
+            change = change_in_response(grids, effects, reference, own)
+            values = change(effects) - (0 if is_main or with_main_effects else change(mains))
+            band = band and (change(band[0][None]), change(band[1][None]))
         fields = self._on(grids, chosen, measure, band)
         return Effect(values, self.weighting, includes_main_effects=with_main_effects, **fields)
 
@@ -357,6 +366,24 @@ class Explainer:
         contributions = self._contributions(chosen, by, centered, own, scale)
         return explain_case(contributions, chosen, reference, own)
 
+    def levers(
+        self,
+        rows: Any,
+        features: Sequence[str],
+        direction: int = -1,
+        changes: int = 2,
+        *,
+        limits: Limits | None = None,
+        output: Level | None = None,
+    ) -> Levers:
+        """For each row, the best new values of at most `changes` of these features.
+
+        `direction` is -1 to lower the prediction and +1 to raise it. New values occur in the
+        reference, and lie within each feature's `limits`. They are the model's view, not a cause.
+        """
+        chosen = self._some(rows)
+        return best_changes(self.reference, chosen, features, direction, changes, limits, output)
+
     def save_tables(self, path: str | PathLike[str]) -> None:
         """Store the purified tables and the reference's moments, computing them if need be."""
         stored.save(Path(path), self.reference, self.weighting)
@@ -447,20 +474,19 @@ class Explainer:
         self,
         grids: list[Grid],
         rows: RowSet,
-        scale: Scale,
-        output: Level | None,
+        position: int,
+        measure: Measure,
         observed: bool = False,
         curves: int = 0,
         in_bulk: bool = False,
     ) -> PartialDependence:
-        position = output_position(self.model, output)
-        measure, linked = self._measure(scale, position), scale == "response"
+        linked = measure.scale == "response"
         average, baseline = dependence.average(grids, rows, position, linked)
         means = dependence.observed_means(grids, rows, position, linked) if observed else None
         outcomes, fitted = means or (None, None)
         own_curves = None
         if curves > 0:
             own_curves = dependence.row_curves(grids, rows.sample(curves), position, linked)
-        band = self._band(average, scale, grids, position)
+        band = self._band(average, measure.scale, grids, position)
         fields = self._on(grids, rows, measure, band, fine_histogram=not in_bulk)
         return PartialDependence(average, baseline, outcomes, fitted, own_curves, **fields)

@@ -32,6 +32,8 @@ class Grid(NamedTuple):
     @classmethod
     def shown(cls, feature: int, reference: RowSet, groups: np.ndarray | None = None) -> "Grid":
         """Every cell that a reader is shown, or one for each run that `groups` numbers alike."""
+        if groups is None and not reference.model.schema.features[feature].special:
+            return cls.whole(reference.model.ensemble.cells, feature)
         ordinary, _ = kinds_of_cells(feature, reference)
         runs = ordinary if groups is None else groups[ordinary].astype(np.int64)
         is_first = np.diff(runs, prepend=-1) > 0
@@ -79,9 +81,10 @@ def kinds_of_cells(feature: int, reference: RowSet) -> tuple[np.ndarray, np.ndar
     """
     cells = reference.model.ensemble.cells
     every = np.arange(int(cells.missing(feature)))
-    codes = np.unique(reference.model.schema.features[feature].special)
-    if not codes.size or cells.levels[feature] >= 0:
+    special = reference.model.schema.features[feature].special
+    if not special or cells.levels[feature] >= 0:
         return every, every[:0]
+    codes = np.unique(special)
     own = np.searchsorted(cells.cuts[feature], codes)
     edges = np.concatenate([[-np.inf], cells.cuts[feature], [np.inf]])
     least, negated = reference.ranges[cells.slots(feature)][own].T

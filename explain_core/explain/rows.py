@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.schema import Schema, weights_in
-from explain_core.engine.bitsets import WEIGHED_ROWS, bitset_rows, count_rows, weigh_rows
+from explain_core.engine.bitsets import WEIGHED_ROWS, bitset_rows, count_rows, padded, weigh_rows
 from explain_core.engine.blocks import map_blocks
 from explain_core.engine.ragged import Ragged
 from explain_core.errors import InputError
@@ -55,6 +55,7 @@ class RowSet(ABC):
 
     def __init__(self, model: Model, weighed_by: tuple[str, ...]) -> None:
         self.model, self.weighed_by = model, weighed_by
+        self.link = Response(model.link, model.schema.target.scaler)  # with the target's scaling
         self._cache = Cache(shared=(model, self))
         self._kept: dict[Hashable, Any] = {}
 
@@ -110,11 +111,6 @@ class RowSet(ABC):
                 if key not in self._kept:
                     self._kept[key] = compute()
         return self._kept[key]
-
-    @property
-    def link(self) -> Response:
-        """The way from these rows' raw predictions to their responses."""
-        return Response(self.model.link, self.model.schema.target.scaler)
 
     @property
     def weighted(self) -> bool:
@@ -373,13 +369,6 @@ class _Coded:
             return self.ranges
         columns = self.model.schema.columns(self.frame[self.weights > 0], keep_float32=True)
         return self.model.ensemble.cells.code_with_ranges(columns)[1]
-
-
-def padded(values: np.ndarray, multiple: int) -> np.ndarray:
-    """A copy with zeros after the values, up to a multiple of so many."""
-    longer = np.zeros(-(-len(values) // multiple) * multiple)
-    longer[: len(values)] = values
-    return longer
 
 
 def _weigh(bounds: Ragged, boxes: Ragged, rows: Rows) -> Sums:

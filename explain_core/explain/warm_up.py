@@ -6,6 +6,7 @@ from explain_core.data.schema import Feature, Schema, Target
 from explain_core.engine.bitsets import TILE, count_rows, sum_along_curves, weigh_rows
 from explain_core.engine.build import build_ensemble
 from explain_core.engine.forest import Forest, Nodes
+from explain_core.engine.pair_sums import sum_pairs
 from explain_core.engine.ragged import Ragged
 from explain_core.explain.decomposition import ClosedForm
 from explain_core.explain.dependence import accumulate_rows
@@ -34,3 +35,4 @@ def warm_up() -> None:
     weigh_rows(*in_boxes, tile)
     softmax_slopes(np.ones((1, 2, 1)), np.ones((1, 2, 1)), np.ones(1), 0)
     add_by_cell(codes, cells.offsets, zeros[:1], zeros[:0], np.zeros((2, 1)), np.zeros((4, 1)))
+    sum_pairs(np.zeros((2, 1), np.uint8), np.arange(3), np.zeros((1, 3)))

@@ -1,6 +1,7 @@
 """The whole way from a raw prediction to the target's units, and the shape that it has."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -22,7 +23,7 @@ class Response:
         """The response of raw predictions whose first axis runs over the outputs."""
         return self.scaler.invert(self.link.apply(raw))
 
-    @property
+    @cached_property
     def shape(self) -> Shape:
         """What sums can rely on. The first two are `a + b·raw` and `a + b·exp(raw)`."""
         linear = self.scaler.method not in ("log1p", "quantile")

@@ -101,7 +101,7 @@ def test_many_classes_equal_their_definition_and_cancel_out(by, weighting):
 
 
 def test_stumps_equal_shaps_interventional_probabilities():
-    shap = pytest.importorskip("shap")
+    import shap
     from sklearn.ensemble import GradientBoostingClassifier
 
     random = np.random.default_rng(0)
@@ -192,19 +192,25 @@ def test_an_additive_models_effect_in_points_is_its_dependence_less_the_average(
         )
 
 
-def test_an_interaction_in_points_swaps_each_rows_own_value_for_the_cells():
+def test_an_interaction_in_points_is_what_it_adds_where_its_main_effects_put_the_rows():
     model, frame, walk = random_case(5, depth=2, trees=30)
     explainer = ec.Explainer(model, frame)
-    pair = explainer.effect("x0", "x2")
-    cells = model.ensemble.cells.code(model.schema.columns(frame))[[0, 2]]
-    own = pair.values[tuple(axis.places[at] for axis, at in zip(pair.axes, cells, strict=True))]
-    without = walk(frame)[0] - own
+    whole = explainer.effect("x0", "x2", with_main_effects=True).values
+    mains = explainer.effect("x0").values[:, None] + explainer.effect("x2").values
+    cells = model.ensemble.cells.code(model.schema.columns(frame))
+    rest = walk(frame)[0] - whole[cells[0], cells[2]]
 
     found = explainer.effect("x0", "x2", scale="response")
 
-    expected = (expit(pair.values[..., None] + without) - expit(without)).mean(axis=-1)
+    expected = (expit(whole[..., None] + rest) - expit(mains[..., None] + rest)).mean(axis=-1)
     assert np.abs(expected).max() > 0.01 and found.measure.kind == "probability"
     np.testing.assert_allclose(found.values, expected, atol=1e-11)
+    plain = ec.Explainer(relinked(model, Link()), frame)
+    np.testing.assert_allclose(
+        plain.effect("x0", "x2", scale="response").values,
+        plain.effect("x0", "x2").values,
+        atol=1e-12,
+    )
 
 
 def test_uncentred_contributions_have_no_response_scale():
