@@ -16,7 +16,7 @@ USER glassboost
 ENV PATH=/opt/glassboost/bin:$PATH \
     GLASSBOOST_WORKSPACE=/workspace \
     NUMBA_CACHE_DIR=/home/glassboost/kernels
-RUN python -c "from explain_core.explain.warm_up import warm_up; warm_up()"
+RUN python -c "from explain_core.workspace.tasks.explaining import warm_up; warm_up()"
 
 VOLUME /workspace
 EXPOSE 8050

@@ -49,8 +49,6 @@ def load_kernels(workspace: Workspace) -> None:
     """Load the kernels. If they are out of date a job compiles them, so that no page is slowed."""
     from numba.core import event
 
-    from explain_core.explain.warm_up import warm_up
-
     loader = threading.current_thread()
 
     class RefuseToCompile(event.Listener):
@@ -63,10 +61,10 @@ def load_kernels(workspace: Workspace) -> None:
 
     try:
         with event.install_listener("numba:compile", RefuseToCompile()):
-            warm_up()
+            explaining.warm_up()
     except _NotCompiledError:
         workspace.jobs.wait(_compile(workspace).id)
-        warm_up()
+        explaining.warm_up()
 
 
 def _compile(workspace: Workspace) -> Job:

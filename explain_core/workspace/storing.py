@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explain_core.data.splitting import Split
+from explain_core.diagnose.intervals import with_intervals
 from explain_core.engine.tables import TablesTooLarge
 from explain_core.explain.results import Weighting
+from explain_core.explain.study import Study
 from explain_core.export.sign_off import Event
 from explain_core.models.accuracy import Accuracy
 from explain_core.models.model import Model
@@ -42,6 +45,9 @@ def store_model(
     if test_positions is not None:
         is_test[test_positions] = True
     target = model.schema.target
+    if is_test.any() and model.margins is None:
+        data = Study(model, frame, Split.of(is_test, frame, model.schema)).data
+        model = with_intervals(model, data, strict=False)
     info = ModelInfo(
         name=checked_name(name),
         library=model.library,

@@ -4,18 +4,12 @@ from components.framework.view import View
 from explain_core.errors import InputError
 from explain_core.models.origins import Edited, Simplified
 from explain_core.text.words import listed
-from explain_core.workspace.models import ModelInfo
 from explain_core.workspace.runner import Job
 from explain_core.workspace.tasks.training import start_training
 
 # These come first, because a long name is cut off at its end.
 _WITH, _WITHOUT = "With expectations · ", "Without expectations · "
 _MOST_NAMED = 6
-
-
-def kept_directions(info: ModelInfo) -> dict[str, int]:
-    """`ModelInfo.directions`, until its callers have moved."""
-    return info.directions
 
 
 def wanted_directions(view: View) -> dict[str, int]:

@@ -1,8 +1,9 @@
 """The jobs that get explanations ready."""
 
 from explain_core.errors import InputError
+from explain_core.explain import warm_up as explaining
 from explain_core.explain.results import Weighting
-from explain_core.explain.warm_up import warm_up
+from explain_core.refine import booster
 from explain_core.workspace.context import JobContext
 from explain_core.workspace.runner import Job
 from explain_core.workspace.storing import precompute
@@ -27,3 +28,9 @@ def compile_kernels(context: JobContext) -> None:
     """Compile the kernels into numba's cache on disk."""
     context.progress("Getting ready, once after installing")
     warm_up()
+
+
+def warm_up() -> None:
+    """Run every kernel once, which compiles it or loads it from the cache."""
+    explaining.warm_up()
+    booster.warm_up()
