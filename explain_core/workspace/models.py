@@ -41,6 +41,7 @@ class ModelInfo(Entry):
     setup: dict[str, Any] | None = None  # `prepare` keywords, the target among them
     training: dict[str, Any] | None = None  # `train` keywords, as they were asked for
     parent_id: str | None = None  # the model that this one was retrained, simplified or edited from
+    origin: str = ""  # `Origin.description`, which version 0.1 did not store
     example: str | None = None
 
     @property

@@ -51,6 +51,7 @@ def store_model(
     info = ModelInfo(
         name=checked_name(name),
         library=model.library,
+        origin=model.origin.description,
         task=target.task,
         target=target.name,
         classes=target.classes,
