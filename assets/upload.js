@@ -2,13 +2,24 @@
 (() => {
   let picking = null; // the drop zone that opened the file dialog
 
-  function send(zone, file) {
-    if (!file || zone.dataset.sending) return;
+  function tell(zone, reply) {
+    // The time makes the same error count as new when it happens twice.
+    const text = JSON.stringify({ ...reply, at: Date.now() });
+    if (zone.isConnected) window.dash_clientside.set_props(zone.id, { "data-reply": text });
+  }
+
+  function send(zone, files) {
+    const [file] = files;
+    if (!file || zone.disabled) return;
+    if (files.length > 1) {
+      return tell(zone, { error: `You dropped ${files.length} files, and none was read. Drop one at a time.` });
+    }
+    if (zone.dataset.sending) {
+      return tell(zone, { error: `Another file is still on its way. Drop ${file.name} again once it is in.` });
+    }
     const answer = (reply) => {
       delete zone.dataset.sending;
-      // The time makes the same error count as new when it happens twice.
-      const text = JSON.stringify({ ...reply, at: Date.now() });
-      if (zone.isConnected) window.dash_clientside.set_props(zone.id, { "data-reply": text });
+      tell(zone, reply);
     };
     const limit = Number(zone.dataset.limit);
     if (file.size > limit) {
@@ -38,7 +49,7 @@
   });
   document.addEventListener("change", ({ target }) => {
     if (target.id !== "file-picker") return;
-    send(picking, target.files[0]);
+    send(picking, target.files);
     target.value = "";
   });
   for (const type of ["dragover", "dragleave", "drop"]) {
@@ -47,7 +58,7 @@
       event.preventDefault(); // or a near miss would open the file in place of the app
       const zone = zoneOf(event);
       zone?.classList.toggle("is-over", type === "dragover");
-      if (zone && type === "drop") send(zone, event.dataTransfer.files[0]);
+      if (zone && type === "drop") send(zone, event.dataTransfer.files);
     });
   }
 })();

@@ -3,6 +3,7 @@
 from typing import Any
 
 import dash_mantine_components as dmc
+import pandas as pd
 from dash import ALL, Input, html
 
 from components.framework.callbacks import callback, clicked
@@ -22,6 +23,7 @@ from explain_core.data.examples import EXAMPLES, needs_download
 from explain_core.text.words import counted
 from explain_core.workspace.datasets import DatasetInfo
 from explain_core.workspace.tasks.reading import start_example, start_reading
+from explain_core.workspace.users import current_user
 
 _PREVIEW_ROWS = 50
 _PREVIEW_CELLS = 20_000
@@ -32,7 +34,7 @@ _NOTES_IN_SIGHT = 6
 
 def layout(view: View) -> Content:
     """The page, from what is new down to what is stored."""
-    hint = "CSV, TSV, Excel or Parquet, up to 1 GiB, with one row for each case"
+    hint = "CSV, Excel, ODS, Parquet, SAS, SPSS or Stata, up to 1 GiB, with one row for each case"
     return [
         drop_zone("data-file", "Drop a file here, or choose one", hint),
         html.Div(id="data-problem"),
@@ -68,7 +70,7 @@ def _reading(view: View) -> Content:
 def _preview(view: View) -> Content:
     dataset = chosen_dataset(view)
     if dataset is None:
-        return None
+        return note("That data set has been deleted.", tone="warning") if view.get("data") else None
     form = None
     if dataset.upload_id:
         form = disclosure("Change how the file is read", reader_form(dataset.upload_id, dataset))
@@ -103,11 +105,29 @@ def _first_rows(view: View, dataset: DatasetInfo) -> Content:
         {str(position): cell_text(cell)[:_LONGEST_CELL] for position, cell in enumerate(cells)}
         for cells in frame.itertuples(index=False, name=None)
     ]
+    types = {
+        str(position): _type_in_words(column, dataset.units.get(name, ""))
+        for position, (name, column) in enumerate(frame.items())
+    }
     for column in columns:
-        longest = max((len(cells[column["field"]]) for cells in rows), default=0)
+        longest = max(len(cells[column["field"]]) for cells in [types, *rows])
         column["minWidth"] = max(column["minWidth"], min(28 + 8 * longest, 280))
-    height = ROW_HEIGHT * (min(len(rows), _ROWS_IN_SIGHT) + 1) + 22
-    return grid(f"preview-{dataset.id}", columns, height, rowData=rows)
+    pinned = {"pinnedTopRowData": [types]}
+    height = ROW_HEIGHT * (min(len(rows), _ROWS_IN_SIGHT) + 2) + 22
+    return grid(
+        f"preview-{dataset.id}",
+        columns,
+        height,
+        rowData=rows,
+        dashGridOptions=pinned,
+        rowClassRules={"quiet small": "params.node.rowPinned"},
+    )
+
+
+def _type_in_words(column: pd.Series, unit: str) -> str:
+    kinds = {"b": "True or false", "M": "Date", "m": "Duration"} | dict.fromkeys("iuf", "Number")
+    kind = kinds.get(column.dtype.kind, "Text")
+    return f"{kind} ({unit})" if unit else kind
 
 
 @part
@@ -145,6 +165,7 @@ def _examples() -> Content:
                     "Download and use" if needs_download(name) else "Use this example",
                     id={"example": name},
                     variant="default",
+                    disabled=not current_user().may("editor"),
                     **attributes(aria_describedby=f"example-{name}"),
                 ),
             ],
@@ -155,12 +176,12 @@ def _examples() -> Content:
     return card("Or try an example", html.Div(tiles, className="examples"))
 
 
-@callback(dropped("data-file"), problems="data-problem")
+@callback(dropped("data-file"), role="editor", problems="data-problem")
 def _read(view: View, reply: str) -> None:
     view.go_to(view.link(job=start_reading(view.workspace, upload_id(reply)).id))
 
 
-@callback(Input({"example": ALL}, "n_clicks"))
+@callback(Input({"example": ALL}, "n_clicks"), role="editor")
 def _fetch_example(view: View, _clicks: Any) -> None:
     view.go_to(view.link(job=start_example(view.workspace, clicked()["example"]).id))
 

@@ -8,14 +8,18 @@ from components.server.transfers import UPLOAD_URL
 from components.theme import attributes, icon
 from explain_core.errors import InputError
 from explain_core.limits import MAX_FILE_BYTES
+from explain_core.workspace.users import current_user
 
 
 def drop_zone(zone_id: str, title: str, hint: str) -> html.Button:
     """The zone. A callback takes `dropped(zone_id)`, and hands its value to `upload_id`."""
+    allowed = current_user().may("editor")
+    hint = hint if allowed else "Your account can look, but not add files."
     return html.Button(
         [icon("upload"), html.Strong(title), html.Span(hint, className="quiet")],
         id=zone_id,
         className="drop-zone",
+        disabled=not allowed,
         **attributes(data_url=UPLOAD_URL, data_limit=MAX_FILE_BYTES),
     )
 

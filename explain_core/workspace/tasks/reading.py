@@ -20,15 +20,25 @@ def read(context: JobContext, upload_id: str, options: dict[str, Any], replaces:
     context.progress("Reading the file")
     with uploaded(context, upload_id) as path:
         table = read_table(path, **options)
-    name = (workspace.datasets.get(replaces) if replaces else workspace.uploads.get(upload_id)).name
+    earlier = (
+        workspace.datasets.get(replaces) if replaces and replaces in workspace.datasets else None
+    )
+    name, sheet = workspace.uploads.get(upload_id).name, table.options.sheet
+    if earlier and earlier.options.get("sheet") != sheet:
+        earlier, name = None, f"{name}, {sheet}"
+    name = earlier.name if earlier else name
     dataset_id = _store_table(context, table, name, upload_id=upload_id, chosen=options)
-    if replaces:
-        in_training = any(
-            replaces in job.about and not job.finished for job in workspace.jobs.store.list()
-        )
-        if not in_training and not workspace.models.of(replaces):
-            workspace.datasets.delete(replaces)
+    if earlier and not _is_in_use(workspace, earlier.id):
+        workspace.datasets.delete(earlier.id)
+        workspace.datasets.rename(dataset_id, workspace.datasets.unused_name(name))
     return dataset_id
+
+
+def _is_in_use(workspace: Workspace, dataset_id: str) -> bool:
+    jobs = [
+        job for job in workspace.jobs.store.list() if dataset_id in job.about and not job.finished
+    ]
+    return bool(jobs or workspace.models.of(dataset_id) or workspace.subgroups.of(dataset_id))
 
 
 def fetch_example(context: JobContext, name: str) -> str:
@@ -88,7 +98,7 @@ def start_reading(
     """Read an uploaded file as a data set. `options` are keywords of `read_table`.
 
     To overrule the reader, name the earlier data set in `replaces`. It is deleted once the
-    new one is stored, unless a model depends on it or is being trained on it.
+    new one is stored, unless it is another sheet, or a model, a job or a subgroup depends on it.
     """
     title = f"Reading {workspace.uploads.get(upload_id).name}"
     arguments = upload_id, options or {}, replaces
