@@ -4,41 +4,56 @@ import numpy as np
 
 from explain_core.data.schema import Schema
 from explain_core.engine.blocks import kernel, subroutine
+from explain_core.engine.cells import Cells
 from explain_core.engine.ensemble import Ensemble
 from explain_core.engine.forest import Forest
 from explain_core.engine.leaves import Leaves
 from explain_core.engine.ragged import Ragged
-from explain_core.engine.splits import Splits
-from explain_core.errors import InputError
-from explain_core.limits import MAX_LEAVES
+from explain_core.engine.splits import cells_and_splits
+from explain_core.limits import MAX_LEAVES, check_leaves
 
 
 def build_ensemble(forest: Forest, schema: Schema) -> Ensemble:
     """The ensemble of a forest whose columns are the schema's features."""
-    return ensemble_of(forest, Splits.of(forest, schema.features))
-
-
-def ensemble_of(forest: Forest, splits: Splits) -> Ensemble:
-    """Follow every path. Boxes that no row can enter go, and equal boxes merge."""
-    cells, nodes = splits.cells, forest.nodes
-    trees = np.array([nodes.left, nodes.right, splits.feature], np.int64)
+    cells, splits = cells_and_splits(forest, schema)
+    nodes = forest.nodes
+    trees = np.array([nodes.left, nodes.right, nodes.feature], np.int64)
     intercepts = np.array(forest.intercepts, float)
-    outputs, room = [], MAX_LEAVES
+    outputs, count = [], 0
     for output in range(len(intercepts)):
         roots = forest.roots[forest.outputs == output].astype(np.int64)
-        ends, *paths = _follow_paths(trees, splits.switches, cells.offsets, roots, room)
-        room -= len(ends)
-        if room < 0:
-            raise InputError(
-                f"The model has more than {MAX_LEAVES:,} leaves, which is the limit. "
-                "Use fewer or shallower trees."
-            )
-        constant, leaves = Leaves.merged(
-            nodes.value[ends], Ragged(*paths[:2]), Ragged(*paths[2:]), cells
-        )
+        constant, leaves, count = follow_paths(trees, splits, cells, roots, nodes.value, count)
         intercepts[output] += constant
         outputs.append(leaves)
     return Ensemble(cells, intercepts, tuple(outputs))
+
+
+def follow_paths(
+    trees: np.ndarray,
+    splits: Ragged,
+    cells: Cells,
+    roots: np.ndarray,
+    values: np.ndarray,
+    before: int = 0,
+) -> tuple[float, Leaves, int]:
+    """Make a box of every path. Boxes that no row can enter go, and equal boxes merge.
+
+    Args:
+        trees: 3 × nodes: the left child (negative in a leaf), the right child (negative if that
+            side adds nothing), and the feature.
+        splits: Per node, the sorted slots at which going left switches on or off.
+        cells: Those that the slots number.
+        roots: The first node of each tree.
+        values: Per node, what it adds if it is a leaf.
+        before: How many paths already count against the limit.
+
+    Returns:
+        The value of the boxes that hold every row, the other leaves, and the paths so far.
+    """
+    ends, *paths = _follow_paths(trees, splits, cells.offsets, roots, MAX_LEAVES - before)
+    check_leaves(before + len(ends))
+    constant, leaves = Leaves.merged(values[ends], Ragged(*paths[:2]), Ragged(*paths[2:]), cells)
+    return constant, leaves, before + len(ends)
 
 
 @kernel
@@ -47,12 +62,8 @@ def _follow_paths(
 ) -> tuple[np.ndarray, ...]:
     """Walk down all trees. Each step makes a condition: what the path allows of its feature.
 
-    Args:
-        trees: 3 × nodes: the left child (negative in a leaf), the right child, and the feature.
-        splits: `Splits.switches`. A slot that is listed twice switches nothing.
-        offsets: `Cells.offsets`.
-        roots: The first node of each tree.
-        most: The walk stops once it has found more leaves than this.
+    The arrays are those of `follow_paths`, and `offsets` is `Cells.offsets`. The walk stops once
+    it has found more than `most` leaves.
 
     Returns:
         Each leaf's node, then the two arrays of a `Ragged` of each leaf's conditions, then those
@@ -84,7 +95,7 @@ def _follow_paths(
             else:
                 allowed = bounds[bound_starts[earlier] : bound_starts[earlier + 1]]
             switches = splits.items[splits.starts[node] : splits.starts[node + 1]]
-            for side in range(2):
+            for side in range(1 if trees[1, node] < 0 else 2):
                 _append_overlap(allowed, switches, side == 0, bounds)
                 size = len(bounds) - bound_starts[-1]
                 if size == 0:

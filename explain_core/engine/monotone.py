@@ -7,7 +7,7 @@ import numpy as np
 
 from explain_core.data.schema import Schema
 from explain_core.engine.forest import Forest
-from explain_core.engine.splits import Splits
+from explain_core.engine.splits import cells_and_splits
 
 Box = dict[int, int]  # per feature, the allowed cells as the bits of a number
 
@@ -18,7 +18,7 @@ def broken_directions(forest: Forest, schema: Schema, directions: Mapping[int, i
     Every step across a cut is checked, for all values of the other features. If no tree breaks
     a direction, their sum cannot. Missing values have no place in the order and are free.
     """
-    cells, _, splits = Splits.of(forest, schema.features)
+    cells, splits = cells_and_splits(forest, schema)
     nodes = forest.nodes
     lefts, rights, features = nodes.left.tolist(), nodes.right.tolist(), nodes.feature.tolist()
     rounding = 1e-7 * np.abs(nodes.value[nodes.left < 0]).max(initial=0)

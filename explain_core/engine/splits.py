@@ -1,59 +1,18 @@
 """Turns a forest's thresholds and level sets into cells, and each split into a set of them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
-from explain_core.data.schema import Feature
+from explain_core.data.schema import Schema
 from explain_core.engine.cells import Cells
 from explain_core.engine.cuts import original_cuts
 from explain_core.engine.forest import Forest
 from explain_core.engine.ragged import Ragged
 
 
-class Splits(NamedTuple):
-    """For each node of a forest, which cells of its feature go left."""
-
-    cells: Cells
-    feature: np.ndarray  # int64, one per node
-    switches: Ragged  # per node, the sorted slots at which going left switches on or off
-
-    @classmethod
-    def of(cls, forest: Forest, features: Sequence[Feature]) -> "Splits":
-        """The splits of a forest that was trained on these features."""
-        cells, switches = _cells_and_switches(forest, features)
-        return cls(cells, np.where(switches.lengths > 0, forest.nodes.feature, 0), switches)
-
-    def folded(self, cells: Cells, sources: np.ndarray, encoded: Sequence[np.ndarray]) -> "Splits":
-        """The same splits, on the features from which the forest's columns were computed.
-
-        Args:
-            cells: Those features' cells. All of a cell's values must go the same way at any split.
-            sources: For each of the forest's columns, the one feature that it depends on.
-            encoded: The forest's columns, for the rows of `cells.examples()`.
-        """
-        codes, slots, places = self.cells.code(encoded), [], []
-        for column in np.unique(self.feature):
-            # Walk through the source's cells, from outside the column's and back out. Each step
-            # passes some of the column's slots, and a split that switches at one switches here.
-            source = sources[column]
-            walk = np.pad(codes[column, : cells.sizes[source]].astype(int), 1, constant_values=-1)
-            lengths = np.abs(np.diff(walk))
-            steps = Ragged.of(lengths, np.repeat(np.arange(len(lengths)), lengths))
-            passed = np.minimum(walk[:-1], walk[1:])[steps.items] + 1 + steps.ranks
-            slots.append(self.cells.offsets[column] + passed)
-            places.append(cells.offsets[source] + steps.items)
-        crossings = Ragged.gather(np.hstack(slots), np.hstack(places), self.cells.offsets[-1])
-        crossed = crossings.take(self.switches.items)
-        nodes = self.switches.owners[crossed.owners]
-        switches = Ragged.gather(nodes, crossed.items, self.switches.size)
-        return Splits(cells, sources[self.feature], switches)
-
-
-def _cells_and_switches(forest: Forest, features: Sequence[Feature]) -> tuple[Cells, Ragged]:
+def cells_and_splits(forest: Forest, schema: Schema) -> tuple[Cells, Ragged]:
+    """The cells, and for each node the slots at which going left switches on or off."""
     nodes = forest.nodes
-    levels = np.array([-1 if f.levels is None else len(f.levels) for f in features])
+    levels = np.array([-1 if f.levels is None else len(f.levels) for f in schema.features])
     splits = _reachable_splits(forest)
     categorical = levels[nodes.feature[splits]] >= 0
     on_numbers, on_levels = splits[~categorical], splits[categorical]
@@ -63,7 +22,7 @@ def _cells_and_switches(forest: Forest, features: Sequence[Feature]) -> tuple[Ce
     owners = np.concatenate([on_numbers, on_zero, on_zero])
     zero_cuts = np.repeat([np.nextafter(0, -1), 0], len(on_zero))
     thresholds = np.concatenate([nodes.threshold[on_numbers], zero_cuts])
-    cuts, ends = _place_cuts(nodes.feature[owners], thresholds, forest, features)
+    cuts, ends = _place_cuts(nodes.feature[owners], thresholds, forest, schema)
     cells = Cells(cuts, levels)
     left_end, zero_start, zero_end = np.split(ends, np.cumsum([len(on_numbers), len(on_zero)]))
 
@@ -97,18 +56,18 @@ def _reachable_splits(forest: Forest) -> np.ndarray:
 
 
 def _place_cuts(
-    positions: np.ndarray, thresholds: np.ndarray, forest: Forest, features: Sequence[Feature]
+    features: np.ndarray, thresholds: np.ndarray, forest: Forest, schema: Schema
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Each feature's cuts, and for each threshold how many of its feature's cells go left."""
-    scalers = [feature.scaler for feature in features]
+    scalers = [feature.scaler for feature in schema.features]
     moved = np.empty(len(thresholds))
     for scaler in set(scalers):
-        chosen = np.array([other == scaler for other in scalers])[positions]
+        chosen = np.array([other == scaler for other in scalers])[features]
         distinct, which = np.unique(thresholds[chosen], return_inverse=True)
         moved[chosen] = original_cuts(distinct, scaler, forest.cast)[which]
 
     cuts, ends = [], np.zeros(len(moved), np.int64)
-    by_feature = Ragged.gather(positions, np.arange(len(positions)), len(scalers))
+    by_feature = Ragged.gather(features, np.arange(len(features)), len(scalers))
     for feature in range(len(scalers)):
         own = by_feature.at(feature)
         own = own[~np.isnan(moved[own])]

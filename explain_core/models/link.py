@@ -16,6 +16,7 @@ LinkName = Literal[
     "linear",
     "interpolated",
     "power",
+    "square",
     "yeo_johnson",
     "normal",
 ]
@@ -31,6 +32,7 @@ class Link:
     - "linear": `factor * x + shift`
     - "interpolated": straight lines through (`knots`, `values`), and level beyond them
     - "power": `max(x, 0) ** factor`
+    - "square": `x * x`, which rises only from 0 on
     - "yeo_johnson": the inverse of that transform, with `factor` as its lambda
     - "normal": the standard normal distribution function
 
@@ -79,6 +81,8 @@ class Link:
             case "power":
                 with np.errstate(divide="ignore"):
                     return np.maximum(raw, 0) ** self.factor
+            case "square":
+                return raw * raw
             case "yeo_johnson":
                 above = _undo_power(np.maximum(raw, 0), self.factor)
                 return above - _undo_power(np.maximum(-raw, 0), 2 - self.factor)

@@ -10,10 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from explain_core.data.schema import Feature, Schema
+from explain_core.engine.build import build_ensemble
 from explain_core.engine.cells import Cells
 from explain_core.engine.cuts import cuts_around
+from explain_core.engine.ensemble import Ensemble
+from explain_core.engine.folding import fold
 from explain_core.engine.forest import Forest
-from explain_core.engine.splits import Splits
 
 
 def library_schema(schema: Schema) -> Schema:
@@ -42,19 +44,19 @@ def matrix_of(schema: Schema, columns: Sequence[np.ndarray]) -> np.ndarray:
     return np.array([feature.scaler.apply(column) for feature, column in pairs], dtype=float).T
 
 
-def feature_splits(forest: Forest, schema: Schema) -> Splits:
-    """The splits of a library's trees on the schema's own features. Each code is a cell."""
-    splits = Splits.of(forest, library_features(schema))
+def ensemble_of(forest: Forest, schema: Schema) -> Ensemble:
+    """A library's trees on the schema's own features, where each special code is a cell."""
+    ensemble = build_ensemble(forest, library_schema(schema))
     if not (codes := _codes(schema)):
-        return splits
+        return ensemble
     count = len(schema.features)
     cuts = [
         np.union1d(own, cuts_around(feature.special))
-        for feature, own in zip(schema.features, splits.cells.cuts, strict=False)
+        for feature, own in zip(schema.features, ensemble.cells.cuts, strict=False)
     ]
-    cells = Cells(cuts, splits.cells.levels[:count])
+    cells = Cells(cuts, ensemble.cells.levels[:count])
     sources = np.array([*range(count), *(position for position, _ in codes)])
-    return splits.folded(cells, sources, _codes_apart(schema, cells.examples()))
+    return fold(ensemble, cells, sources, _codes_apart(schema, cells.examples()))
 
 
 def _codes(schema: Schema) -> list[tuple[int, float]]:

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.schema import Feature, Schema
-from explain_core.engine.build import ensemble_of
 from explain_core.engine.ensemble import Ensemble
 from explain_core.errors import InputError
 from explain_core.models.description import Description
 from explain_core.models.libraries.adapter import Adapter
-from explain_core.models.matrix import feature_splits, matrix_of
+from explain_core.models.matrix import ensemble_of, matrix_of
 from explain_core.models.model import Model
 from explain_core.models.origins import Origin
 
@@ -34,7 +33,7 @@ def checked_ensemble(
 ) -> tuple[Ensemble, int]:
     """The ensemble and its trees per output, refused unless it predicts as the library does."""
     forest = adapter.forest()
-    ensemble = ensemble_of(forest, feature_splits(forest, schema))
+    ensemble = ensemble_of(forest, schema)
     trees = int(np.bincount(forest.outputs, minlength=1).max())
     columns = _probes(schema, ensemble, frame)
     expected = adapter.raw(matrix_of(schema, columns))
@@ -43,10 +42,8 @@ def checked_ensemble(
             "The model's predictions are not finite numbers. Train it with a lower learning rate, "
             "or scale the target."
         )
-    # Each tree that the library adds rounds a running sum of about the predictions' size.
-    size = max(np.abs(expected).max(), np.abs(forest.intercepts).max(), 1e-30)
     gap = np.abs(ensemble.predict(ensemble.cells.code(columns)) - expected).max()
-    if not gap <= adapter.precision * (trees + 8) * size:
+    if not gap <= rounding_error(type(adapter), trees, expected, forest.intercepts):
         raise InputError(
             f"This {adapter.title} model cannot be explained exactly: read as plain trees, it "
             f"differs from the library's own prediction by up to {gap:.3g}. Train it with the "
@@ -55,15 +52,29 @@ def checked_ensemble(
     return ensemble, trees
 
 
-def _probes(schema: Schema, ensemble: Ensemble, frame: pd.DataFrame | None) -> list[np.ndarray]:
-    """Columns of rows that mix every feature's edge cases, followed by some real rows."""
+def rounding_error(
+    library: type[Adapter], trees: int, raw: np.ndarray, intercepts: np.ndarray
+) -> float:
+    """How far a library's raw predictions may lie from the exact sums of its leaves."""
+    # Each tree that the library adds rounds a running sum of about the predictions' size.
+    size = max(np.abs(raw).max(), np.abs(intercepts).max(), 1e-30)
+    return library.precision * (trees + 8) * size
+
+
+def edge_probes(schema: Schema, ensemble: Ensemble) -> list[np.ndarray]:
+    """The columns of some rows that mix every feature's edge cases."""
     edges = list(map(_edge_cases, schema.features, ensemble.cells.cuts))
     count = int(np.clip(max(map(len, edges)), _FEWEST_PROBES, _MOST_PROBES))
     random = np.random.default_rng(0)
-    columns = [
+    return [
         values[random.permutation(max(count, len(values)))[:count] % len(values)]
         for values in edges
     ]
+
+
+def _probes(schema: Schema, ensemble: Ensemble, frame: pd.DataFrame | None) -> list[np.ndarray]:
+    """The edge cases, followed by some real rows."""
+    columns = edge_probes(schema, ensemble)
     if frame is None:
         return columns
     real = schema.columns(frame.iloc[:: len(frame) // _REAL_ROWS + 1])
