@@ -97,6 +97,10 @@ class Model:
         description = replace(self.description, **changes)
         return Model(description, self.ensemble, self._source, self._reference)
 
+    def with_reference(self, frame: pd.DataFrame) -> "Model":
+        """The same model, with these rows as those that reasons are measured against."""
+        return Model(self.description, self.ensemble, self._source, frame.copy(deep=False))
+
     def with_bands(self, bands: Bands | None) -> "Model":
         """The same model, with these bands around its curves."""
         return self.with_description(bands=bands)

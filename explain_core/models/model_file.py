@@ -6,6 +6,7 @@ import json
 import re
 import zipfile
 import zlib
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,13 +18,14 @@ from explain_core.atomic import drafted
 from explain_core.engine.ensemble import Ensemble
 from explain_core.engine.validation import check_ensemble
 from explain_core.errors import InputError
-from explain_core.limits import MAX_FILE_BYTES
+from explain_core.limits import check_file_size
 from explain_core.models.description import Description
 from explain_core.models.libraries import ADAPTERS
 from explain_core.models.reference import Reference
 
 FORMAT_VERSION = 2
-_DESCRIPTION, _REFERENCE = "glassboost.json", "reference.json"
+_DESCRIPTION, _REFERENCE, _SUMMARIES = "glassboost.json", "reference.json", "summaries.json"
+_SUMMARISED = {"baselines", "profile"}  # the fields of a `Reference` that have their own member
 _TREES, _ENSEMBLE = "trees", "ensemble.npz"
 # A pickle, or one that joblib has compressed with zlib, gzip, bz2, xz or lz4.
 _PICKLE = re.compile(
@@ -52,9 +54,15 @@ class ModelFile(NamedTuple):
     @property
     def checksum(self) -> str:
         """The SHA-256, in hex, of all that decides a prediction, and of nothing else."""
-        # Without defaults, so that a field which a later release adds leaves it as it is.
+        # Without defaults, so that a field which a later release adds leaves it as it is, and
+        # without notations, which a model of release 0.1 gains from its data set.
+        notation = {"notation": True}
+        notations: Any = {"notations": True, "target": notation, "features": {"__all__": notation}}
         decisive = TypeAdapter(Description).dump_python(
-            self.description, include={"schema", "link", "input_rules"}, exclude_defaults=True
+            self.description,
+            include={"schema", "link", "input_rules"},
+            exclude={"schema": notations},
+            exclude_defaults=True,
         )
         digest = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode())
         if isinstance(self.content, bytes):
@@ -81,11 +89,14 @@ def write_model_file(path: str | PathLike[str], file: ModelFile) -> None:
         archive.writestr(_DESCRIPTION, header)
         if isinstance(file.content, Ensemble):
             with archive.open(_ENSEMBLE, "w") as member:
-                np.savez(member, **file.content.to_arrays())
+                arrays: dict[str, Any] = file.content.to_arrays()
+                np.savez(member, **arrays)
         else:
             archive.writestr(_TREES, file.content)
         if file.reference:
-            archive.writestr(_REFERENCE, TypeAdapter(Reference).dump_json(file.reference))
+            dump = partial(TypeAdapter(Reference).dump_json, file.reference)
+            archive.writestr(_REFERENCE, dump(exclude=_SUMMARISED))
+            archive.writestr(_SUMMARIES, dump(include=_SUMMARISED))
 
 
 def head_of(path: Path) -> bytes:
@@ -104,13 +115,8 @@ def head_of(path: Path) -> bytes:
             'explain_core.adopt(model, frame).save("model.glassboost") for any of them and '
             "scikit-learn."
         )
-    _check_size(path.stat().st_size)
+    check_file_size(path.stat().st_size, "The model file")
     return head
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"The model file is larger than the limit of {MAX_FILE_BYTES >> 30} GiB.")
 
 
 def read_model_file(path: Path) -> ModelFile:
@@ -122,16 +128,14 @@ def read_model_file(path: Path) -> ModelFile:
         )
     try:
         with zipfile.ZipFile(path) as archive:
-            _check_size(sum(member.file_size for member in archive.infolist()))
+            _check_unpacked(archive)
             header = json.loads(archive.read(_DESCRIPTION))
             if header["format"] > FORMAT_VERSION or header["model"]["library"] not in ADAPTERS:
                 raise InputError(
                     f"'{path.name}' was saved by a newer Glassboost. Upgrade to open it."
                 )
             description = TypeAdapter(Description).validate_python(_migrated(header))
-            reference = None
-            if _REFERENCE in archive.namelist():
-                reference = TypeAdapter(Reference).validate_json(archive.read(_REFERENCE))
+            reference = _reference_in(archive)
             if _TREES in archive.namelist():
                 return ModelFile(description, archive.read(_TREES), reference)
             ensemble = _ensemble_in(archive.read(_ENSEMBLE), description)
@@ -149,6 +153,10 @@ def damaged(path: Path) -> InputError:
     )
 
 
+def _check_unpacked(archive: zipfile.ZipFile) -> None:
+    check_file_size(sum(member.file_size for member in archive.infolist()), "The model file")
+
+
 def _migrated(header: dict[str, Any]) -> dict[str, Any]:
     """The description in today's format."""
     description = header["model"]
@@ -159,9 +167,18 @@ def _migrated(header: dict[str, Any]) -> dict[str, Any]:
     return description
 
 
+def _reference_in(archive: zipfile.ZipFile) -> Reference | None:
+    if _REFERENCE not in archive.namelist():
+        return None
+    fields = json.loads(archive.read(_REFERENCE))
+    if _SUMMARIES in archive.namelist():
+        fields |= json.loads(archive.read(_SUMMARIES))
+    return TypeAdapter(Reference).validate_python(fields)
+
+
 def _ensemble_in(content: bytes, description: Description) -> Ensemble:
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        _check_size(sum(member.file_size for member in arrays.zip.infolist()))
+        _check_unpacked(arrays.zip)
         ensemble = Ensemble.from_arrays(arrays)
     check_ensemble(ensemble, description.schema)
     return ensemble

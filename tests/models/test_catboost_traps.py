@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from model_checks import assert_agrees, assert_exact, catboost_raw, classes_of, numbers, with_levels
 
+from explain_core import limits
 from explain_core.errors import InputError
 from explain_core.models.adoption import adopt, import_model
-from explain_core.models.libraries import catboost_splits
 from explain_core.models.saving import load_model
 
 SMALL = {
@@ -175,7 +175,7 @@ def test_a_gap_among_levels_is_refused_as_the_library_refuses_it():
 def test_too_many_combinations_are_refused(monkeypatch):
     frame, amount = levelled()
     fitted = regressor(cat_features=["home", "zone"], **COMBINING).fit(frame, amount)
-    monkeypatch.setattr(catboost_splits, "MAX_LEAVES", 700)
+    monkeypatch.setattr(limits, "MAX_LEAVES", int(fitted.get_tree_leaf_counts().sum()))
     with pytest.raises(InputError, match="max_ctr_complexity=1"):
         adopt(fitted, frame)
 

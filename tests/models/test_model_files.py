@@ -99,6 +99,18 @@ def test_a_full_disk_leaves_the_older_file_whole(data, saved, monkeypatch):
     assert [path.read_bytes() for path in saved.parent.iterdir()] == [before]
 
 
+def test_the_file_does_not_grow_with_the_rows(tmp_path):
+    frame, amount = numbers(rows=20_000)
+    fitted = lightgbm.LGBMClassifier(n_estimators=3, verbose=-1).fit(frame, amount > 6)
+    sizes = []
+    for rows in (1_000, 20_000):
+        model = adopt(fitted, frame[:rows])
+        model.save(tmp_path / "model")
+        assert load_model(tmp_path / "model").reference == model.reference
+        sizes.append((tmp_path / "model").stat().st_size)
+    assert sizes[1] < 1.1 * sizes[0]
+
+
 def test_a_missing_folder_or_file_is_named(saved):
     with pytest.raises(InputError, match=r"nowhere.* cannot be written"):
         load_model(saved).save(saved.parent / "nowhere" / "model")

@@ -98,7 +98,7 @@ def test_fitting_again_leaves_the_adopted_model_alone():
     [
         (ensemble.GradientBoostingRegressor(**FEW, init=linear_model.Ridge()), "without `init`"),
         (ensemble.AdaBoostRegressor(n_estimators=2), "AdaBoostRegressor is not"),
-        (pipeline.make_pipeline(tree.DecisionTreeRegressor()), "tree model inside it"),
+        (pipeline.make_pipeline(linear_model.Ridge()), "Ridge is not"),
     ],
 )
 def test_refusals(estimator, reason):

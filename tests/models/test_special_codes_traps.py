@@ -47,6 +47,7 @@ def test_each_code_is_a_cell_and_free_of_the_direction(library, tmp_path):
         native={},
         measures_training_loss=False,
         randomized=False,
+        power=None,
     )
     rows = Examples(matrix_of(SCHEMA, SCHEMA.columns(frame)), outcomes)
     model = read_model(trainer.fit(plan, rows, None, lambda *_: False), SCHEMA, frame, Adopted())

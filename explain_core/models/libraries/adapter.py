@@ -6,12 +6,12 @@ positions (`len(levels)` for an unseen level), with NaN for gaps.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,10 @@ from explain_core.engine.forest import Forest
 from explain_core.errors import InputError
 from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher
 from explain_core.models.link import Link
+
+# What a model may leave open: whether it stops at its best round, whether zeros are gaps to it,
+# and whether it knows levels by their values or by their places among the sorted values.
+Doubt = Literal["rounds", "zeros", "codes"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,6 @@ class InputRules:
     closed: tuple[int, ...] = ()  # features in which it takes no level but those listed
     missing: float | None = None  # a number that stands for a gap, such as -999
     bound: float | None = None  # numbers are clipped to ± this
-    offset: bool = False  # an offset took the place of the model's intercept in training
 
 
 class Outcome(NamedTuple):
@@ -61,11 +64,14 @@ class Adapter(ABC):
     title: ClassVar[str]
     package: ClassVar[str]  # the top-level module that its models' classes come from
     precision: ClassVar[float] = 1e-12  # the relative rounding error of adding one tree
+    doubts: ClassVar[tuple[Doubt, ...]] = ()
+    sparse_is_missing: ClassVar[bool] = False  # what a sparse matrix leaves out is a gap, and not 0
 
     def __init__(self, fitted: Any) -> None:
         self.fitted = fitted
         self.features: tuple[Feature, ...] = ()
         self.input_rules = InputRules()
+        self.notes: list[str] = []  # what `adopt` assumed
 
     def bind(self, features: tuple[Feature, ...], input_rules: InputRules) -> Self:
         """Say what the model's inputs are. This comes before `raw` and `forest`."""
@@ -74,8 +80,24 @@ class Adapter(ABC):
 
     @classmethod
     @abstractmethod
-    def adopt(cls, fitted: Any, frame: pd.DataFrame) -> Self:
-        """Take a model trained elsewhere, and bind it to the columns of `frame` that it uses."""
+    def inputs_of(cls, fitted: Any) -> Sequence[str] | int:
+        """The names of the columns that a fitted model takes, or their number if it has none."""
+
+    @staticmethod
+    def stored_name(name: str) -> str:
+        """A column's name as the library would record it."""
+        return name
+
+    @classmethod
+    @abstractmethod
+    def adopt(
+        cls, fitted: Any, inputs: list[pd.Series], otherwise: Collection[Doubt] = ()
+    ) -> "Adapter":
+        """Take a model trained elsewhere, and bind it to its columns.
+
+        Each of its `doubts` is settled by the evidence at hand, and those in `otherwise` the
+        other way.
+        """
 
     @classmethod
     @abstractmethod
@@ -106,6 +128,10 @@ class Adapter(ABC):
     @abstractmethod
     def raw(self, matrix: np.ndarray) -> np.ndarray:
         """The library's own raw prediction, as float64 outputs × rows."""
+
+    def replaced_by_offset(self) -> np.ndarray:
+        """The part of the intercepts that the library leaves out when it is given an offset."""
+        return np.zeros(1)
 
     def check_unseen(self, position: int, values: pd.Series) -> None:
         """Refuse new values of a feature in `InputRules.open_ended` that the library does know."""

@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +16,7 @@ from explain_core.data.schema import Feature
 from explain_core.engine.forest import Forest
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import InputRules, Objective, Outcome, Trainer
+from explain_core.models.libraries.adapter import Doubt, InputRules, Objective, Outcome, Trainer
 from explain_core.models.libraries.catboost_splits import Splits, recognising
 from explain_core.models.libraries.catboost_training import train_booster
 from explain_core.models.libraries.catboost_trees import Trees, read_trees
@@ -28,7 +28,7 @@ _LINKS: dict[str, LinkName] = {"MultiClass": "softmax", "Poisson": "exp", "Tweed
 # CatBoost takes no gap in a categorical column, so in training gaps get a level of their own.
 _UNSEEN, _GAP = "(unseen by glassboost)", "(missing in glassboost)"
 _BOUND = 1e37
-_SURVIVAL = {"Cox": Objective("score"), "SurvivalAft": Objective("score")}
+_SURVIVAL = {"Cox": Objective("log_hazard"), "SurvivalAft": Objective("score")}
 
 
 def _declared(column: pd.Series) -> pd.Series:
@@ -67,22 +67,23 @@ class CatBoost(Trainer):
         return from_json(self._saved("json"))
 
     @classmethod
-    def adopt(cls, fitted: Any, frame: pd.DataFrame) -> Self:
-        """The model keeps no level names, so its levels are those that `frame` holds."""
+    def inputs_of(cls, fitted: Any) -> Sequence[str] | int:
+        """Columns without names are called "0", "1" and so on."""
         if not fitted.is_fitted():
             raise InputError("This model has not been trained yet. Fit it first.")
+        return fitted.feature_names_
+
+    @classmethod
+    def adopt(cls, fitted: Any, inputs: list[pd.Series], otherwise: Collection[Doubt] = ()) -> Self:
+        """The model keeps no level names, so its levels are those that the columns hold."""
         self = cls(fitted.copy())
         by_level = self._document["features_info"].get("categorical_features", [])
         by_value = tuple(entry["flat_feature_index"] for entry in by_level)
-        names = fitted.feature_names_
-        unnamed = names == [str(position) for position in range(len(names))]
-        unnamed &= not set(names) <= set(frame.columns)
-        found = columns.match_columns(frame, None if unnamed else names, len(names))
         features = tuple(
-            Feature(name, columns.levels_in(_declared(frame[name])))
+            Feature(str(column.name), columns.levels_in(_declared(column)))
             if position in by_value
-            else columns.numeric_feature(frame[name])
-            for position, name in enumerate(found)
+            else columns.numeric_feature(column)
+            for position, column in enumerate(inputs)
         )
         self.bind(features, InputRules(by_value, open_ended=by_value, gapless=by_value))
         self._check_spelling()

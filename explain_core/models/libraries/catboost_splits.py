@@ -15,15 +15,14 @@ import numpy as np
 
 from explain_core.data.schema import Feature
 from explain_core.engine.forest import Nodes
-from explain_core.errors import InputError
-from explain_core.limits import MAX_LEAVES
+from explain_core.limits import MAX_LEAVES, check_leaves
 from explain_core.models.libraries.catboost_trees import Trees
 from explain_core.models.libraries.nodes import empty_level_sets, starts_of
 
 # Given a matrix and a range of splits, whether each row passes each split.
 Answers = Callable[[np.ndarray, int, int], np.ndarray]
 _FAILS, _PASSES = -1, -2
-_MOST_PROBED_CELLS = 50_000_000
+_PROBED_CELLS_PER_LEAF = 25
 
 
 class _Member(NamedTuple):
@@ -44,11 +43,9 @@ class _Test(NamedTuple):
     right: int = _PASSES
 
 
-def _too_large() -> InputError:
-    return InputError(
-        "This CatBoost model splits on so many combinations of categories that it passes the "
-        f"limit of {MAX_LEAVES:,} leaves. Train it with max_ctr_complexity=1."
-    )
+def _check_size(leaves: int) -> None:
+    what = "This CatBoost model splits on so many combinations of categories that it has"
+    check_leaves(leaves, "Train it with max_ctr_complexity=1.", what)
 
 
 def _first_statistic(info: dict) -> int:
@@ -130,8 +127,8 @@ class Splits:
         if not alike:
             return []
         shapes = {members: [self._state_count(member) for member in members] for members in alike}
-        if sum(map(math.prod, shapes.values())) * len(self._features) > _MOST_PROBED_CELLS:
-            raise _too_large()
+        probed = sum(map(math.prod, shapes.values())) * len(self._features)
+        _check_size(probed // _PROBED_CELLS_PER_LEAF)
         answers = self._ask([self._splits[number] for group in alike.values() for number in group])
         start, tables = 0, []
         for members, numbers in alike.items():
@@ -198,8 +195,8 @@ class Splits:
 
         try:
             answer = grow(0, table)
-        except RecursionError as error:
-            raise _too_large() from error
+        except RecursionError:
+            _check_size(MAX_LEAVES + 1)
         if not tests:  # No level at hand changes the answer.
             everything = np.ones(table.shape[-1], dtype=bool)
             return [self._test(members[-1], everything)._replace(left=answer)]
@@ -218,8 +215,7 @@ class Splits:
         sizes = np.array([len(own) for own in own_trees])
         further = sizes[trees.split] - 1
         count = len(further)
-        if count + further.sum() > 2 * MAX_LEAVES:
-            raise _too_large()
+        _check_size((count + further.sum()) // 2)
         # A node keeps its place for its split's first test. `host` is the node that a test is for.
         host = np.concatenate([np.arange(count), np.repeat(np.arange(count), further)])
         before_second = count + starts_of(further)[host] - 1

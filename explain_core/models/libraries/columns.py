@@ -1,45 +1,20 @@
-"""Finding the columns and levels that a model trained elsewhere expects."""
+"""The features of a model trained elsewhere, and the codes by which it knows their levels."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from explain_core.data.levels import Level, level_positions
+from explain_core.data.columns import numbers_of
+from explain_core.data.levels import Level
 from explain_core.data.schema import Feature
 from explain_core.errors import InputError
+from explain_core.text.words import quoted
 
-_NAMES_SHOWN = 8
-
-
-def match_columns(
-    frame: pd.DataFrame, names: Sequence[str] | None, count: int, stored: Callable[[str], str] = str
-) -> list[str]:
-    """The frame's column for each model input. `stored` is how the library respells a name."""
-    if names is None:
-        if frame.shape[1] != count:
-            raise InputError(
-                f"The model was trained on {count} columns without names, and the data has "
-                f"{frame.shape[1]} besides the target. Give just those columns in the order of "
-                "training, or train the model on a table with column names."
-            )
-        return list(frame.columns)
-    spellings: dict[str, list[str]] = {}
-    for column in frame.columns:
-        spellings.setdefault(stored(column), []).append(column)
-    if absent := [f"'{name}'" for name in names if name not in spellings]:
-        more = f" and {len(absent) - _NAMES_SHOWN} more" if len(absent) > _NAMES_SHOWN else ""
-        raise InputError(
-            f"The model needs columns that the data lacks: {', '.join(absent[:_NAMES_SHOWN])}"
-            f"{more}. Add them, or rename the ones that hold them."
-        )
-    for name in names:
-        if len(spellings[name]) > 1:
-            raise InputError(
-                f"The model's feature '{name}' could be any of the columns {spellings[name]}. "
-                "Keep only one of them."
-            )
-    return [spellings[name][0] for name in names]
+CONFIRM_SORTED = (
+    "If the codes number its sorted values, name a column of the model's own predictions "
+    "(predictions=) to confirm that."
+)
 
 
 def plain_levels(values: Iterable[object]) -> tuple[Level, ...]:
@@ -56,14 +31,17 @@ def levels_in(column: pd.Series) -> tuple[Level, ...]:
 
 
 def holds_numbers(column: pd.Series) -> bool:
-    """Whether every value is a number, whatever the column's type."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return pd.api.types.is_numeric_dtype(column.dtype.categories)
-    if pd.api.types.is_numeric_dtype(column.dtype):
-        return True
-    return pd.api.types.is_numeric_dtype(column.dropna().infer_objects()) or bool(
-        column.isna().all()
-    )
+    """Whether every value is a number, a truth value or a numeral, whatever the column's type."""
+    try:
+        numbers_of(column)
+    except InputError:
+        return False
+    return column.dtype.kind not in "mM"
+
+
+def holds_flags(column: pd.Series) -> bool:
+    """Whether every value is 0 or 1, with no gaps."""
+    return column.dtype.kind in "biuf" and bool(np.isin(numbers_of(column), (0, 1)).all())
 
 
 def numeric_feature(column: pd.Series) -> Feature:
@@ -78,25 +56,50 @@ def numeric_feature(column: pd.Series) -> Feature:
 
 def named_feature(column: pd.Series, levels: Iterable[object]) -> Feature:
     """A categorical feature whose level names the model knows."""
-    known = plain_levels(levels)
-    positions = level_positions(column.head(10_000), known, -1)
-    if (positions < 0).any() and not (positions >= 0).any():
-        raise InputError(
-            f"The column '{column.name}' holds none of the levels that the model knows, such as "
-            f"{', '.join(map(repr, known[:3]))}. Give the data as it was written for training."
-        )
-    return Feature(str(column.name), known)
+    return Feature(str(column.name), plain_levels(levels))
 
 
-def coded_feature(column: pd.Series, codes_in_splits: Iterable[int]) -> Feature:
-    """A categorical feature that the model knows only by whole-number codes."""
-    levels = levels_in(column)
-    if not all(isinstance(level, int) for level in levels):
+def coded_feature(column: pd.Series, known_codes: Iterable[int]) -> Feature:
+    """A categorical feature whose values are the whole-number codes that the model knows."""
+    if (codes := _whole_numbers(column)) is None:
         raise InputError(
             f"The model knows '{column.name}' only by whole-number codes, but the column holds "
-            "something else. Give the codes that it was trained on."
+            f"something else. Give the codes that it was trained on. {CONFIRM_SORTED}"
         )
-    return Feature(str(column.name), tuple(sorted({*map(int, levels), *codes_in_splits})))
+    return Feature(str(column.name), tuple(sorted({*codes, *known_codes})))
+
+
+def numbered_from_one(column: pd.Series, known_codes: Collection[int]) -> bool:
+    """Whether a column holds 1 to n where the model knows codes from 0 to below n."""
+    codes = _whole_numbers(column) or ()
+    return (
+        codes == tuple(range(1, len(codes) + 1))
+        and 0 in known_codes
+        and max(known_codes) < len(codes)
+    )
+
+
+def sorted_feature(column: pd.Series, known_codes: Collection[int], notes: list[str]) -> Feature:
+    """A categorical feature that the model knows by each level's place among the sorted ones."""
+    levels = levels_in(column)
+    if max(known_codes, default=0) >= len(levels):
+        raise InputError(
+            f"The model knows more levels of '{column.name}' than the data holds, and does not "
+            "record their names. Give rows that hold every level."
+        )
+    notes.append(
+        f"The model does not record the levels of '{column.name}'. Its codes 0, 1, … are read as "
+        f"the sorted levels {quoted(levels)}."
+    )
+    return Feature(str(column.name), levels)
+
+
+def _whole_numbers(column: pd.Series) -> tuple[int, ...] | None:
+    if not holds_numbers(column):
+        return None
+    numbers = np.unique(numbers_of(column.dropna()))
+    whole = np.isfinite(numbers) & (numbers == numbers.round())
+    return tuple(map(int, numbers)) if whole.all() else None
 
 
 def library_codes(

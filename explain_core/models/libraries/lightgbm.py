@@ -1,7 +1,7 @@
 """LightGBM: float64 inputs, `x <= threshold` goes left, and listed levels go left."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -12,7 +12,7 @@ import pandas as pd
 from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import InputRules, Objective, Outcome, Trainer
+from explain_core.models.libraries.adapter import Doubt, InputRules, Objective, Outcome, Trainer
 from explain_core.models.libraries.lightgbm_training import train_booster
 from explain_core.models.libraries.nodes import empty_level_sets, starts_of
 from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher
@@ -37,6 +37,10 @@ _CATEGORICAL_BIT, _DEFAULT_LEFT_BIT = 1, 2
 _GAP_BECOMES_ZERO, _ZERO_IS_A_GAP = 0, 1
 
 
+def _booster(fitted: Any) -> Any:
+    return fitted.booster_ if hasattr(fitted, "fit") else fitted
+
+
 def _flush_to_zero(values: np.ndarray) -> np.ndarray:
     return np.where(np.abs(values) <= _ZERO, 0.0, values)
 
@@ -48,6 +52,7 @@ class LightGBM(Trainer):
     title = "LightGBM"
     task_objectives: ClassVar = {task: task for task in ("regression", "binary", "multiclass")}
     objectives: ClassVar = {name: name for name in ("poisson", "gamma", "tweedie")}
+    doubts = ("codes",)
     _classes: tuple = ()
 
     @cached_property
@@ -80,16 +85,22 @@ class LightGBM(Trainer):
         return listed
 
     @classmethod
-    def adopt(cls, fitted: Any, frame: pd.DataFrame) -> Self:
-        """Take a `Booster` or a wrapper, at its best round if it stopped early."""
-        self = cls(fitted.booster_ if hasattr(fitted, "fit") else fitted)
-        self._classes = columns.plain_levels(getattr(fitted, "classes_", ()))
-        names = self.fitted.feature_name()
+    def inputs_of(cls, fitted: Any) -> Sequence[str] | int:
+        """LightGBM makes up names where it was given none."""
+        names = _booster(fitted).feature_name()
         unnamed = names == [f"Column_{position}" for position in range(len(names))]
-        found = columns.match_columns(
-            frame, None if unnamed else names, len(names), lambda name: name.replace(" ", "_")
-        )
-        inputs = [frame[name] for name in found]
+        return len(names) if unnamed else names
+
+    @staticmethod
+    def stored_name(name: str) -> str:
+        """Spaces become underscores."""
+        return name.replace(" ", "_")
+
+    @classmethod
+    def adopt(cls, fitted: Any, inputs: list[pd.Series], otherwise: Collection[Doubt] = ()) -> Self:
+        """Take a `Booster` or a wrapper, at its best round if it stopped early."""
+        self = cls(_booster(fitted))
+        self._classes = columns.plain_levels(getattr(fitted, "classes_", ()))
         # A numeric feature is described by its range, a categorical one by its codes.
         described = self._lines("feature_infos")[0].split()
         codes = {
@@ -98,15 +109,18 @@ class LightGBM(Trainer):
             if text != "none" and not text.startswith("[")
         }
         named = self._level_names(inputs, set(codes), described)
-        features = []
+        features, by_value = [], []
         for position, column in enumerate(inputs):
             if position in named:
                 features.append(columns.named_feature(column, named[position]))
-            elif position in codes:
-                features.append(columns.coded_feature(column, codes[position]))
-            else:
+            elif position not in codes:
                 features.append(columns.numeric_feature(column))
-        return self.bind(tuple(features), InputRules(tuple(sorted(set(codes) - set(named)))))
+            elif columns.numbered_from_one(column, codes[position]) != ("codes" in otherwise):
+                features.append(columns.sorted_feature(column, codes[position], self.notes))
+            else:
+                features.append(columns.coded_feature(column, codes[position]))
+                by_value.append(position)
+        return self.bind(tuple(features), InputRules(tuple(by_value)))
 
     def _level_names(
         self, inputs: list[pd.Series], split_by_level: set[int], described: list[str]
@@ -141,9 +155,9 @@ class LightGBM(Trainer):
     def outcome(self) -> Outcome:
         """The link follows from the objective's line. A custom objective has none."""
         objective, *options = (self._lines("objective") or ["custom"])[0].split()
-        factors = [float(option[8:]) for option in options if option.startswith("sigmoid:")]
+        factor = next((float(one[8:]) for one in options if one.startswith("sigmoid:")), 1.0)
         link = Link(
-            "signed_square" if "sqrt" in options else _LINKS.get(objective, "identity"), *factors
+            "signed_square" if "sqrt" in options else _LINKS.get(objective, "identity"), factor
         )
         if self._classes and link.name == "identity":
             raise InputError(

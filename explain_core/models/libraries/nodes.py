@@ -7,8 +7,7 @@ import numpy as np
 
 from explain_core.data.schema import Feature
 from explain_core.engine.forest import Nodes
-from explain_core.errors import InputError
-from explain_core.limits import MAX_LEAVES
+from explain_core.limits import check_leaves
 
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
@@ -42,11 +41,7 @@ def empty_level_sets(count: int, features: Sequence[Feature]) -> np.ndarray:
 
 def check_size(node_count: int) -> None:
     """Refuse, before any arrays are made, trees with more nodes than the leaf limit allows."""
-    if node_count > 2 * MAX_LEAVES:
-        raise InputError(
-            f"The model has more than {MAX_LEAVES:,} leaves, which is the limit. "
-            "Train it with fewer or shallower trees."
-        )
+    check_leaves(node_count // 2)
 
 
 def once_per_output(nodes: Nodes, roots: np.ndarray) -> tuple[Nodes, np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ Its only file format is the pickle, so a saved model keeps its trees as plain ar
 
 import copy
 import io
+from collections.abc import Collection, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ import pandas as pd
 from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import Adapter, InputRules, Objective, Outcome
+from explain_core.models.libraries.adapter import Adapter, Doubt, InputRules, Objective, Outcome
 from explain_core.models.libraries.nodes import (
     FLOAT32_MAX,
     as_float32,
@@ -38,10 +39,26 @@ class ScikitLearn(Adapter):
     title = "scikit-learn"
 
     @classmethod
-    def adopt(cls, fitted: Any, frame: pd.DataFrame) -> Any:
-        """Choose the adapter for this kind of estimator."""
-        from sklearn import ensemble, tree
+    def inputs_of(cls, fitted: Any) -> Sequence[str] | int:
+        """It has names only if it was fitted on a table."""
         from sklearn.utils.validation import check_is_fitted
+
+        cls._kind_of(fitted)
+        check_is_fitted(fitted)
+        return list(getattr(fitted, "feature_names_in_", ())) or fitted.n_features_in_
+
+    @classmethod
+    def adopt(
+        cls, fitted: Any, inputs: list[pd.Series], otherwise: Collection[Doubt] = ()
+    ) -> Adapter:
+        """Take a copy, so that fitting the user's object again leaves this model as it is."""
+        if getattr(fitted, "n_outputs_", 1) > 1:
+            raise InputError("This model predicts several targets. Train one model for each.")
+        return cls._kind_of(fitted)(copy.copy(fitted))._bound_to(inputs)
+
+    @staticmethod
+    def _kind_of(fitted: Any) -> type["ScikitLearn"]:
+        from sklearn import ensemble, tree
 
         kinds = {
             ScikitLearn: (
@@ -58,25 +75,22 @@ class ScikitLearn(Adapter):
         kind = next((kind for kind, types in kinds.items() if isinstance(fitted, types)), None)
         if kind is None:
             raise InputError(
-                f"A {type(fitted).__name__} is not a tree, a forest or boosted trees. For a "
-                "pipeline or a search, pass the tree model inside it, with the columns it receives."
+                f"A {type(fitted).__name__} is not a tree, a forest or boosted trees, so it cannot "
+                "be explained exactly. Train one of those."
             )
-        check_is_fitted(fitted)
-        if getattr(fitted, "n_outputs_", 1) > 1:
-            raise InputError("This model predicts several targets. Train one model for each.")
-        names = getattr(fitted, "feature_names_in_", None)
-        found = columns.match_columns(frame, names, fitted.n_features_in_)
-        # A copy, so that fitting the user's object again leaves this model as it is.
-        return kind(copy.copy(fitted))._bound_to([frame[name] for name in found])
+        return kind
 
     def _bound_to(self, inputs: list[pd.Series]) -> Self:
+        from sklearn import config_context
+
         if np.any(getattr(self._trees()[0], "is_categorical_", False)):
             raise InputError(
                 "Trees and forests with categorical_features cannot be read yet. Encode those "
                 "columns as numbers, or use HistGradientBoosting."
             )
         try:  # Which trees take gaps depends on the version, as does the way to ask.
-            self.fitted.predict(self._table(np.full((1, len(inputs)), np.nan)))
+            with config_context(assume_finite=False):
+                self.fitted.predict(self._table(np.full((1, len(inputs)), np.nan)))
             takes_gaps = True
         except ValueError:
             takes_gaps = False

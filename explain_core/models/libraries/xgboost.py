@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -12,13 +13,15 @@ import numpy as np
 import pandas as pd
 from pydantic_core import from_json
 
+from explain_core.data.columns import numbers_of
 from explain_core.data.schema import Estimate, Feature
 from explain_core.engine.forest import Forest, Nodes
 from explain_core.errors import InputError
 from explain_core.models.libraries import columns
-from explain_core.models.libraries.adapter import InputRules, Objective, Outcome, Trainer
+from explain_core.models.libraries.adapter import Doubt, InputRules, Objective, Outcome, Trainer
 from explain_core.models.libraries.nodes import (
     as_float32,
+    check_size,
     empty_level_sets,
     joined,
     moved,
@@ -27,6 +30,7 @@ from explain_core.models.libraries.nodes import (
 )
 from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher
 from explain_core.models.libraries.xgboost_training import BOUND, train_booster
+from explain_core.models.libraries.xgboost_versions import readable
 from explain_core.models.link import Link, LinkName
 
 _LINKS: dict[LinkName, str] = {
@@ -41,7 +45,6 @@ _OBJECTIVES = {
     "survival:cox": Objective("hazard"),
     "survival:aft": Objective("time"),
 }
-_NEWEST_KNOWN = (3, 5)
 
 
 class XGBoost(Trainer):
@@ -50,6 +53,8 @@ class XGBoost(Trainer):
     name = package = "xgboost"
     title = "XGBoost"
     precision = float(np.finfo(np.float32).eps)
+    doubts = ("rounds", "zeros", "codes")
+    sparse_is_missing = True
     task_objectives: ClassVar = {
         "regression": "reg:squarederror",
         "binary": "binary:logistic",
@@ -74,37 +79,88 @@ class XGBoost(Trainer):
         return booster.get("gbtree", booster)["model"]
 
     @classmethod
-    def adopt(cls, fitted: Any, frame: pd.DataFrame) -> Self:
+    def inputs_of(cls, fitted: Any) -> Sequence[str] | int:
+        """It has names only if it was trained on a table."""
+        booster = _booster(fitted)
+        return booster.feature_names or booster.num_features()
+
+    @classmethod
+    def adopt(cls, fitted: Any, inputs: list[pd.Series], otherwise: Collection[Doubt] = ()) -> Self:
         """Take a `Booster` with all its rounds, or a wrapper with those that it predicts with."""
-        wrapped = hasattr(fitted, "get_booster")
-        booster = fitted.get_booster() if wrapped else fitted
-        self = cls(booster)
-        found = columns.match_columns(frame, booster.feature_names, booster.num_features())
-        features = [self._feature(position, frame[name]) for position, name in enumerate(found)]
-        by_value = [
-            position
-            for position, feature in enumerate(features)
-            if feature.categorical and not self._names(position)
-            if frame[feature.name].dtype != "category"
-        ]
+        booster = _booster(fitted)
+        whole = cls(booster)
+        found = [whole._feature(j, column, "codes" in otherwise) for j, column in enumerate(inputs)]
+        features = [feature for feature, _ in found]
+        by_value = tuple(j for j, (_, goes_as_itself) in enumerate(found) if goes_as_itself)
+
         missing = getattr(fitted, "missing", None)
         missing = None if missing is None or np.isnan(missing) else float(missing)
-        if wrapped and booster.attr("best_iteration") is not None:
-            # Slicing loses the level names, so it comes after they have been read.
-            self = cls(booster[: booster.best_iteration + 1])
-        return self.bind(tuple(features), InputRules(tuple(by_value), missing=missing))
+        if missing:
+            features = [f if f.categorical else replace(f, missing=missing) for f in features]
+        elif missing is None and whole._seems_sparse(inputs) != ("zeros" in otherwise):
+            missing = 0.0
+            whole.notes.append(
+                "The model was trained on a sparse matrix, so zeros are gaps to it, here too."
+            )
+
+        self, best, rounds = whole, booster.attr("best_iteration"), booster.num_boosted_rounds()
+        if best is not None and int(best) + 1 < rounds:
+            stops = (booster is not fitted) != ("rounds" in otherwise)
+            if stops:  # Slicing loses the level names, so it comes after they have been read.
+                self = cls(booster[: int(best) + 1])
+            self.notes = [
+                *whole.notes,
+                f"The model's best round was {int(best) + 1:,} of {rounds:,}. It is read "
+                f"{'up to that round' if stops else 'with all its rounds'}.",
+            ]
+        return self.bind(tuple(features), InputRules(by_value, missing=missing))
+
+    def _seems_sparse(self, inputs: list[pd.Series]) -> bool:
+        """Whether columns of 0 and 1 are split as they are where zeros were left out.
+
+        Seeing only ones, XGBoost puts its cut just beyond 2 or below 0, and parts ones from gaps.
+        """
+        trees = self._model["trees"]
+        splits = joined(trees, "left_children", np.int64) >= 0
+        feature = joined(trees, "split_indices", np.int64)[splits]
+        cut = joined(trees, "split_conditions", np.float32)[splits]
+        missing_left = joined(trees, "default_left", bool)[splits]
+        flags = [j for j in np.unique(feature) if columns.holds_flags(inputs[j])]
+        cut, missing_left = (own[np.isin(feature, flags)] for own in (cut, missing_left))
+        beyond = ((cut > 2) & (cut < 2.001)) | ((cut < 0) & (cut > -0.001)) | (cut < -1e38)
+        zero_apart_from_gaps = (cut > 0) & (cut <= 1) & ~missing_left
+        return bool(beyond.any() and not zero_apart_from_gaps.any())
 
     def _names(self, position: int) -> dict | None:
         stored = self._model.get("cats", {}).get("enc")
         return stored[position] if stored and any(stored[position].values()) else None
 
-    def _feature(self, position: int, column: pd.Series) -> Feature:
+    def _feature(self, position: int, column: pd.Series, otherwise: bool) -> tuple[Feature, bool]:
+        """The feature, and whether its levels go in as themselves."""
         types = self._learner["feature_types"]
         if not types or types[position] != "c":
-            return columns.numeric_feature(column)
-        names = self._names(position)
-        if names is None:
-            return self._unnamed_levels(position, column)
+            return columns.numeric_feature(column), False
+        if names := self._names(position):
+            return self._named_levels(names, column), False
+        # Before 3.1, or once sliced, a model has no level names and trusts a frame's codes.
+        if column.dtype == "category":
+            return columns.named_feature(column, column.cat.categories), False
+        known = set().union(*(codes for _, j, codes in self._level_splits if j == position))
+        if columns.numbered_from_one(column, known) != otherwise:
+            return columns.sorted_feature(column, known, self.notes), False
+        feature = columns.coded_feature(column, known)
+        are_positions = feature.levels == tuple(range(len(feature.levels or ())))
+        if self._learner["feature_names"] and not (
+            otherwise or (are_positions and 0 in numbers_of(column))
+        ):
+            raise InputError(
+                f"The model does not record the levels of '{column.name}', only their positions. "
+                "Give the column the category type that it had in training. "
+                + columns.CONFIRM_SORTED
+            )
+        return feature, True
+
+    def _named_levels(self, names: dict, column: pd.Series) -> Feature:
         if "offsets" not in names:
             return columns.named_feature(column, names["values"])
         text = bytes(byte % 256 for byte in names.get("utf8_bytes") or names["values"])
@@ -116,21 +172,6 @@ class XGBoost(Trainer):
                 "with XGBoost 3.4 or later, or on whole-number codes."
             )
         return columns.named_feature(column, levels)
-
-    def _unnamed_levels(self, position: int, column: pd.Series) -> Feature:
-        """Before 3.1, or once sliced, a model has no level names and trusts a frame's codes."""
-        if column.dtype == "category":
-            return Feature(str(column.name), columns.plain_levels(column.cat.categories))
-        listed = (codes for _, j, codes in self._level_splits if j == position)
-        feature = columns.coded_feature(column, set().union(*listed))
-        if self._learner["feature_names"] and feature.levels != tuple(
-            range(len(feature.levels or ()))
-        ):
-            raise InputError(
-                f"The model does not record the levels of '{column.name}', only their positions. "
-                "Give the column the category type that it had in training."
-            )
-        return feature
 
     @cached_property
     def _level_splits(self) -> list[tuple[int, int, list[int]]]:
@@ -173,7 +214,8 @@ class XGBoost(Trainer):
             return Objective(power=round(float(power), 6))
         return Objective("rank") if name.startswith("rank:") else _OBJECTIVES.get(name, Objective())
 
-    def _intercepts(self) -> np.ndarray:
+    def replaced_by_offset(self) -> np.ndarray:
+        """The base score, on the raw scale."""
         outcome = self.outcome()
         stored = json.loads(self._learner["learner_model_param"]["base_score"])
         score = np.full(outcome.outputs, stored, dtype=np.float32)
@@ -196,6 +238,7 @@ class XGBoost(Trainer):
         """Read the JSON form, whose numbers are short decimals for float32 values."""
         trees = self._model["trees"]
         sizes = [len(tree["left_children"]) for tree in trees]
+        check_size(sum(sizes) + len(sizes))
         roots = starts_of(sizes)
         offsets = np.repeat(roots, sizes)
         conditions = joined(trees, "split_conditions", np.float32)
@@ -232,13 +275,15 @@ class XGBoost(Trainer):
         )
         outputs = np.array(self._model["tree_info"], dtype=np.int64)
         if trees and (width := int(trees[0]["tree_param"]["size_leaf_vector"])) > 1:
-            # A vector leaf keeps its row of the tree's `leaf_weights` in its right child.
-            first_rows = starts_of([len(tree["leaf_weights"]) // width for tree in trees])
-            rows = np.where(left < 0, right + np.repeat(first_rows, sizes), 0)
-            vectors = joined(trees, "leaf_weights", np.float32).reshape(-1, width)
+            rows, key = np.arange(len(left)), "base_weights"
+            if "leaf_weights" in trees[0]:  # From 3.2, a leaf's right child is its row of these.
+                key = "leaf_weights"
+                first_rows = starts_of([len(tree[key]) // width for tree in trees])
+                rows = np.where(left < 0, right + np.repeat(first_rows, sizes), 0)
+            vectors = joined(trees, key, np.float32).reshape(-1, width)
             nodes = nodes._replace(value=vectors[rows] * weights[:, None])
             nodes, roots, outputs = once_per_output(nodes, roots)
-        return Forest(nodes, roots, outputs, self._intercepts(), level_sets, self._cast)
+        return Forest(nodes, roots, outputs, self.replaced_by_offset(), level_sets, self._cast)
 
     def raw(self, matrix: np.ndarray) -> np.ndarray:
         """Predict from an array of codes, which bypasses the library's recoding by name."""
@@ -263,7 +308,7 @@ class XGBoost(Trainer):
         import xgboost
 
         major, minor = map(int, xgboost.__version__.split(".")[:2])
-        _check_version(content, installed=(major, minor))
+        content = readable(content, installed=(major, minor))
         return cls(xgboost.Booster(model_file=bytearray(content)))
 
     @classmethod
@@ -277,9 +322,10 @@ class XGBoost(Trainer):
         import xgboost
 
         booster = cls.load(path.read_bytes()).fitted
-        if booster.attr("scikit_learn") is None:
+        if (settings := booster.attr("scikit_learn")) is None:
             return booster
-        wrapper = xgboost.XGBModel()
+        # Before 2.0, the file kept the wrapper's stand-in for a gap.
+        wrapper = xgboost.XGBModel(missing=json.loads(settings).get("missing", np.nan))
         wrapper._Booster = booster
         return wrapper
 
@@ -298,26 +344,11 @@ class XGBoost(Trainer):
         return cls(booster).bind(plan.features, InputRules(bound=BOUND))
 
 
+def _booster(fitted: Any) -> Any:
+    return fitted.get_booster() if hasattr(fitted, "get_booster") else fitted
+
+
 def _float32_rank(values: np.ndarray) -> np.ndarray:
     """How many float32 steps each value lies from zero."""
     rounded = as_float32(values)
     return np.sign(rounded) * np.abs(rounded).astype(np.float32).view(np.int32)
-
-
-def _check_version(content: bytes, installed: tuple[int, int]) -> None:
-    """Refuse the files that XGBoost would load wrongly without a word, or crash on."""
-    ending = content[-200:]
-    if text := re.search(rb'"version":\s*\[\s*(\d+),\s*(\d+)', ending):
-        written = (int(text[1]), int(text[2]))
-    elif binary := re.search(rb"version\[#L\0{7}\x03i(.)i(.)", ending, re.DOTALL):
-        written = (ord(binary[1]), ord(binary[2]))
-    else:
-        raise InputError("This XGBoost file is incomplete. Save the model again.")
-    origin = "This file comes from XGBoost {}.{}, and the installed {}.{} cannot read it rightly."
-    changed = b"weight_drop" in content or b"utf8_bytes" in content or written > _NEWEST_KNOWN
-    if written > installed and changed:
-        remedy = " Install that XGBoost (from 3.3 it needs Python 3.12), or train with this one."
-        raise InputError(origin.format(*written, *installed) + remedy)
-    if written < (3, 2) and re.search(rb'size_leaf_vector(":\s*"|SL\0{7}.)([2-9]|1\d)', content):
-        remedy = " Train it again, or without multi_strategy='multi_output_tree'."
-        raise InputError(origin.format(*written, *installed) + remedy)
