@@ -1,15 +1,15 @@
 """From a notebook to the dashboard, in one call."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from explain_core.data.columns import with_text_names
 from explain_core.data.preparation import Dataset
 from explain_core.models.accuracy import accuracy
 from explain_core.models.adoption import adopt
+from explain_core.models.imported.matching import rows_for
 from explain_core.models.model import Model
 from explain_core.workspace.models import ModelInfo
 from explain_core.workspace.storing import store_model
@@ -18,32 +18,41 @@ from explain_core.workspace.workspace import Workspace
 
 def add_to_workspace(
     model: Any,
-    data: pd.DataFrame | Dataset,
+    data: Any,
     *,
     name: str,
     target: str | None = None,
+    exposure: str | None = None,
+    weight: str | None = None,
+    predictions: str | None = None,
     workspace: str | Path | None = None,
 ) -> ModelInfo:
     """Store a model and its data, for a colleague to browse in the dashboard.
 
-    `model` is from `train` or `load_model`, or is a fitted model that `Explainer` takes. `data` is
-    a DataFrame, or the result of `prepare`, which keeps the training and test rows apart. For a
-    model fitted elsewhere, `target` names the column of outcomes, if there is one.
-
-    `workspace` is the folder given to `glassboost serve`, by default the same as its default.
-    A running dashboard lists the model when its page is next loaded.
+    Args:
+        model: One from `train` or `load_model`, or anything that `adopt` takes.
+        data: Rows as `adopt` takes them, or the result of `prepare`, which keeps the training
+            and test rows apart.
+        name: The name of the model and of its data set.
+        target, exposure, weight, predictions: Columns, as in `adopt`.
+        workspace: The folder given to `glassboost serve`, by default the same as its default. A
+            running dashboard lists the model when its page is next loaded.
     """
     prepared = data if isinstance(data, Dataset) else None
-    frame = prepared.frame if prepared else with_text_names(data)
-    if not isinstance(model, Model):
-        model = adopt(model, frame, target or (prepared.setup.target if prepared else None))
+    rows = prepared.frame if prepared else data
+    if prepared and not isinstance(model, Model):
+        target = target or prepared.schema.target.name
+        if not (exposure or weight):
+            exposure, weight = prepared.schema.exposure, prepared.schema.weight
+    model = adopt(model, rows, target, exposure, weight, predictions)
+    frame = _dense(rows_for(model.schema, rows))
     measured = accuracy(model, prepared or frame) if model.schema.target.name in frame else None
-    details: dict[str, Any] = {}
-    if prepared and model.settings and model.schema == prepared.schema:
+    details: dict[str, Any] = {"notes": model.notes}
+    if prepared and model.settings and _was_trained_on(model, prepared):
         # With these the colleague can retrain it under constraints.
         training = model.settings.keywords()
         del training["library"]
-        details = {"setup": asdict(prepared.setup), "training": training}
+        details |= {"setup": asdict(prepared.setup), "training": training}
 
     store = Workspace(workspace)
     dataset = store.datasets.store(frame, name)
@@ -55,3 +64,15 @@ def add_to_workspace(
     except BaseException:
         store.delete_dataset(dataset.id)
         raise
+
+
+def _dense(frame: pd.DataFrame) -> pd.DataFrame:
+    """Parquet has no sparse columns."""
+    sparse = [name for name, dtype in frame.dtypes.items() if isinstance(dtype, pd.SparseDtype)]
+    return frame.assign(**{name: frame[name].sparse.to_dense() for name in sparse})
+
+
+def _was_trained_on(model: Model, data: Dataset) -> bool:
+    """Training adds to the target what it estimates, and its smearing."""
+    own, given = model.schema, data.schema
+    return own.target.name == given.target.name and replace(own, target=given.target) == given

@@ -3,7 +3,7 @@
 from dash import html
 
 from components.framework.callbacks import callback
-from components.framework.parts import Content
+from components.framework.parts import Content, part
 from components.framework.view import View
 from components.pages.setup.choices import (
     chosen_dataset,
@@ -11,39 +11,64 @@ from components.pages.setup.choices import (
 )
 from components.widgets import controls
 from components.widgets.drop_zone import drop_zone, dropped, upload_id
-from components.widgets.layout import card, columns
+from components.widgets.layout import card, columns, disclosure, stack
 from explain_core.errors import InputError
 from explain_core.workspace.datasets import DatasetInfo
 from explain_core.workspace.tasks.importing import start_import
 
+# By the keyword of `start_import`: each column's key in the address, and its label.
+_COLUMNS = {
+    "target": ("outcome", "Its target, to measure accuracy"),
+    "predictions": ("own-predictions", "Its own predictions, to check it against"),
+    "exposure": ("own-exposure", "Exposure, if it predicts a rate"),
+    "weight": ("own-weight", "Weight, if rows count unequally"),
+}
+
 
 def import_card(view: View, dataset: DatasetInfo) -> Content:
-    names = {name: name for name in dataset.columns}
-    target = controls.select(
-        view,
-        "outcome",
-        "Its target, to measure accuracy",
-        names,
-        clearable=True,
-        placeholder="None",
-        clearButtonProps={"aria-label": "No target"},
-    )
+    """The data set, the columns that have a role, and where to drop the file."""
     hint = "XGBoost .json or .ubj, LightGBM .txt, CatBoost .cbm, or .glassboost"
     return card(
         "Or import a model that was trained elsewhere",
         columns(
-            html.Div([dataset_select(view, dataset), target], className="stack"),
+            stack(dataset_select(view, dataset), _column_choices(view)),
             drop_zone("model-file", "Drop a model file here, or choose one", hint),
         ),
         html.Div(id="import-problem"),
-        about="Its features are matched to the data set's columns by name.",
+        about=(
+            "Choose the columns first, then drop the file. Its features are matched by name. A "
+            "column of its own predictions proves that it predicts here as it does at home."
+        ),
     )
 
 
-@callback(dropped("model-file"), problems="import-problem")
+@part
+def _column_choices(view: View) -> Content:
+    dataset = chosen_dataset(view)
+    target, predictions, exposure, weight = (
+        controls.select(
+            view,
+            key,
+            label,
+            {name: name for name in (dataset.columns if dataset else ())},
+            clearable=True,
+            placeholder="None",
+            clearButtonProps={"aria-label": f"No {role}"},
+        )
+        for role, (key, label) in _COLUMNS.items()
+    )
+    is_weighted = any(view.get(_COLUMNS[role][0]) for role in ("exposure", "weight"))
+    counting = disclosure("Exposure or weight", exposure, weight, is_open=is_weighted)
+    return stack(target, predictions, counting)
+
+
+@callback(dropped("model-file"), problems="import-problem", role="editor")
 def _import(view: View, reply: str) -> None:
     if (dataset := chosen_dataset(view)) is None:
         raise InputError("The data set has been deleted. Add data on the Data page.")
-    target = view.get("outcome") if view.get("outcome") in dataset.columns else None
-    job = start_import(view.workspace, upload_id(reply), dataset.id, target)
+    chosen = {
+        role: view.optional(key, dataset.columns, what="column")
+        for role, (key, _) in _COLUMNS.items()
+    }
+    job = start_import(view.workspace, upload_id(reply), dataset.id, **chosen)
     view.go_to(view.link(job=job.id))
