@@ -25,3 +25,12 @@ def data_dir():
     if not folder:
         skip_outside_ci("GLASSBOOST_DATA_DIR is not set, so the public data sets are not at hand")
     return Path(folder).resolve()  # a browser uploads only from a canonical path
+
+
+@pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgres", "mariadb"])
+def database(request):
+    """Each database in turn. The first two share the query that names no dialect."""
+    from databases import opened
+
+    with opened(request.param) as one:
+        yield one

@@ -39,11 +39,17 @@ def report(model: Path, data: Path, out: Path, **options: Any) -> None:
 @click.argument("model", type=FILE)
 @out_option("The file to write: .sql for one SELECT, or .xlsx for a workbook.")
 @columns_option("--keep", "A column, such as an identifier, that the SQL returns too.")
-def export(model: Path, out: Path, keep: tuple[str, ...]) -> None:
+@click.option(
+    "--dialect",
+    metavar="DATABASE",
+    help="postgres, mysql, tsql, spark, snowflake, bigquery, duckdb or sqlite.  "
+    "[default: both of the last two]",
+)
+def export(model: Path, out: Path, keep: tuple[str, ...], dialect: str | None) -> None:
     """Write MODEL as a scorecard of look-up tables."""
     from explain_core.export.scorecard import write_scorecard
     from explain_core.models.saving import load_model
 
     keep_inputs(out, model)
-    write_scorecard(load_model(model), out, keep=keep)
+    write_scorecard(load_model(model), out, keep=keep, dialect=dialect)
     tell(f"Wrote the scorecard to {out}")
