@@ -16,8 +16,20 @@ if TYPE_CHECKING:
     from explain_core.data.subgroups import Condition as Condition
     from explain_core.data.subgroups import Subgroup as Subgroup
     from explain_core.diagnose.comparison import compare as compare
+    from explain_core.diagnose.cutoffs import cutoffs as cutoffs
+    from explain_core.diagnose.fairness import fairness as fairness
     from explain_core.diagnose.findings import check_direction as check_direction
     from explain_core.diagnose.findings import check_model as check_model
+    from explain_core.diagnose.fit import double_lift as double_lift
+    from explain_core.diagnose.fit import fit_by as fit_by
+    from explain_core.diagnose.fit import lift as lift
+    from explain_core.diagnose.intervals import coverage as coverage
+    from explain_core.diagnose.intervals import intervals as intervals
+    from explain_core.diagnose.intervals import with_intervals as with_intervals
+    from explain_core.diagnose.performance import over_time as over_time
+    from explain_core.diagnose.robustness import robustness as robustness
+    from explain_core.diagnose.segments import weak_segments as weak_segments
+    from explain_core.diagnose.stability import stability as stability
     from explain_core.errors import InputError as InputError
     from explain_core.explain.axis import Axis as Axis
     from explain_core.explain.explainer import Explainer as Explainer
@@ -47,6 +59,7 @@ if TYPE_CHECKING:
     from explain_core.models.adoption import import_model as import_model
     from explain_core.models.backtest import backtest as backtest
     from explain_core.models.model import Model as Model
+    from explain_core.models.operating import Cutoff as Cutoff
     from explain_core.models.saving import load_model as load_model
     from explain_core.models.training import train as train
     from explain_core.plots import Overlay as Overlay
@@ -64,6 +77,7 @@ _HOMES = {
     "By": "explain.results",
     "Case": "explain.results",
     "Condition": "data.subgroups",
+    "Cutoff": "models.operating",
     "Dataset": "data.preparation",
     "Drivers": "explain.results",
     "Effect": "explain.results",
@@ -92,21 +106,33 @@ _HOMES = {
     "check_direction": "diagnose.findings",
     "check_model": "diagnose.findings",
     "compare": "diagnose.comparison",
+    "coverage": "diagnose.intervals",
+    "cutoffs": "diagnose.cutoffs",
     "describe": "plots",
+    "double_lift": "diagnose.fit",
     "edit": "refine",
+    "fairness": "diagnose.fairness",
+    "fit_by": "diagnose.fit",
     "import_model": "models.adoption",
+    "intervals": "diagnose.intervals",
+    "lift": "diagnose.fit",
     "load_example": "data.examples",
     "load_model": "models.saving",
+    "over_time": "diagnose.performance",
     "plot": "plots",
     "prepare": "data.preparation",
     "read_table": "data.reading",
+    "robustness": "diagnose.robustness",
     "score": "export.scoring",
     "score_file": "export.scoring",
     "scorecard_sql": "export.scorecard",
     "simplification_path": "refine",
     "simplify": "refine",
+    "stability": "diagnose.stability",
     "train": "models.training",
+    "weak_segments": "diagnose.segments",
     "with_bands": "refine",
+    "with_intervals": "diagnose.intervals",
     "write_report": "export.report",
     "write_scorecard": "export.scorecard",
 }
