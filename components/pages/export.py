@@ -242,7 +242,7 @@ page = Page(
     summary="Hand the model over: a report, scored rows, a scorecard, or the model itself.",
     icon="file-export",
     section="Decide",
-    order=3,
+    order=5,
     layout=_layout,
     needs="model",
 )

@@ -11,8 +11,8 @@ from typing import NoReturn
 import click
 
 from explain_core.cli import export, score, serve, train, users
+from explain_core.errors import message_for
 from explain_core.terminal import tell
-from explain_core.workspace.failures import message_for
 
 _OWN_OPTIONS = ("-h", "--help", "--version")
 

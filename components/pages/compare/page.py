@@ -214,7 +214,7 @@ page = Page(
     summary="What another model gains or loses, and where its predictions differ.",
     icon="git-compare",
     section="Decide",
-    order=2,
+    order=3,
     layout=_layout,
     keeps=("feature",),
 )

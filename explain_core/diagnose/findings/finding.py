@@ -1,7 +1,7 @@
 """What the checks return."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from explain_core.data.levels import Level
 from explain_core.explain.explainer import Explainer
-from explain_core.explain.results import PartialDependence, Result
+from explain_core.explain.results import Result
 from explain_core.text.words import counted, listed
 
 Kind = Literal[
@@ -23,6 +23,11 @@ Kind = Literal[
     "edge",
     "few rows",
     "reversal",
+    "segment",
+    "level",
+    "drift",
+    "fairness",
+    "protected",
 ]
 Severity = Literal["high", "medium", "low"]
 Run = tuple[int, int]  # the first and the last of some neighbouring cells
@@ -50,22 +55,25 @@ class Finding:
     marks: tuple[Run, ...] = ()  # where it lies on the feature's curve
     full_range: bool = False  # whether it lies outside the stretch that a chart shows by default
     marks_name: str = ""
+    result: Result | None = field(default=None, compare=False, repr=False)  # a check's own chart
 
     @property
     def severity(self) -> Severity:
         """The score in a word."""
         return "high" if self.score >= HIGH else "medium" if self.score >= MEDIUM else "low"
 
-    def chart(self, explainer: Explainer) -> PartialDependence | None:
+    def chart(self, explainer: Explainer) -> Result | None:
         """The result that shows this finding. The train-test gap has none."""
-        if not self.features:
-            return None
+        if self.result is not None or not self.features:
+            return self.result
         features = self.features if self.kind == "reversal" else self.features[:1]
         return explainer.partial_dependence(*features, output=self.output)
 
     @property
     def options(self) -> dict[str, Any]:
         """The keywords of `plot` that make the finding plain to see on its chart."""
+        if self.result is not None:
+            return {}
         if self.kind == "reversal":
             return {"lines": True, "full_range": False}
         return {"marks": self.marks, "marks_name": self.marks_name, "full_range": self.full_range}

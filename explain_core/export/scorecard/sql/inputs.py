@@ -15,6 +15,8 @@ from explain_core.export.scorecard.sql import dates
 from explain_core.export.scorecard.sql.dialects import Dialect
 from explain_core.export.scorecard.sql.syntax import Lines, Step, carried, case, replaced, when
 
+# Among numbers and dates. A rarer marker that training never showed gives NULL.
+_GAPS = ("", "na", "n/a", "nan", "null")
 _MOST_GROUPS = 5  # of thousands
 
 
@@ -75,7 +77,7 @@ class Inputs:
     def _read_number(self, alias: str, column: str, notation: Notation) -> None:
         """Give `alias` as a double: from a number, or from text as it was written in training."""
         sql, stored, words = self._sql, self._stored(column), f"{alias}_words"
-        gaps = ["", "-nan", *MISSING_MARKERS, *notation.missing]
+        gaps = [*_GAPS, *notation.missing]
         texts = [sql.words(stored), when(sql.among_texts(words, gaps), "NULL", words)]
         besides, number = {}, sql.as_number.format(words)
         if notation.decimal == ",":
@@ -124,7 +126,8 @@ class Inputs:
         is_grouped = " OR ".join(f"{unsigned} LIKE {pattern}" for pattern in patterns)
         fits = f"{words} IS NULL OR {count} = 0"
         if notation.grouped:
-            fits += f" OR {unsigned} NOT LIKE '0%' AND ({is_grouped})"
+            fits += f" OR {unsigned} NOT LIKE '0%' AND {words} NOT LIKE '%{point}%{mark}%'"
+            fits += f" AND ({is_grouped})"
         return when(
             fits,
             replaced(replaced(words, mark, ""), point.strip("."), "."),
@@ -192,7 +195,7 @@ class Inputs:
         """The name of a date column whose fields have been taken apart."""
         if (column := feature.column) not in self._dates:
             date = self._dates[column] = f"date{len(self._dates) + 1}"
-            gaps = ["", *MISSING_MARKERS, *feature.notation.missing]
+            gaps = [*_GAPS, "nat", *feature.notation.missing]
             self._readings.append(
                 dates.date_steps(date, self._stored(column), feature.notation, gaps, self._sql)
             )
