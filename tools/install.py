@@ -22,7 +22,7 @@ def requirements(extras: list[str], oldest: bool) -> list[str]:
     if sys.platform != "darwin":  # there, xgboost itself is lean, and xgboost-cpu does not exist
         wanted = [re.sub(r"^xgboost\b", "xgboost-cpu", line) for line in wanted]
     if oldest:
-        wanted = [re.sub(r">=([\d.]+)", r"==\1.*", line) for line in wanted]
+        wanted = [re.sub(r">=(\d[\d.]*)", r"==\1.*", line) for line in wanted]
     return wanted + [line for extra in extras for line in project["optional-dependencies"][extra]]
 
 

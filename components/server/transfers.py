@@ -53,9 +53,11 @@ def add_transfers(server: Flask, workspace: Workspace) -> None:
     @server.get(model_file_url("<model_id>"))
     @needs("viewer")
     def model_file(model_id: str) -> Response:
-        name = f"{workspace.models.get(model_id).name}.glassboost"
+        info = workspace.models.get(model_id)
+        name = f"{info.name}.glassboost"
         file: Path | BytesIO = workspace.models.file(model_id)
-        if any(workspace.models.version(model_id)):  # its bands and cut-off go along
+        # What it has gained since it was stored goes along: bands, a cut-off, notations.
+        if info.is_old or any(workspace.models.version(model_id)):
             with TemporaryDirectory() as folder:
                 workspace.open(model_id).model.save(path := Path(folder, "model.glassboost"))
                 file = BytesIO(path.read_bytes())

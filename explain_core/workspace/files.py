@@ -72,12 +72,6 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value.isoformat()
 
 
-def format_of(path: Path, what: str) -> int:
-    """The format version in which a record was written."""
-    with reading(what):
-        return json.loads(path.read_bytes())["format"]
-
-
 def read_record(path: Path, kind: type[Record], what: str) -> Record:
     """Read what `write_record` wrote. `what` names it in messages."""
     with reading(what):

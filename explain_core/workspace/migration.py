@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any
 
 from explain_core.export.sign_off import Event
-from explain_core.workspace.files import read_record
+from explain_core.workspace.files import DamagedError, read_record
 from explain_core.workspace.models import Models
 
 _REVIEW_FILE = "review.json"
@@ -38,6 +38,8 @@ def history_from_review(
 ) -> list[Event]:
     """The history that a model's review amounts to. Version 0.1 kept no names and no times."""
     info, review = models.get(model_id), _old_review(models, model_id)
+    if not info.is_old:
+        raise DamagedError("The model's history is missing. Restore it from a backup.")
     checksum = models.checksum(model_id)
     events, copied = [], []
     if info.parent_id and info.parent_id in models:

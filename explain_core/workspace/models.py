@@ -50,6 +50,11 @@ class ModelInfo(Entry):
         return self.train_rows + self.test_rows
 
     @property
+    def is_old(self) -> bool:
+        """Whether version 0.1 stored it."""
+        return not self.origin
+
+    @property
     def directions(self) -> dict[str, int]:
         """The directions that training was told to keep."""
         stated = (self.training or {}).get("monotone") or {}

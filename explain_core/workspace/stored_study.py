@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sized
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -26,6 +27,7 @@ from explain_core.models.model import Model
 from explain_core.models.operating import Cutoff
 from explain_core.models.saving import load_model
 from explain_core.threads import cached_property
+from explain_core.workspace.datasets import Datasets
 from explain_core.workspace.derived import (
     DerivedFiles,
     load_arrays,
@@ -35,7 +37,6 @@ from explain_core.workspace.derived import (
 from explain_core.workspace.files import (
     DamagedError,
     Scratch,
-    format_of,
     read_record,
     reading,
     write_record,
@@ -64,7 +65,7 @@ class StoredStudy(Study):
     Opening imports no boosting library, unless the stored ensemble has to be rebuilt.
     """
 
-    def __init__(self, info: ModelInfo, folder: Path, scratch: Scratch) -> None:
+    def __init__(self, info: ModelInfo, folder: Path, scratch: Scratch, datasets: Datasets) -> None:
         self.info = info
         self.file = folder / MODEL_FILE
         self._folder = folder
@@ -75,6 +76,10 @@ class StoredStudy(Study):
             frame = read_frame(folder / ROWS_FILE)
             is_test = load_arrays(folder / SPLIT_FILE)["is_test"]
             model = self._load_model()
+            if info.is_old:  # its data set may tell how the inputs were written
+                with suppress(InputError):
+                    schema = datasets.remembering(info.dataset_id, model.schema, frame)
+                    model = model.with_description(schema=schema)
             if (folder / BANDS_FILE).exists():
                 model = model.with_bands(read_record(folder / BANDS_FILE, Bands, self._title))
             if (folder / CUTOFF_FILE).exists():
@@ -105,7 +110,7 @@ class StoredStudy(Study):
         """As measured when the model was stored. None if its data has no target."""
         if not self.info.scores:
             return None
-        if format_of(self._folder / ACCURACY_FILE, self._title) == 1:
+        if self.info.is_old:
             return super().accuracy  # version 0.1 measured less
         return read_record(self._folder / ACCURACY_FILE, Accuracy, self._title)
 

@@ -65,7 +65,9 @@ def store_model(
     with workspace.models.adding(info) as folder:
         StoredStudy.write(folder, workspace.scratch, model, frame, is_test, accuracy)
         # Opening it from the files also proves that they can be read.
-        precompute(StoredStudy(info, folder, workspace.scratch), "marginal", progress)
+        precompute(
+            StoredStudy(info, folder, workspace.scratch, workspace.datasets), "marginal", progress
+        )
         # Meanwhile, another model may have taken the name, or the data set may have been deleted.
         workspace.datasets.folder(info.dataset_id)
         info = replace(info, name=workspace.models.unused_name(name))

@@ -12,13 +12,11 @@ from typing import IO, Any
 
 # A spare worker loads these while it waits, so that its job starts at once.
 _LIKELY_NEEDED = (
-    "explain_core.workspace.workspace",
-    "explain_core.data.reading",
-    "explain_core.data.preparation",
+    "explain_core.workspace.tasks.reading",
+    "explain_core.workspace.tasks.training",
     "sklearn.metrics",
     "sklearn.model_selection",
-    "explain_core.models.training",
-    "explain_core.explain.explainer",
+    "numba",
     "lightgbm",
     "xgboost",
     "catboost",

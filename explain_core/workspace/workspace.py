@@ -66,7 +66,7 @@ class Workspace:
         self.scratch, is_old = self._claim_folder()
         self.accounts = Accounts(self.folder / "accounts.json", self.scratch)
         self.uploads = Uploads(self.folder / "uploads", self.scratch)
-        self.datasets = Datasets(self.folder / "datasets", self.scratch)
+        self.datasets = Datasets(self.folder / "datasets", self.scratch, self.uploads)
         self.models = Models(self.folder / "models", self.scratch)
         self.history = History(self.models, self.scratch)
         self.reviews = Reviews(self.models, self.history, self.scratch)
@@ -84,7 +84,7 @@ class Workspace:
             self._forget(model_id)
         opened = self.memory.get(
             key,
-            lambda: StoredStudy(info, self.models.folder(model_id), self.scratch),
+            lambda: StoredStudy(info, self.models.folder(model_id), self.scratch, self.datasets),
             lambda made: made.size,
         )
         opened.info = info  # it may have been renamed

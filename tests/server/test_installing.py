@@ -29,6 +29,9 @@ def test_an_environment_of_2024_already_meets_the_requirements():
     met = [one.name for one in declared() if present.get(one.name, "0") in one.specifier]
     assert set(present) <= set(met)
     assert "xgboost-cpu" not in [one.name for one in declared()]
+    [ceiling] = [one for one in declared() if one.name == "pyarrow" and one.marker]
+    assert ceiling.marker.evaluate({"python_version": "3.12"})
+    assert "26.0.0" not in ceiling.specifier, "it cannot be imported beside numpy 1.26"
 
 
 def test_our_own_environments_are_lean_and_every_package_is_pinned(monkeypatch):

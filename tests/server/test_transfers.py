@@ -2,17 +2,22 @@
 
 import errno
 import os
+import shutil
 import tracemalloc
+from pathlib import Path
 
 import job_functions
 import pandas as pd
 import pytest
 from flask import Flask
+from stored_models import add_small_model
 
+import explain_core as ec
 from app import create_app
 from components.server.cache import ResultCache
 from components.server.transfers import UPLOAD_URL, job_file_url, model_file_url
 from explain_core.limits import MAX_FILE_BYTES
+from explain_core.models.operating import Cutoff
 from explain_core.workspace.workspace import Workspace
 
 
@@ -94,3 +99,16 @@ def test_the_cache_computes_once_per_key_and_hands_out_copies():
     assert len(computed) == 2
     with pytest.raises(TypeError):
         remember(pd.DataFrame())
+
+
+def test_a_models_download_has_its_cut_off_and_the_checksum_that_was_approved(tmp_path):
+    released = Path(__file__).parents[1] / "fixtures/workspace-0.1"
+    workspace = Workspace(shutil.copytree(released, tmp_path / "copy"))
+    client = create_app(workspace).server.test_client()
+    old = next(info for info in workspace.models.list() if info.library == "lightgbm")
+    for info in (old, add_small_model(workspace)):
+        approval = workspace.reviews.decide(info.id, "approved")
+        workspace.put_cutoff(info.id, Cutoff(0.25))
+        (tmp_path / "saved").write_bytes(client.get(model_file_url(info.id)).data)
+        model = ec.load_model(tmp_path / "saved")
+        assert (model.checksum, model.cutoff) == (approval.checksum, Cutoff(0.25))
