@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explain_core.data.columns import dates_of
+from explain_core.data.columns import column_of, dates_of
 from explain_core.data.schema import Feature
 
 _DAY = pd.Timedelta(days=1)
@@ -47,7 +47,7 @@ class Bins:
         """The column as `Feature.values` gives it, or as days since 1970."""
         if self.period is None:
             return self.feature.values(frame)
-        return ((dates_of(self.feature.series(frame)) - _EPOCH) / _DAY).to_numpy(float)
+        return ((dates_of(column_of(frame, self.feature.name)) - _EPOCH) / _DAY).to_numpy(float)
 
     def amounts(self, frame: pd.DataFrame) -> np.ndarray:
         """The values that lie on the number line. Special codes are NaN, as gaps are."""

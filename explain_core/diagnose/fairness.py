@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from explain_core.data.bins import roundest_between
 from explain_core.data.levels import Level, level_key
 from explain_core.data.quantiles import quantiles_of, sums_by
 from explain_core.data.schema import Feature
@@ -204,7 +205,7 @@ def fairness(
         frame: A pandas or Dask DataFrame. Without outcomes there are no error rates.
         column: Its levels are the groups. A number of many values is cut into five bands.
         cutoff: A row is selected at or above it. By default it is the one that the model keeps,
-            or else the rows' mean prediction.
+            or else the rows' mean prediction, rounded.
         favourable: Whether being selected is good for the person. If so, `ratio` compares the
             shares that are selected, and otherwise the shares that are not. By default it is as
             the model keeps it, or else True.
@@ -223,8 +224,7 @@ def fairness(
     groups, contributions = rows.remember(
         ("fairness", str(column), position), lambda: _split(rows, str(column), output)
     )
-    (quantiles,) = quantiles_of(rows.total, partial(_predictions, position), _CUTOFFS)
-    steps = np.unique([*quantiles.points, rule.value])
+    steps = np.unique([*_percentiles(rows, position), rule.value])
     sums, by_step, outcomes = rows.total(partial(_sums, groups, position, rule, steps))
     held = np.flatnonzero(sums[0])
     labels = tuple(groups.labels[at] for at in held)
@@ -237,7 +237,7 @@ def fairness(
         )
     overall = Observed.overall(rows, position)
     large = tuple(label for label, kept in zip(labels, enough, strict=True) if kept)
-    ratios = _ratios_by_step(by_step[held[enough]], rule)
+    ratios = _ratios_by_step(by_step[held[enough]], everyone.counts[enough], rule)
     return Fairness(
         groups.feature,
         tuple(groups.names[at] for at in held),
@@ -257,12 +257,23 @@ def fairness(
 
 
 def usual_cutoff(rows: RowSet, output: int) -> Cutoff:
-    """The cut-off that the model keeps for this output, or else the rows' mean prediction."""
+    """The cut-off that the model keeps for this output, or else a round mean prediction."""
     model = rows.model
     if model.cutoff is not None and output_position(model, model.cutoff.output) == output:
         return model.cutoff
     level = model.schema.target.classes[output] if model.outputs > 1 else None
-    return Cutoff(float(rows.mean_response[output]), favourable=True, output=level)
+    points, mean = _percentiles(rows, output), rows.mean_response[[output]]
+    slack = (points[-1] - points[0]) / 100
+    value = float(roundest_between(mean - slack, mean + slack)[0])
+    return Cutoff(value, favourable=True, output=level)
+
+
+def _percentiles(rows: RowSet, output: int) -> np.ndarray:
+    """Every fifth percentile of the predictions."""
+    read = partial(_predictions, output)
+    return rows.remember(
+        ("percentiles", output), lambda: quantiles_of(rows.total, read, _CUTOFFS)[0].points
+    )
 
 
 def _rule(
@@ -286,8 +297,8 @@ def _rule(
 
 
 def check_cutoff(value: float, measure: Measure) -> None:
-    """Refuse a cut-off on a chance that is no chance. One just above 1 selects nobody."""
-    if measure.kind == "probability" and not 0 <= value <= 1.001:
+    """Refuse a cut-off on a chance that is no chance."""
+    if measure.kind == "probability" and not 0 <= value <= 1:
         raise InputError(
             f"A cut-off on a chance lies between 0 and 1, such as 0.25 for 25%, not {value:g}."
         )
@@ -318,10 +329,12 @@ def _sums(groups: Groups, output: int, rule: Cutoff, steps: np.ndarray, rows: Ro
     return sums, by_step, *group_sums(groups, output, rows)
 
 
-def _ratios_by_step(masses: np.ndarray, rule: Cutoff) -> np.ndarray:
+def _ratios_by_step(masses: np.ndarray, counts: np.ndarray, rule: Cutoff) -> np.ndarray:
+    """NaN where even the highest rate would favour too few of a group's rows to tell."""
     below = (np.cumsum(masses, axis=1) / masses.sum(axis=1, keepdims=True))[:, :-1]
     favoured = np.maximum(1 - below, 0) if rule.favourable else below
-    return ratio(favoured, favoured.max(axis=0).round(12))
+    highest = favoured.max(axis=0)
+    return np.where(np.outer(counts, highest) < LEAST_ROWS, np.nan, ratio(favoured, highest))
 
 
 def _notes(rows: RowSet, overall: Observed, small: list[str]) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from explain_core.data.quantiles import Tally, quantiles_of, sums_by
 from explain_core.diagnose.comparison.matching import mismatch
 from explain_core.diagnose.groups import Groups, groups_of
 from explain_core.diagnose.outcomes import (
+    LEAST_ROWS,
     Observed,
     actual_of,
     checked_rows,
@@ -31,7 +32,7 @@ from explain_core.models.ranking import Ranking
 
 _DIGITS = 6  # predictions that agree in so many count as one, which bounds a tally of them
 _LORENZ_POINTS = 200
-_MOST_BANDS = 100
+_BANDS, _MOST_BANDS = 10, 100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -151,7 +152,7 @@ class DoubleLift(Fit):
 
 
 def fit_by(
-    model: Model, frame: Any, column: str, *, bands: int = 10, output: Level | None = None
+    model: Model, frame: Any, column: str, *, bands: int | None = None, output: Level | None = None
 ) -> FitBy:
     """Actual against predicted in each group of a column, which the model need not use.
 
@@ -160,6 +161,7 @@ def fit_by(
         frame: A pandas or Dask DataFrame with the target. Rows without an outcome are left out.
         column: Levels are groups, dates go by the calendar, and numbers into bands.
         bands: About how many bands of equal weight a number of over 24 values is cut into.
+            By default ten, or fewer where one would have under 30 rows.
         output: The class, in a model of many.
 
     Returns:
@@ -168,7 +170,7 @@ def fit_by(
     """
     rows, position = checked_rows(model, frame, column), output_position(model, output)
     overall = Observed.required(rows, position)
-    (groups,) = groups_of(rows, [column], _checked_bands(bands))
+    (groups,) = groups_of(rows, [column], _band_count(bands, overall))
     (sums,) = rows.total(partial(group_sums, groups, position))
     held = np.flatnonzero(sums[0])
     return FitBy(
@@ -181,15 +183,18 @@ def fit_by(
     )
 
 
-def lift(model: Model, frame: Any, *, bands: int = 10, output: Level | None = None) -> Lift:
+def lift(
+    model: Model, frame: Any, *, bands: int | None = None, output: Level | None = None
+) -> Lift:
     """Actual against predicted in `bands` of equal weight, from the lowest predictions up.
 
-    Equal predictions share a band. `.table` is that of `fit_by`, with `lift`: the band's actual as
-    a multiple of everyone's. The result also has `.gini` and `.lorenz`.
+    By default there are ten, or fewer where one would have under 30 rows. Equal predictions share
+    a band. `.table` is that of `fit_by`, with `lift`: the band's actual as a multiple of
+    everyone's. The result also has `.gini` and `.lorenz`.
     """
     rows, position = checked_rows(model, frame), output_position(model, output)
     overall = Observed.required(rows, position)
-    sums = _in_bands(rows, position, partial(_predicted, position), bands)
+    sums = _in_bands(rows, position, partial(_predicted, position), _band_count(bands, overall))
     measure = Measure.for_model(model, "response", position)
     ranked = _ranked(rows, position, measure)
     return Lift(_numbered(sums), overall.grouped(sums), overall, measure, *ranked)
@@ -201,7 +206,7 @@ def double_lift(
     frame: Any,
     *,
     names: tuple[str, str] = ("First", "Second"),
-    bands: int = 10,
+    bands: int | None = None,
     output: Level | None = None,
 ) -> DoubleLift:
     """Two models of one target, in bands of the ratio of their predictions.
@@ -222,7 +227,7 @@ def double_lift(
     overall = Observed.required(rows, position)
     (least,) = rows.total(partial(_least, position, theirs), np.minimum)
     contrast = partial(_contrast, position, theirs, np.divide if least > 0 else np.subtract)
-    sums = _in_bands(rows, position, contrast, bands, theirs)
+    sums = _in_bands(rows, position, contrast, _band_count(bands, overall), theirs)
     own, others = overall.grouped(sums[:-1]), sums[:-1].copy()
     others[3] = sums[-1]
     return DoubleLift(_numbered(sums), own, overall, measure, overall.grouped(others), names)
@@ -243,7 +248,9 @@ def rounded_down(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return steps * down / up, (steps + 1) * down / up
 
 
-def _checked_bands(bands: int) -> int:
+def _band_count(bands: int | None, overall: Observed) -> int:
+    if bands is None:
+        return int(np.clip(overall.counts[0] // LEAST_ROWS, 2, _BANDS))
     if not isinstance(bands, int | np.integer) or not 2 <= bands <= _MOST_BANDS:
         raise InputError(f"`bands` must be a whole number from 2 to {_MOST_BANDS}, not {bands!r}.")
     return int(bands)
@@ -255,7 +262,7 @@ PerRow = Callable[[Rows], np.ndarray]
 def _in_bands(rows: RowSet, output: int, key: PerRow, bands: int, *others: PerRow) -> np.ndarray:
     """The sums of `Observed` in bands of a key, and then the weighted sum of each other value."""
     read = partial(_where_known, key, output)
-    (quantiles,) = quantiles_of(rows.total, read, _checked_bands(bands))
+    (quantiles,) = quantiles_of(rows.total, read, bands)
     (sums,) = rows.total(partial(_band_sums, key, quantiles.edges, output, others))
     return sums[:, sums[0] > 0]
 

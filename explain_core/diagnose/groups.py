@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.bins import Bins, date_of, read_amounts, roundest_between
-from explain_core.data.columns import kind_of
+from explain_core.data.columns import column_of, kind_of
 from explain_core.data.levels import Level, as_level, count_levels, in_order, level_key
 from explain_core.data.quantiles import Quantiles, quantiles_of
 from explain_core.data.schema import Feature
@@ -33,6 +33,7 @@ class Groups:
     bins: Bins
     lows: np.ndarray
     highs: np.ndarray
+    has_gaps: bool = True
 
     @classmethod
     def between(cls, bins: Bins, seen: np.ndarray) -> "Groups":
@@ -81,9 +82,8 @@ class Groups:
             # What has no group of its own can only be named by what it is not.
             exclude = bool(member[-2]) or member[:-2].mean() > 0.5
             levels = np.array(self.feature.levels, object)[member[:-2] != exclude]
-            return Condition(
-                name, levels=tuple(levels), missing=bool(member[-1] != exclude), exclude=exclude
-            )
+            missing = self.has_gaps and bool(member[-1] != exclude)
+            return Condition(name, levels=tuple(levels), missing=missing, exclude=exclude)
         first, last = np.flatnonzero(member)[[0, -1]]
         if first >= ranges:
             code = self.feature.special[first - ranges]
@@ -93,6 +93,9 @@ class Groups:
             low, high = (str(date_of(end).date()) for end in (low, high))
         # An open end would take in any special codes beyond it.
         closed = low == high or bool(self.feature.special)
+        if first and last == ranges - 1 and not (closed or self.bins.period):
+            # "Above" the edge, which is rounder than the least value beyond it.
+            return Condition(name, high=self.bins.edges[first - 1], missing=True, exclude=True)
         return Condition(
             name, low if closed or first else None, high if closed or last < ranges - 1 else None
         )
@@ -112,10 +115,11 @@ def groups_of(
     numeric = [bins for bins in columns if not bins.feature.categorical]
     found: dict[str, Groups] = {}
     if worded:
-        for feature, counts in zip(worded, rows.total(partial(_count, worded)), strict=True):
+        counted: Any = rows.total(partial(_count, worded))
+        for feature, counts in zip(worded, counted, strict=True):
             levels = in_order(_commonest(counts, most_levels), feature.series(sample))
             bins = Bins(replace(feature, levels=levels, pooled=False))
-            found[feature.name] = Groups(bins, np.zeros(0), np.zeros(0))
+            found[feature.name] = Groups(bins, np.zeros(0), np.zeros(0), counts.total() < len(rows))
     if numeric:
         stride = -(-_OWN_GROUPS // parts)
         quantiles = quantiles_of(rows.total, partial(read_amounts, numeric), parts * stride)
@@ -140,7 +144,7 @@ def bin_labels(bins: Bins, lows: np.ndarray, highs: np.ndarray, over: bool = Fal
     among = ends.min(initial=np.inf), ends.max(initial=-np.inf)
 
     def text(value: Any, digits: int) -> str:
-        return names.get(value) or number_text(value, digits, among).replace("-", "−")
+        return names.get(value) or number_text(float(value), digits, among).replace("-", "−")
 
     for digits in (4, 7, 17):
         texts = []
@@ -165,8 +169,8 @@ def _described(rows: RowSet, name: str, sample: pd.DataFrame) -> Bins:
     for feature in rows.model.schema.features:
         if feature.name == str(name):
             return Bins(feature)
-    feature = Feature(str(name))
-    kind = kind_of(feature.series(sample))
+    column = column_of(sample, str(name))
+    feature, kind = Feature(str(name), unit="days" * (column.dtype.kind == "m")), kind_of(column)
     if kind == "categorical":
         return Bins(replace(feature, levels=()))
     return Bins(feature, period="D" if kind == "date" else None)
@@ -177,7 +181,7 @@ def _count(features: list[Feature], rows: Rows) -> tuple[Any, ...]:
     return tuple(Counter(count_levels(feature.series(frame))) for feature in features)
 
 
-def _commonest(counts: Any, most: int) -> list[Level]:
+def _commonest(counts: Counter[Level], most: int) -> list[Level]:
     """Partitions may spell a level otherwise, so their spellings are merged once more."""
     spelling: dict[str, Level] = {}
     merged: Counter[Level] = Counter()

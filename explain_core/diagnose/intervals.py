@@ -46,9 +46,9 @@ class Coverage(Result):
     measure: Measure
 
     @property
-    def interval(self) -> tuple[np.ndarray, np.ndarray]:
-        """The 95% interval of each band's share."""
-        return wilson(self.covered, self.counts)
+    def is_generous(self) -> bool:
+        """Whether clearly more outcomes fell within than the level asks for."""
+        return bool(wilson(np.array(self.overall), self.counts.sum())[0] > self.level + 0.01)
 
     @property
     def title(self) -> str:

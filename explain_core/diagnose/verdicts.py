@@ -1,5 +1,7 @@
 """What the checks show, in the words that findings, charts and the command line share."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from explain_core.diagnose.fairness import FOUR_FIFTHS, Fairness
@@ -68,15 +70,22 @@ def shift_sentence(shift: Shift) -> str:
     )
     if np.abs(shift.parts[0]) <= 1e-9 * np.abs(shift.means).max():
         return f"{opening} No feature sets them apart."
-    along = int(np.argmax(shift.parts * (np.sign(shift.change) or 1)))
+    towards = shift.parts * (np.sign(shift.change) or 1)
+    along, against = int(towards.argmax()), int(towards.argmin())
     words = (
         f"{opening} Of that difference ({change.text(shift.change)}), the largest part comes from "
         f"{shift.features[along].label} ({change.text(shift.parts[along])})"
     )
-    if along:
-        words += f", while {shift.features[0].label} pulls the other way"
-        words += f" ({change.text(shift.parts[0])})"
+    if -towards[against] > towards[along] / 2:
+        words += f", while {shift.features[against].label} pulls the other way"
+        words += f" ({change.text(shift.parts[against])})"
     return f"{words}."
+
+
+def total_noun(measure: Measure) -> str:
+    """What a share of the outcome is a share of: "all cases of default", or "the total cost"."""
+    subject = replace(measure, per="").subject
+    return f"all cases of {subject}" if measure.kind == "probability" else f"the total {subject}"
 
 
 def psi_text(drift: Drift) -> str:

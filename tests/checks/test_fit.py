@@ -58,6 +58,29 @@ def test_dates_go_by_the_calendar_with_or_without_outcomes():
     assert blind[["actual", "score"]].isna().all(axis=None)
 
 
+def test_an_unused_column_of_any_type_gives_groups():
+    others = {
+        "flag": (LATER["age"] > 50, ["False", "True"]),
+        "code": (
+            pd.array(LATER["weight"].where(LATER["age"] > 20), "Int64"),
+            ["1", "2", "3", "Missing"],
+        ),
+        "size": (
+            pd.Categorical(LATER["plan"], ["plus", "gold", "basic"], True),
+            ["plus", "gold", "basic"],
+        ),
+        "text date": (
+            np.where(LATER["age"] > 50, "2021-03-31", "2020-01-05"),
+            ["Jan 2020", "Mar 2021"],
+        ),
+        "wait": (pd.to_timedelta(LATER["weight"], "D"), ["1", "2", "3"]),
+        "empty": (np.nan, ["Missing"]),
+    }
+    frame = LATER.assign(**{name: column for name, (column, _) in others.items()})
+    for name, (_, labels) in others.items():
+        assert fit_by(trained()[0], frame, name).table["label"].tolist() == labels
+
+
 @pytest.mark.parametrize("column", ["age", "income", "fee", "noise", "region", "opened"])
 def test_a_groups_condition_selects_just_its_rows(column):
     (groups,) = groups_of(Rows.of(trained()[0], LATER), [column], 10)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from explain_core.diagnose.cutoffs import Cutoffs
 from explain_core.diagnose.fairness import FOUR_FIFTHS, Fairness, RatioCurves
-from explain_core.diagnose.verdicts import cutoff_text, fairness_sentence
+from explain_core.diagnose.verdicts import cutoff_text, fairness_sentence, total_noun
 from explain_core.explain.wording import Reading
 from explain_core.plots.checks.marks import (
     HEIGHT,
@@ -102,17 +102,20 @@ class RatioCurvesChart(Chart[RatioCurves], draws=RatioCurves):
 
     def sentence(self) -> str:
         result, reading = self.result, Reading(self.result.measure)
-        lowest = np.nan_to_num(result.ratios, nan=1).min(axis=0)
-        first, last = reading.texts(result.cutoffs[0], result.cutoffs[-1])
+        told = np.isfinite(result.ratios).sum(axis=0) > 1
+        if told.sum() < 2:
+            return "The groups have too few rows to compare at other cut-offs."
+        ratios, cutoffs = np.nan_to_num(result.ratios[:, told], nan=1), result.cutoffs[told]
+        lowest, (first, last) = ratios.min(axis=0), reading.texts(cutoffs[0], cutoffs[-1])
         opening = f"At cut-offs from {first} to {last}"
         if lowest.min() >= FOUR_FIFTHS:
             return f"{opening}, no group’s ratio falls below four fifths."
         step = int(lowest.argmin())
-        group = result.labels[int(np.nanargmin(result.ratios[:, step]))]
+        group = result.labels[int(ratios[:, step].argmin())]
         how_often = "always" if lowest.max() < FOUR_FIFTHS else "at times"
         return (
             f"{opening}, the lowest ratio is {how_often} below four fifths. It falls furthest for "
-            f"“{group}”: to {lowest[step]:.2f}, at {reading.text(result.cutoffs[step])}."
+            f"“{group}”: to {lowest[step]:.2f}, at {reading.text(cutoffs[step])}."
         )
 
     def help(self) -> Help:
@@ -137,7 +140,7 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
         elif self._has_catch:
             values = result.caught_shares
             axis = share_axis(
-                f"Share of all {result.measure.subject} caught", padded(values, margin=0.03)
+                f"Caught, of {total_noun(result.measure)}", padded(values, margin=0.03)
             )
             dotted = {"color": NEUTRAL, "width": 1.2, "dash": "dot"}
             guide = [{"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": dotted}]
@@ -202,9 +205,12 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
         share = percent(result.shares[at])
         words += f" ({share}{' by weight' * bool(result.selected[0] != result.counts[0])})."
         if self._has_catch and result.counts[at]:
-            words += (
-                f" They hold {percent(result.caught_shares[at])} of all {result.measure.subject}"
-            )
             rate = Reading(result.measure).text(result.caught[at] / result.selected[at])
-            words += f", and among them it is {rate}."
+            is_share = result.measure.kind == "probability"
+            words += (
+                f" They hold {percent(result.caught_shares[at])} of {total_noun(result.measure)}"
+            )
+            words += (
+                f", and {rate} of them are such cases." if is_share else f", at {rate} on average."
+            )
         return words + f" The profit is {number(result.profits[at])}." * (result.gain is not None)

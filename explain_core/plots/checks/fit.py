@@ -8,7 +8,7 @@ from explain_core.diagnose.fit import DoubleLift, Fit, FitBy, Lift, Lorenz
 from explain_core.diagnose.intervals import Coverage
 from explain_core.diagnose.outcomes import LEAST_ROWS
 from explain_core.diagnose.segments import WeakSegments
-from explain_core.diagnose.verdicts import level_sentence, miss_text, way_of
+from explain_core.diagnose.verdicts import level_sentence, miss_text, total_noun, way_of
 from explain_core.explain.wording import Reading, titled
 from explain_core.plots.checks.marks import (
     HEIGHT,
@@ -21,11 +21,11 @@ from explain_core.plots.checks.marks import (
 )
 from explain_core.plots.drawing import Chart, Help
 from explain_core.plots.style import ACCENT, NEUTRAL, SERIES, Spec, chart, literal, notice, tint
-from explain_core.text.numbers import percent
+from explain_core.text.numbers import number, percent
 from explain_core.text.words import counted
 
 ACTUAL = "#d6336c"
-_LEVELS = 25
+_LEVELS = 40
 _INTERVAL = (
     "The line through a diamond is its 95% interval: Wilson’s for a share, and for an amount the "
     "standard error of the mean miss. Means are weighted."
@@ -94,7 +94,7 @@ class FitChart(Chart[AnyFit]):
             return f"No {noun} has the {LEAST_ROWS} rows that it takes to judge the fit."
         if not len(off):
             large = f" with at least {LEAST_ROWS} rows" * (judged < len(result.labels))
-            return f"In no {noun}{large} does the model miss by more than luck explains."
+            return f"Actual and predicted agree in every {noun}{large}, as far as can be told."
         worst = result.observed[off[0]]
         others = f" It also misses in {counted(len(off) - 1, f'other {noun}')}." * (len(off) > 1)
         return (
@@ -115,9 +115,7 @@ class FitByChart(FitChart[FitBy], draws=FitBy):
         result = self.result
         words = self.worst("group", f"where {result.bins.feature.label} is")
         hidden = 0 if result.ordered else len(result.labels) - len(self._shown())
-        return words + f" {counted(hidden, 'smaller group')} not drawn are in the download." * bool(
-            hidden
-        )
+        return words + f" Only the download has {counted(hidden, 'smaller group')}." * bool(hidden)
 
     def help(self) -> Help:
         return Help(
@@ -143,7 +141,7 @@ class LiftChart(FitChart[Lift], draws=Lift):
         result, observed = self.result, self.result.observed
         if len(result.labels) < 2:
             return "The model gives all these rows the same prediction, so it does not rank them."
-        words = self.worst("band", "band")
+        words = self.worst("band", "in band")
         if result.gini is None or observed.counts[[0, -1]].min() < LEAST_ROWS:
             return words
         low, high = Reading(result.measure).texts(*observed.actual[[0, -1]])
@@ -257,7 +255,7 @@ class LorenzChart(Chart[Lorenz], draws=Lorenz):
             [curve],
             HEIGHT,
             xaxis=share_axis("Rows, from the lowest prediction up", span),
-            yaxis=share_axis(f"Share of all {result.measure.subject}", span),
+            yaxis=share_axis(f"Share of {total_noun(result.measure)}", span),
             shapes=[{"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": dotted}],
         )
 
@@ -265,10 +263,10 @@ class LorenzChart(Chart[Lorenz], draws=Lorenz):
         result = self.result
         top = 1 - np.interp(0.8, result.shares, result.outcome_shares)
         return (
-            f"The 20% with the highest predictions hold {percent(top)} of all "
-            f"{result.measure.subject}. The Gini is {result.gini:.2f}, where 0 is guessing and 1 "
-            "the perfect order."
-        ).replace("is -", "is −")
+            f"The 20% with the highest predictions hold {percent(top)} of "
+            f"{total_noun(result.measure)}. The Gini is {number(round(result.gini, 2))}, where 0 "
+            "is guessing and 1 the perfect order."
+        )
 
     def help(self) -> Help:
         return Help(
@@ -308,11 +306,12 @@ class CoverageChart(Chart[Coverage], draws=Coverage):
     def sentence(self) -> str:
         result, reading = self.result, Reading(self.result.measure)
         low, high = reading.texts(result.lows[-1], result.highs[-1])
+        ties = " Where many outcomes are equal, such as zero, intervals hold more than they aim at."
         return (
             f"Intervals that aim at {100 * result.level:g}% held {percent(result.overall)} of "
             f"{counted(result.counts.sum(), 'outcome')}. In the highest band they run on average "
             f"from {low} to {high}, and held {percent(result.covered[-1])}."
-        )
+        ) + ties * result.is_generous
 
     def help(self) -> Help:
         return Help(
