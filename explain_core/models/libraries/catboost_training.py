@@ -1,12 +1,19 @@
 """Trains a CatBoost model."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from explain_core.limits import MAX_LEVELS
-from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher, in_deviance
+from explain_core.models.libraries.plan_training import (
+    Examples,
+    TrainingPlan,
+    Watcher,
+    in_deviance,
+    shortfall,
+)
 
 _MAIN_NAMES = {"colsample_bylevel": "rsm", "n_jobs": "thread_count"}
 
@@ -59,6 +66,10 @@ def train_booster(
     logged = plan.objective.split(":")[0] in ("Poisson", "Tweedie")
     start = float(np.log(np.average(rows.target, weights=rows.weights))) if logged else 0.0
 
+    if plan.power == 1 and rows.weights is not None and "reg_lambda" not in plan.native:
+        # CatBoost multiplies its penalty by the mean weight, so an exposure's unit would matter.
+        parameters["l2_leaf_reg"] = 3 / float(rows.weights.mean())
+
     def pool(examples: Examples) -> Any:
         baseline = np.full(len(examples.target), start) if logged else None
         return pool_of(
@@ -72,4 +83,8 @@ def train_booster(
     model.fit(pool(rows), eval_set=validation, callbacks=[Callback()])
     if logged:
         model.set_scale_and_bias(1, start)
+        raw = partial(model.predict, prediction_type="RawFormulaVal")
+        model.set_scale_and_bias(
+            1, start + shortfall(plan, rows, lambda: raw(pool_of(rows.matrix)))
+        )
     return model

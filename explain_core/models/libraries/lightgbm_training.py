@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 
 from explain_core.errors import InputError
-from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher, in_deviance
+from explain_core.models.libraries.plan_training import (
+    Examples,
+    TrainingPlan,
+    Watcher,
+    in_deviance,
+    shortfall,
+)
 
 _MOST_LEAVES_PER_TREE = 1_024
 
@@ -58,7 +64,7 @@ def train_booster(
         watched["validation"] = training.create_valid(
             held_out.matrix, held_out.target, weight=held_out.weights
         )
-    return lightgbm.train(
+    booster = lightgbm.train(
         parameters,
         training,
         plan.rounds,
@@ -66,6 +72,10 @@ def train_booster(
         valid_names=list(watched),
         callbacks=[callback],
     )
+    if shift := shortfall(plan, rows, lambda: booster.predict(rows.matrix, raw_score=True)):
+        for leaf in range(booster.dump_model(num_iteration=1)["tree_info"][0]["num_leaves"]):
+            booster.set_leaf_output(0, leaf, booster.get_leaf_output(0, leaf) + shift)
+    return booster
 
 
 def _under_main_names(native: Mapping[str, Any]) -> dict[str, Any]:

@@ -86,3 +86,15 @@ def in_deviance(
         return watch(*(None if loss is None else 2 * (loss - floor) for loss, floor in pairs))
 
     return convert
+
+
+def shortfall(plan: TrainingPlan, rows: Examples, raw: Callable[[], np.ndarray]) -> float:
+    """What to add to these rows' raw predictions, for their amounts to add up to the real total.
+
+    Poisson's do so by themselves, but gamma and Tweedie models fall a few percent short. With a
+    stated number of trees, the model is left as the library makes it.
+    """
+    if not plan.randomized or (plan.power or 1) == 1:
+        return 0.0
+    actual, predicted = np.average([rows.target, np.exp(raw())], axis=1, weights=rows.weights)
+    return float(np.log(actual / predicted))

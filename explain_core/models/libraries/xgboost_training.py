@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 
 from explain_core.errors import InputError
-from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher, in_deviance
+from explain_core.models.libraries.plan_training import (
+    Examples,
+    TrainingPlan,
+    Watcher,
+    in_deviance,
+    shortfall,
+)
 
 # XGBoost trains on no infinity, and puts its last cut at twice the largest value.
 BOUND = 1e37
@@ -85,6 +91,9 @@ def train_booster(
     for warning in caught:
         if unused := re.search(r"Parameters: \{ (.*) \} are not used", str(warning.message)):
             raise InputError(f"XGBoost has no use for {unused[1]}. Check the spelling.")
+    if shift := shortfall(plan, rows, lambda: booster.predict(training, output_margin=True)):
+        start = json.loads(booster.save_config())["learner"]["learner_model_param"]["base_score"]
+        booster.set_param("base_score", float(start.strip("[]")) * np.exp(shift))
     return booster
 
 
