@@ -105,7 +105,7 @@ def _fit(table: np.ndarray, target: np.ndarray) -> tuple[float, np.ndarray]:
     sizes = np.maximum(np.abs(table).max(axis=0), 1e-300)
     table, spread = table / sizes, target.std()
     centred, goal = table - table.mean(axis=0), target - target.mean()
-    weights = np.linalg.lstsq(centred, goal)[0]
+    weights = np.linalg.lstsq(centred, goal, rcond=None)[0]
     constant = target.mean() - table.mean(axis=0) @ weights
     unexplained = np.mean(((goal - centred @ weights) / spread) ** 2)
     return float(unexplained), np.append(weights / sizes, constant / spread)

@@ -220,8 +220,10 @@ def sample_of(rows: pd.Series | pd.DataFrame, most: int) -> pd.Series | pd.DataF
 
 
 def identifier_columns(frame: pd.DataFrame) -> list[str]:
-    """The columns by which a person would look up a row."""
-    return [name for name, guess in guess_columns(frame).items() if guess.role == "identifier"]
+    """The columns by which a person would look up a row, and then those only named like them."""
+    guesses = guess_columns(frame)
+    found = [name for name, guess in guesses.items() if guess.role == "identifier"]
+    return found + [n for n in guesses if n not in found and _is_named_as_id(words_of(n))]
 
 
 def guess_target(frame: pd.DataFrame) -> str | None:

@@ -11,7 +11,7 @@ from explain_core.data.leaks import Leak, find_leaks
 from explain_core.data.levels import Level
 from explain_core.data.related import Repeat, find_repeats
 from explain_core.data.roles import REASONS, Suggestion, guess_exposure, suggest_roles
-from explain_core.data.schema import Target, Task
+from explain_core.data.schema import Target, Task, weights_in
 from explain_core.data.setup import Setup
 from explain_core.data.special import guess_special
 from explain_core.data.subgroups import Subgroup
@@ -29,6 +29,7 @@ class Proposal:
         target: With its task and classes.
         columns: A guess for each other column, on its own.
         rows: How many rows are kept, and `rows_without_target` how many of those lack an outcome.
+        shares: Each class's share of those rows, commonest first.
         exposure: The column that the target seems to be a count over.
         time: The date that seems to tell when each row happened.
         special: The special codes of each numeric column that has any.
@@ -39,6 +40,7 @@ class Proposal:
     leaks: tuple[Leak, ...]
     rows: int
     rows_without_target: int
+    shares: tuple[tuple[Level, float], ...]
     repeats: tuple[Repeat, ...]
     special: dict[str, tuple[float, ...]]
     exposure: str | None
@@ -120,12 +122,15 @@ def propose(
     kinds = {name: guess.kind for name, guess in columns.items() if guess.active}
     numbers = [name for name, guess in columns.items() if guess.kind == "numeric"]
     special = {name: guess_special(numbers_of(frame[name], True)) for name in numbers}
+    outcomes = resolved.values(frame)
+    shares = pd.Series(outcomes if resolved.classes else []).value_counts(normalize=True)
     return Proposal(
         resolved,
         columns,
         tuple(leaks),
         rows=len(frame),
-        rows_without_target=int((~np.isfinite(resolved.values(frame))).sum()),
+        rows_without_target=int((~np.isfinite(outcomes)).sum()),
+        shares=tuple((resolved.classes[int(at)], share) for at, share in shares.items()),
         repeats=tuple(find_repeats(frame, {n: k for n, k in kinds.items() if k != "date"})),
         special={name: codes for name, codes in special.items() if codes},
         exposure=guessed,
@@ -150,6 +155,13 @@ def exposed_rows(frame: pd.DataFrame, target: str, exposure: str) -> pd.DataFram
         raise InputError(f"The exposure '{exposure}' is zero in every row. Choose another column.")
     empty = unexposed & (np.nan_to_num(numbers_of(frame[target])) == 0)
     return frame[~empty] if empty.any() else frame
+
+
+def overall_rate(frame: pd.DataFrame, target: str, exposure: str) -> float:
+    """The target's total, per unit of the exposure of the rows that have a value of it."""
+    amounts = numbers_of(frame[target])
+    known = np.isfinite(amounts)
+    return float(amounts[known].sum() / weights_in(frame[[exposure]][known], exposure).sum())
 
 
 def _task_of_rate(task: Task | None, exposure: str) -> Task:

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from numbers import Real
 
 import numpy as np
+import pandas as pd
 
+from explain_core.data.columns import numbers_of
 from explain_core.errors import InputError
 
 MAX_CODES = 12
@@ -48,6 +50,12 @@ def amounts_of(values: np.ndarray, codes: tuple[float, ...]) -> np.ndarray:
     return np.where(np.isin(values, codes), np.nan, values) if codes else values
 
 
+def rows_with_codes(column: pd.Series, codes: tuple[float, ...]) -> dict[float, int]:
+    """How many rows hold each code."""
+    values = numbers_of(column)
+    return {code: int(np.count_nonzero(values == code)) for code in codes}
+
+
 def _is_nines(value: float) -> bool:
     return bool(_NINES.fullmatch(f"{abs(value):.15g}"))
 
@@ -58,9 +66,8 @@ def _far_nines(distinct: np.ndarray, counts: np.ndarray, fewest: float) -> np.nd
         ends = [_is_nines(value) for value in distinct[inwards][:4]]
         is_code[inwards][: [*ends, False].index(False)] = True
     amounts = distinct[~is_code]
-    if len(amounts) < 2:
+    if len(amounts) < 2 or np.mean(amounts // 1 % 10 == 9) > 0.5:  # such as prices: 199, 499, 999
         return np.zeros(len(distinct), bool)
-    # Prices such as 999 end a list of others like them, and a rare 9999 may be a real amount.
     reach = (amounts[-1] - amounts[0]) / 2
     below = is_code & (distinct < amounts[0] - reach)
     above = is_code & (distinct > amounts[-1] + reach)
@@ -73,9 +80,7 @@ def _negative_codes(distinct: np.ndarray, counts: np.ndarray, fewest: float) -> 
     if not 0 < len(codes) <= _MOST_NEGATIVE_CODES or len(lowest) < 5 or (codes % 1).any():
         return np.zeros(len(distinct), bool)
     # The cold end of whole degrees neither leaves a gap nor piles up.
-    has_gap = lowest[0] - codes[-1] > 2.5 * np.diff(lowest).max() or (
-        len(lowest) == _NEIGHBOURS and lowest[0] - codes[-1] > 2.5 * np.median(np.diff(lowest))
-    )
+    has_gap = lowest[0] - codes[-1] > 2.5 * np.median(np.diff(lowest))
     piles_up = counts[negative].max() > 3 * counts[~negative][1:_NEIGHBOURS].max()
     stands_apart = has_gap or (piles_up and len(distinct) > 2 * _NEIGHBOURS)
     return negative & bool(stands_apart and counts[negative].sum() >= fewest)
