@@ -33,6 +33,7 @@ class Backtest:
         original_measures: The same in the target's own units, if it was scaled.
         margins: Per test, how far the headline metric strays by luck, 95 times in 100.
         means: Per test, the mean outcome and the mean prediction, unless there are many classes.
+        own: Which of the two is the model's own test, if either is.
     """
 
     task: Task
@@ -43,6 +44,7 @@ class Backtest:
     original_measures: MeasuresByPart | None = None
     margins: dict[str, float | None] = field(default_factory=dict)
     means: dict[str, tuple[float, float]] = field(default_factory=dict)
+    own: str | None = None
 
     @property
     def table(self) -> pd.DataFrame:
@@ -243,8 +245,12 @@ def backtest_of(
 ) -> Backtest:
     """The two tests of models that were made as this one was."""
     parts = {"random": random, "later": later}
-    measured = _measured(model, parts, _predictions(model, parts), "later")
-    return Backtest(model.schema.target.task, time, start, **measured)
+    predictions = _predictions(model, parts)
+    if len(predictions) < len(parts):
+        raise InputError(f"The latest rows by '{time}' all have weight zero, so none would count.")
+    measured = _measured(model, parts, predictions, "later")
+    own = next((name for name, rows in parts.items() if rows.respond is None), None)
+    return Backtest(model.schema.target.task, time, start, own=own, **measured)
 
 
 def _predictions(model: Model, parts: Mapping[str, Observed]) -> dict[str, Predictions]:

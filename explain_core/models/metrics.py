@@ -273,7 +273,7 @@ def _tilted_errors(rows: Predictions, power: int) -> np.ndarray:
 
 
 def _concordance(rows: Predictions) -> float | None:
-    if rows.estimate == "hazard":
+    if rows.estimate in ("hazard", "log_hazard"):
         # A higher hazard means a shorter time, and a censored time is written as negative.
         return harrells_c(-rows.predicted[0], np.abs(rows.actual), rows.weights, rows.actual >= 0)
     return harrells_c(rows.predicted[0], rows.actual, rows.weights, np.ones(len(rows), bool))

@@ -6,6 +6,7 @@ import numpy as np
 
 from explain_core.data.schema import Schema
 from explain_core.models.libraries.adapter import Trainer
+from explain_core.models.model import Model
 
 _MANY_ZEROS = 0.25
 # Whole numbers that are typically larger than this, for each unit of exposure, are money.
@@ -42,6 +43,23 @@ def are_counts(amounts: np.ndarray, exposures: np.ndarray | None) -> bool:
 def has_many_zeros(amounts: np.ndarray) -> bool:
     """Whether so many amounts are zero that sums of trees would be sure to fall below it."""
     return bool(np.mean(amounts == 0) >= _MANY_ZEROS)
+
+
+def objective_name(objective: str) -> str:
+    """An objective as a sentence opens with it."""
+    return objective.replace("_", " ").capitalize()
+
+
+def objective_note(model: Model, asked: str | None) -> list[str]:
+    """Why training chose a log link, if it did so where no objective was `asked` for."""
+    schema, used = model.schema, model.settings.objective if model.settings else None
+    if asked or not used:
+        return []
+    label = schema.target.label
+    cause = f"'{label}' is never negative, and must not be predicted so"
+    if schema.exposure:
+        cause = f"it predicts a rate of '{label}'"
+    return [f"The model has a log link ({objective_name(used)} objective), since {cause}."]
 
 
 def smeared(

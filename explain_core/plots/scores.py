@@ -16,8 +16,22 @@ _ROWS = {"test": "test row", "train": "training row"}
 _FEW_CASES = 10
 _TOP_SHARE = 0.1
 
-MEASURES = {key: (metric.name, metric.meaning) for key, metric in _SHOWN.items()}
 score_text = Metric.text
+
+
+def score_tables(accuracy: Accuracy) -> dict[str, pd.DataFrame]:
+    """The tables of measures by their headings, with the other test of any backtest."""
+    later = accuracy.later
+    tables = {"": (accuracy.table, later and later.table)}
+    if (original := accuracy.original_table) is not None:
+        tables = {
+            "In original units": (original, later and later.original_table),
+            "On the scale that was trained": tables[""],
+        }
+    return {
+        heading: own if later is None else pd.concat([own, other[other.index != later.own]])
+        for heading, (own, other) in tables.items()
+    }
 
 
 def score_lines(scores: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
@@ -169,7 +183,7 @@ def accuracy_figures(accuracy: Accuracy) -> dict[str, str]:
         shown += [
             (test, metric.key, own.get(metric.key))
             for test, own in accuracy.later.own_measures.items()
-            if own.get(metric.key) != accuracy.score
+            if test != accuracy.later.own
         ]
     shown += [(part, key, measures[part].get(key)) for key in besides]
     figures = {

@@ -5,8 +5,9 @@ from typing import Any
 
 from explain_core.data.examples import EXAMPLES, example_named
 from explain_core.data.preparation import prepare
-from explain_core.models.accuracy import accuracy
+from explain_core.models.backtest import accuracy_with_later
 from explain_core.models.libraries import LIBRARIES
+from explain_core.models.objectives import objective_note
 from explain_core.models.training import TrainingProgress
 from explain_core.models.training import train as train_model
 from explain_core.workspace.context import JobContext
@@ -43,6 +44,11 @@ def train(
         if progress.train_losses:
             context.report(losses=asdict(_thinned(progress)))
 
+    def show_second(progress: TrainingProgress) -> None:
+        context.progress(
+            "Training once more, to compare later rows with random ones", progress.share
+        )
+
     workspace = context.workspace
     dataset = workspace.datasets.get(dataset_id)
     context.progress("Preparing the data")
@@ -55,11 +61,11 @@ def train(
         model,
         data.frame,
         data.test_positions,
-        accuracy(model, data),
+        accuracy_with_later(model, data, show_second),
         name or f"{data.schema.target.label} · {LIBRARIES[library].title}",
         context.progress,
         dataset_id=dataset_id,
-        notes=tuple(data.notes),
+        notes=(*data.notes, *objective_note(model, training.get("objective"))),
         setup=asdict(data.setup),
         training=training,
         parent_id=parent_id,
