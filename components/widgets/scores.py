@@ -1,17 +1,22 @@
-"""A model's accuracy as a table that says what each measure means."""
+"""A model's accuracy as tables that say what each measure means."""
 
-import pandas as pd
 from dash import html
 
+from components.framework.parts import Content
 from components.widgets.layout import table
-from explain_core.plots.scores import score_lines
+from explain_core.models.accuracy import Accuracy
+from explain_core.plots.scores import score_lines, score_tables
 
 
-def accuracy_table(scores: pd.DataFrame) -> html.Div:
-    """An `Accuracy`'s `table` or `original_table`, one measure to a line."""
-    headings, lines = score_lines(scores)
-    rows = [
-        [html.Strong(name), html.Span(meaning, className="quiet"), *values]
-        for name, meaning, *values in lines
-    ]
-    return table(headings, rows, numbers=range(2, len(headings)))
+def accuracy_tables(accuracy: Accuracy) -> list[Content]:
+    """One measure to a line. A scaled target has two tables, each under its heading."""
+    content: list[Content] = []
+    for heading, scores in score_tables(accuracy).items():
+        headings, lines = score_lines(scores)
+        rows = [
+            [html.Strong(name), html.Span(meaning, className="quiet"), *values]
+            for name, meaning, *values in lines
+        ]
+        content += [html.H3(heading)] if heading else []
+        content.append(table(headings, rows, numbers=range(2, len(headings))))
+    return content

@@ -1,110 +1,38 @@
-"""The data set and its set-up, as the address gives them.
+"""A data set's set-up, as the address gives it.
 
 The address holds only what the user changed. The rest comes from the header's model if that was
 trained on this data set, or else from an example's recommendation, or else from the guesses.
 """
 
-from dataclasses import dataclass, replace
+import re
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, get_args
 
-from components.framework.parts import Content
-from components.framework.view import View
-from components.widgets import controls
-from components.widgets.states import empty_state, link_button
-from explain_core.data.columns import Kind
-from explain_core.data.examples import EXAMPLES
-from explain_core.data.guesses import ColumnGuess, guess_target
-from explain_core.data.levels import Level
-from explain_core.data.profiles import ColumnProfile, profile_column
+from components.framework.view import NotOnOffer, View
+from components.pages.setup.kept_rows import kept_subgroup
+from components.pages.setup.origin import DELETED, chosen_columns, starting_point
+from components.pages.setup.origin import KEYS as KEYS
+from components.pages.setup.origin import chosen_dataset as chosen_dataset
+from components.pages.setup.origin import dataset_link as dataset_link
+from components.pages.setup.origin import dataset_select as dataset_select
+from explain_core.data.columns import DATE_PARTS, Kind, part_name
+from explain_core.data.guesses import ColumnGuess
 from explain_core.data.proposal import Proposal, propose
 from explain_core.data.scaling import SCALINGS, Scaling
 from explain_core.data.schema import Task
 from explain_core.data.setup import Setup
+from explain_core.data.special import checked_codes
+from explain_core.data.typed import typed_number
 from explain_core.errors import InputError
 from explain_core.workspace.datasets import DatasetInfo
-from explain_core.workspace.models import ModelInfo
 
-# "use", "type", "scale", "name" and "direction" are families, with one key for each column.
-# "every" switches all columns on or off, and "use" then holds the exceptions.
-SETUP_KEYS = ("target", "task", "positive", "every", "use", "type", "scale", "name", "test", "seed")
-TRAINING_KEYS = (
-    *("library", "size", "depth", "direction", "objective"),
-    *("trees", "rate", "native", "group", "title"),
-)
-KEYS = ("data", "start", *SETUP_KEYS, *TRAINING_KEYS)
-_KINDS = ("numeric", "categorical")
+# The key of each role that one column has, by its keyword in `prepare`.
+ROLE_KEYS = {"weight": "weight", "time": "time", "group": "together"}
+_KINDS: tuple[Kind, ...] = ("numeric", "categorical")
 _LARGEST_SEED = 2**31 - 1
-
-
-def chosen_dataset(view: View) -> DatasetInfo | None:
-    """The data set in the address, or else that of the header's model, or else the newest."""
-    datasets = {info.id: info for info in view.workspace.datasets.list()}
-    if view.get("data") in datasets:
-        return datasets[view.get("data")]
-    if (model := _header_model(view)) and model.dataset_id in datasets:
-        return datasets[model.dataset_id]
-    return next(iter(datasets.values()), None)
-
-
-def keep_to(view: View, dataset: DatasetInfo) -> None:
-    """Name the data set in the address if nothing there does, or a newer one would replace it."""
-    if view.get("data") != dataset.id and model_of(view, dataset) is None:
-        view.go_to(view.link(data=dataset.id))
-
-
-def dataset_link(view: View, path: str, dataset_id: str) -> str:
-    """A page for a data set, without the choices that were made for another."""
-    return view.link(path, **dict.fromkeys((*KEYS, "job")) | {"data": dataset_id})
-
-
-def dataset_select(view: View, dataset: DatasetInfo) -> Content:
-    """The control that changes the data set, and drops the choices that were made for this one."""
-    names = {info.id: info.name for info in view.workspace.datasets.list()}
-    resets = [key for key in (*KEYS, "job", "find", "page") if key != "data"]
-    return controls.select(view, "data", "Data set", names, dataset.id, resets=resets)
-
-
-def no_data() -> Content:
-    """What Set up and Train show in an empty workspace."""
-    advice = "Drop in a file or pick an example first."
-    return empty_state(
-        "There is no data yet", advice, link_button("Add data", "/data"), picture="database"
-    )
-
-
-def model_of(view: View, dataset: DatasetInfo) -> ModelInfo | None:
-    """The header's model, if it belongs to this data set."""
-    model = _header_model(view)
-    return model if model and model.dataset_id == dataset.id else None
-
-
-def _header_model(view: View) -> ModelInfo | None:
-    try:
-        return view.info
-    except InputError:
-        return None
-
-
-def profile_of(view: View, dataset: DatasetInfo, name: str) -> ColumnProfile:
-    """What a column holds."""
-    frame = view.workspace.frame
-    return view.remember(
-        ("profile", dataset.id, name), lambda: profile_column(frame(dataset.id)[name])
-    )
-
-
-def starting_point(view: View, dataset: DatasetInfo) -> tuple[Setup, str]:
-    """The set-up that the address changes, and where it comes from unless it is all guessed."""
-    model = model_of(view, dataset)
-    if view.get("start") != "guesses":
-        if model and model.setup:
-            return Setup(**model.setup), f"the set-up of {model.name}"
-        if dataset.example in EXAMPLES:
-            return Setup(**EXAMPLES[dataset.example].keywords), "the example's recommended set-up"
-    frame = view.workspace.frame
-    target = view.remember(("target", dataset.id), lambda: guess_target(frame(dataset.id)))
-    return Setup(target or dataset.columns[-1]), ""
+# A comma within a number, as in 9,999, parts no codes.
+_BETWEEN_CODES = re.compile(r"[;,]?\s+|;|,(?=[-−])")
 
 
 @dataclass(frozen=True)
@@ -119,34 +47,53 @@ class ColumnChoice:
 
 @dataclass(frozen=True)
 class Choices:
-    """A data set's set-up. Only the methods that take a view read the user's changes to it."""
+    """A data set's set-up. Only the methods that take a view read the user's changes to columns.
+
+    `first` is the set-up that the controls start with, and `start` the same with the chosen rows
+    and roles, on which the guesses for the columns depend.
+    """
 
     dataset: DatasetInfo
+    first: Setup
     start: Setup
     proposal: Proposal
 
     @classmethod
     def read(cls, view: View) -> "Choices":
-        """Raises InputError if the chosen target cannot be predicted."""
+        """Raises InputError if the data set is gone, or the chosen target cannot be predicted."""
         dataset = chosen_dataset(view)
         if dataset is None:
-            raise InputError("The data set has been deleted. Add data on the Data page.")
-        start = _start_for_target(view, dataset)
-        task = view.choice("task", (None, *get_args(Task)), start.task)
-        positive = start.positive if task in (None, start.task) else None
-        proposal = _proposal(view, dataset, start.target, task, positive)
+            raise InputError(DELETED)
+        first = _start_for_target(view, dataset)
+        task = view.optional("task", get_args(Task)) or first.task
+        start = replace(first, keep=kept_subgroup(view, dataset), task=task)
+        if task != first.task:
+            start = replace(start, positive=None)
+        proposal = _proposal(view, dataset, start)
+        first = replace(first, exposure=proposal.exposure_under(first))
+        exposure = next(iter(chosen_columns(view, "exposure", dataset, _one(first.exposure))), None)
+        if exposure != start.exposure and (start.exposure or exposure != proposal.exposure):
+            task = view.optional("task", get_args(Task)) or (None if exposure else task)
+            start = replace(start, task=task, positive=None, exposure=exposure)
+            proposal = _proposal(view, dataset, start)
         if proposal.positive is not None:
             chosen = view.choice("positive", proposal.target.classes, proposal.positive)
             if chosen != proposal.positive:
-                proposal = _proposal(view, dataset, start.target, task, chosen)
-        if (every := view.get("every")) in ("on", "off"):
+                proposal = _proposal(view, dataset, replace(start, positive=chosen))
+        if every := view.optional("every", ("on", "off")):
             on, off = (tuple(proposal.columns) if every == state else () for state in ("on", "off"))
             start = replace(start, active=on, inactive=off)
-        return cls(dataset, start, proposal)
+        start = _with_roles(view, dataset, first, replace(start, exposure=exposure), proposal)
+        return cls(dataset, first, start, proposal)
 
     @cached_property
-    def _started_on(self) -> dict[str, bool]:
-        return dict.fromkeys(self.start.inactive, False) | dict.fromkeys(self.start.active, True)
+    def guesses(self) -> dict[str, ColumnGuess]:
+        """Each column's type, and why it starts off if it does."""
+        return self.proposal.guesses(self.start)
+
+    @cached_property
+    def _started_on(self) -> dict[str, Kind]:
+        return self.proposal.kinds(self.start, self.guesses)
 
     @cached_property
     def _started_as(self) -> dict[str, Kind]:
@@ -156,75 +103,172 @@ class Choices:
 
     def default(self, name: str) -> ColumnChoice:
         """A column, or the target, before the user's changes."""
-        start = self.start
         target_kind: Kind = "categorical" if self.proposal.target.classes else "numeric"
-        guess = self.proposal.columns.get(name, ColumnGuess(name, target_kind))
-        on, kind = self._started_on.get(name, guess.active), self._started_as.get(name, guess.kind)
+        guess = self.guesses.get(name, ColumnGuess(name, target_kind))
         return ColumnChoice(
-            on, kind, start.scale.get(name, "none"), start.display_names.get(name, "")
+            name in self._started_on,
+            self._started_as.get(name, guess.kind),
+            self.start.scale.get(name, "none"),
+            self.start.display_names.get(name, ""),
         )
+
+    def is_reserved(self, name: str) -> bool:
+        """Whether a column has another role, and so cannot be switched on."""
+        return self.guesses[name].role == "reserved" and not self.default(name).on
 
     def in_use(self, view: View) -> list[str]:
         """The columns that are switched on."""
-        changed = {name: value == "on" for name, value in view.family("use").items()}
-        return [name for name in self.proposal.columns if changed.get(name, self.default(name).on)]
+        changed = _family(view, "use", ("on", "off"))
+        return [
+            name
+            for name in self.guesses
+            if (changed[name] == "on" if name in changed else self.default(name).on)
+            and not self.is_reserved(name)
+        ]
+
+    def first_parts(self, name: str) -> list[str]:
+        """The parts of a date that its control starts with. With none, they are guessed."""
+        return [part for part in DATE_PARTS if part_name(name, part) in self.start.active]
+
+    @cached_property
+    def first_codes(self) -> dict[str, tuple[float, ...]]:
+        """The special codes that the page starts with."""
+        guessed = {n: c for n, c in self.proposal.special.items() if self.default(n).on}
+        return {name: own for name, own in (guessed | self.start.special).items() if own}
+
+    def codes(self, view: View) -> dict[str, tuple[float, ...]]:
+        """The special codes of each column that is listed as having some."""
+        codes = {}
+        for name in chosen_columns(view, "coded", self.dataset, list(self.first_codes)):
+            text = view.get(f"codes.{name}", codes_text(self.first_codes.get(name, ())))
+            words = filter(None, _BETWEEN_CODES.split(text.strip()))
+            codes[name] = checked_codes(name, [typed_number(word) for word in words])
+        return codes
 
     def split(self, view: View) -> tuple[float, int]:
         """The share of test rows, and the seed."""
         seed = view.get("seed", str(self.start.seed)).strip()
         if not (seed.isdecimal() and len(seed) <= 10 and int(seed) <= _LARGEST_SEED):
             raise InputError(f"The seed must be a whole number such as 0 or 42, not '{seed}'.")
-        return view.integer("test", round(100 * self.start.test_size), 1, 90) / 100, int(seed)
+        share = view.integer("test", 0, 1, 90, what="test share") / 100
+        return share or self.start.test_size, int(seed)
 
     def keywords(self, view: View) -> dict[str, Any]:
         """The whole set-up, as `prepare` takes it."""
-        target, in_use = self.proposal.target, self.in_use(view)
-        types, scalings = view.family("type"), view.family("scale")
-        kinds = {name: _one_of(_KINDS, types.get(name), self.default(name).kind) for name in in_use}
+        start, target, in_use = self.start, self.proposal.target, self.in_use(view)
+        types, scalings = _family(view, "type", _KINDS), _family(view, "scale", SCALINGS)
+        kinds = {name: types.get(name, self.default(name).kind) for name in in_use}
         numeric = [name for name in in_use if kinds[name] == "numeric"]
-        scalable = numeric if target.classes else [*numeric, target.name]
-        scale = {
-            name: _one_of(SCALINGS, scalings.get(name), self.default(name).scaling)
-            for name in scalable
-        }
-        names = self.start.display_names | view.family("name")
+        scalable = numeric if target.classes or start.exposure else [*numeric, target.name]
+        scale = {name: scalings.get(name, self.default(name).scaling) for name in scalable}
+        names, codes = start.display_names | view.family("name"), self.codes(view)
+        parts_on, parts_off = self._parts(view, [name for name in kinds if kinds[name] == "date"])
         test_size, seed = self.split(view)
-        return {
-            "target": target.name,
-            "task": target.task,
-            "positive": self.proposal.positive,
-            "active": in_use,
-            "inactive": [name for name in self.proposal.columns if name not in kinds],
-            "numeric": numeric,
-            "categorical": [name for name in in_use if kinds[name] == "categorical"],
-            "scale": {name: method for name, method in scale.items() if method != "none"},
-            "display_names": {name: text.strip() for name, text in names.items() if text.strip()},
-            "units": self.dataset.units | self.start.units,
-            "test_size": test_size,
-            "seed": seed,
-        }
+        setup = replace(
+            start,
+            task=target.task,
+            positive=self.proposal.positive,
+            active=(*in_use, *parts_on),
+            inactive=(*(name for name in self.guesses if name not in kinds), *parts_off),
+            numeric=tuple(numeric),
+            categorical=(
+                *(name for name in in_use if kinds[name] == "categorical"),
+                *(n for n in start.categorical if n not in self.guesses and n not in parts_off),
+            ),
+            scale={name: method for name, method in scale.items() if method != "none"},
+            display_names={name: text.strip() for name, text in names.items() if text.strip()},
+            units=self.dataset.units | start.units,
+            test_size=test_size,
+            seed=seed,
+            special={
+                n: codes.get(n, ()) for n in numeric if n in codes or n in self.proposal.special
+            },
+        )
+        return asdict(setup)
+
+    def _parts(self, view: View, dates: list[str]) -> tuple[list[str], list[str]]:
+        """The parts of dates that are switched on, and those switched off."""
+        on, off = [], []
+        for name in dates:
+            parts, key = [part_name(name, part) for part in DATE_PARTS], f"parts.{name}"
+            if not view.many(key):
+                on += [part for part in parts if part in self.start.active]
+                off += [part for part in parts if part in self.start.inactive]
+            elif chosen := [part_name(name, part) for part in view.several(key, DATE_PARTS)]:
+                on += chosen
+                off += [part for part in parts if part not in chosen]
+        return on, off
 
 
-def _one_of(options: tuple[str, ...], asked: str | None, default: str) -> str:
-    return asked if asked and asked in options else default
+def codes_text(codes: tuple[float, ...]) -> str:
+    """Special codes as they are shown, and can be typed."""
+    return ", ".join(f"{code:.15g}".replace("-", "−") for code in codes)
+
+
+def _one(name: str | None) -> list[str]:
+    return [name] if name else []
+
+
+def _family(view: View, family: str, options: tuple[str, ...]) -> dict[str, Any]:
+    chosen = view.family(family)
+    for name, value in chosen.items():
+        if value not in options:
+            raise NotOnOffer(f"{family}.{name}", value)
+    return chosen
 
 
 def _start_for_target(view: View, dataset: DatasetInfo) -> Setup:
     """The starting point, less all that was decided with another target in mind."""
     start, _ = starting_point(view, dataset)
-    target = view.choice("target", dataset.columns, start.target)
+    target = view.choice("target", dataset.columns, start.target, what="target")
     if target == start.target:
         return start
-    scale = {name: method for name, method in start.scale.items() if name != start.target}
-    return replace(
-        start, target=target, task=None, positive=None, active=(), inactive=(), scale=scale
+    kept = {role: name for role in ROLE_KEYS if (name := getattr(start, role)) != target}
+    return Setup(
+        target,
+        categorical=tuple(name for name in start.categorical if name != target),
+        scale={name: method for name, method in start.scale.items() if name != start.target},
+        display_names=start.display_names,
+        units=start.units,
+        test_size=start.test_size,
+        seed=start.seed,
+        keep=start.keep,
+        protected=tuple(name for name in start.protected if name != target),
+        special={name: codes for name, codes in start.special.items() if name != target},
+        **kept,
     )
 
 
-def _proposal(
-    view: View, dataset: DatasetInfo, target: str, task: Task | None, positive: Level | None
-) -> Proposal:
-    def compute() -> Proposal:
-        return propose(view.workspace.frame(dataset.id), target, task=task, positive=positive)
+def _with_roles(
+    view: View, dataset: DatasetInfo, first: Setup, start: Setup, proposal: Proposal
+) -> Setup:
+    """The set-up with the chosen roles. A column that has one is no feature, nor is its twin."""
+    roles: dict[str, Any] = {
+        role: next(iter(chosen_columns(view, key, dataset, _one(getattr(first, role)))), None)
+        for role, key in ROLE_KEYS.items()
+    }
+    protected = chosen_columns(view, "protected", dataset, list(first.protected))
+    start = replace(start, protected=tuple(protected), **roles)
+    unstated = proposal.guesses(replace(start, active=(), numeric=(), categorical=(), scale={}))
+    # A column that was given both uses in Python keeps both.
+    new = set(start.roles) - (set(first.roles) & set(first.active))
+    off = {name for name in new if name in unstated and unstated[name].role == "reserved"}
+    for repeat in proposal.repeats:
+        if repeat.twin and {repeat.name, repeat.of} & (off - set(first.roles) - {start.group}):
+            off |= {repeat.name, repeat.of}
 
-    return view.remember(("proposal", dataset.id, target, task, positive), compute)
+    def without(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for name in names if name not in off)
+
+    lists = {key: without(getattr(start, key)) for key in ("active", "numeric", "categorical")}
+    return replace(start, **lists)  # type: ignore[arg-type]
+
+
+def _proposal(view: View, dataset: DatasetInfo, setup: Setup) -> Proposal:
+    keywords: dict[str, Any] = {
+        key: getattr(setup, key) for key in ("task", "positive", "keep", "exposure")
+    }
+    return view.remember(
+        ("proposal", dataset.id, setup.target, repr(keywords)),
+        lambda: propose(view.workspace.frame(dataset.id), setup.target, **keywords),
+    )

@@ -8,11 +8,15 @@ from dash import html
 
 from components.framework.parts import Content
 from components.framework.view import View
-from components.pages.setup.choices import Choices, profile_of
+from components.pages.setup.choices import Choices, codes_text
+from components.pages.setup.origin import profile_of
 from components.widgets import controls
 from components.widgets.layout import table
+from explain_core.data.columns import DATE_PARTS
 from explain_core.data.profiles import ColumnProfile
-from explain_core.text.numbers import percent
+from explain_core.data.proposal import kept_rows
+from explain_core.data.related import column_partners
+from explain_core.text import percent, quoted
 
 _KINDS = {"numeric": "Number", "categorical": "Category"}
 _SCALINGS = {
@@ -21,7 +25,19 @@ _SCALINGS = {
     "minmax": "Min to max",
     "quantile": "Quantile",
     "log1p": "Log (1 + x)",
+    "center": "Center",
 }
+_ROLES = {
+    "exposure": "Exposure",
+    "weight": "Weight",
+    "time": "Time",
+    "group": "Group",
+    "protected": "Protected",
+}
+_DATE_REMARK = (
+    "Used as its year, and as month, weekday and hour where their cycle repeats, unless you "
+    "choose its parts."
+)
 _LEVELS_NAMED = 4
 _LONGEST_LEVEL = 40
 
@@ -29,28 +45,56 @@ _LONGEST_LEVEL = 40
 def column_table(view: View, choices: Choices, names: Sequence[str]) -> html.Div:
     """The lines of these columns."""
     headings = ["Use", "Column", "Values", "Missing", "Type", "Scaling", "Display name"]
-    lines = [_line(view, choices, name) for name in names]
+    partners, codes = _partners(view, choices), choices.codes(view)
+    lines = [
+        _line(view, choices, name, partners.get(name, ()), codes.get(name, ())) for name in names
+    ]
     return html.Div(table(headings, lines, numbers=(3,)), className="column-table")
 
 
-def _line(view: View, choices: Choices, name: str) -> list[Content]:
-    profile, default = profile_of(view, choices.dataset, name), choices.default(name)
-    reason = choices.proposal.columns[name].reason
+def _partners(view: View, choices: Choices) -> dict[str, tuple[str, ...]]:
+    """The close ties among the columns that start switched on."""
+    kinds = choices.proposal.kinds(choices.start, choices.guesses)
+    kinds = {name: kind for name, kind in kinds.items() if kind != "date"}
+    dataset_id, keep = choices.dataset.id, choices.start.keep
+    return view.remember(
+        ("partners", dataset_id, repr((keep, kinds))),
+        lambda: column_partners(kept_rows(view.workspace.frame(dataset_id), keep), kinds),
+    )
+
+
+def _line(
+    view: View, choices: Choices, name: str, partners: tuple[str, ...], codes: tuple[float, ...]
+) -> list[Content]:
+    profile = profile_of(view, choices.dataset, name, choices.start.keep)
+    default, role = choices.default(name), choices.start.roles.get(name)
+    remarks = [choices.guesses[name].reason]
+    if codes:
+        remarks.append(f"Special {'code' if len(codes) == 1 else 'codes'}: {codes_text(codes)}.")
+    if partners:
+        remarks.append(f"Closely tied to {quoted(partners[:2])}.")
+    title = [html.Strong(name), html.Span(_ROLES[role], className="badge") if role else None]
+    values = [histogram(profile.counts), html.P(profile.summary, className="quiet small")]
+    missing = percent(profile.missing_share) if profile.missing_share else "–"
+    if choices.is_reserved(name):
+        return [None, [*title, _remark(remarks[0], profile)], values, missing, None, None, None]
     small: dict[str, Any] = {"hide_label": True, "size": "xs"}
     kind: Content = html.Span("Category")
     scaling = None
     if default.kind == "date":
-        kind = html.Span("Date")
-        reason = reason or "Used as year, month, weekday and hour, where they vary."
+        parts = {part: part.capitalize() for part in DATE_PARTS}
+        key, label, first = f"parts.{name}", f"Parts of {name}", choices.first_parts(name)
+        kind = controls.multi_select(view, key, label, parts, first, placeholder="Date", **small)
+        remarks[0] = remarks[0] or _DATE_REMARK
     elif profile.guess.kind == "numeric" or _are_codes(profile):
         label = f"Type of {name}"
         kind = controls.segmented(view, f"type.{name}", label, _KINDS, default.kind, **small)
         scaling = scaling_select(view, choices, name, f"Scaling of {name}", **small)
     return [
         controls.switch(view, f"use.{name}", f"Use {name}", default.on, hide_label=True),
-        [html.Strong(name), _remark(reason, profile)],
-        [histogram(profile.counts), html.P(profile.summary, className="quiet small")],
-        percent(profile.missing_share) if profile.missing_share else "–",
+        [*title, _remark(" ".join(filter(None, remarks)), profile)],
+        values,
+        missing,
         kind,
         scaling,
         name_field(view, choices, name, f"Display name of {name}", **small),

@@ -1,32 +1,38 @@
-"""Set up: what to predict, which columns to use and how, and which rows to hold back."""
+"""Set up: what to predict, which rows and columns to use and how, and which rows to hold back."""
 
-import pandas as pd
 from dash import html
 
 from components.framework.page import Page
 from components.framework.parts import Content, part
-from components.framework.view import View
-from components.pages.setup.choices import (
+from components.framework.view import NotOnOffer, View
+from components.pages.setup.choices import Choices
+from components.pages.setup.column_rows import column_table, histogram, name_field, scaling_select
+from components.pages.setup.kept_rows import rows_form
+from components.pages.setup.origin import (
+    AFRESH,
     KEYS,
     SETUP_KEYS,
-    Choices,
     chosen_dataset,
     dataset_select,
-    keep_to,
     no_data,
     profile_of,
     starting_point,
 )
-from components.pages.setup.column_rows import column_table, histogram, name_field, scaling_select
+from components.pages.setup.roles import (
+    numbers_in,
+    other_roles,
+    role_select,
+    special_codes,
+    suggestion,
+)
 from components.widgets import controls
 from components.widgets.layout import card, row
 from components.widgets.paging import matching, one_page, search_field
-from components.widgets.states import link_button, note, problem
+from components.widgets.states import link_button, note
 from explain_core.data.leaks import Leak
-from explain_core.data.levels import Level
+from explain_core.data.proposal import kept_rows, overall_rate
 from explain_core.errors import InputError
-from explain_core.text.numbers import percent
-from explain_core.text.words import counted, listed, quoted
+from explain_core.text import counted, listed, number, percent, quoted
 from explain_core.workspace.datasets import DatasetInfo
 
 _TASKS = {
@@ -35,7 +41,10 @@ _TASKS = {
     "multiclass": "One of several outcomes",
 }
 _TEST_SHARES = (10, 15, 20, 25, 30, 40, 50)
-_FOLLOW_THE_TARGET = ("task", "positive", "every", "use", "direction", "objective", "group")
+_FOLLOW_THE_TARGET = (
+    *("task", "positive", "every", "use", "exposure"),
+    *("direction", "objective", "group"),
+)
 _LEGEND = (
     "Make a number a category if it is a code, such as 1 for married and 2 for single. Scaling is "
     "rarely needed, and charts keep your own units. A display name replaces the column's name in "
@@ -49,8 +58,8 @@ def layout(view: View) -> Content:
     """The target first, since all the guesses below depend on it."""
     dataset = chosen_dataset(view)
     if dataset is None:
-        return no_data()
-    keep_to(view, dataset)
+        return no_data(view)
+    view.pin(data=dataset.id)
     target = controls.select(
         view,
         "target",
@@ -63,20 +72,21 @@ def layout(view: View) -> Content:
     try:
         choices = Choices.read(view)
     except InputError as error:
-        # The task stays within reach, since a wrong one may be the cause.
-        task = _task_select(view, None) if view.get("task") else None
-        return card("What to predict", _fields(*pickers, task), problem(str(error)))
+        return _refusal(view, dataset, pickers, error)
     return [
         card(
             "What to predict",
             _fields(*pickers, *_target_controls(view, choices)),
-            _target_summary(view, choices),
+            *_target_summary(view, choices),
+            rows_form(view, dataset),
             actions=_origin(view, dataset),
         ),
         _leaks(view),
         card(
             "What to predict it from",
             _columns(view),
+            special_codes(view, choices),
+            *other_roles(view, choices),
             about="Use only what is known before the outcome. You can still look up a case by an "
             "identifier that is switched off.",
             actions=search_field(view, "Find a column"),
@@ -86,12 +96,35 @@ def layout(view: View) -> Content:
     ]
 
 
+def _refusal(
+    view: View, dataset: DatasetInfo, pickers: list[Content], error: InputError
+) -> Content:
+    """Why the target cannot be predicted, with each choice that may be the cause within reach."""
+    task = _task_select(view, None) if view.get("task") else None
+    exposure = _exposure_select(view, list(dataset.columns), None) if view.get("exposure") else None
+    clear = None
+    if isinstance(error, NotOnOffer):
+        clear = html.A("Clear this choice", href=view.link(**{error.key: None}))
+    return card(
+        "What to predict",
+        _fields(*pickers, task, exposure),
+        note(f"{error} ", clear, tone="problem"),
+        rows_form(view, dataset),
+        actions=_origin(view, dataset),
+    )
+
+
+def _exposure_select(view: View, names: list[str], first: str | None) -> Content:
+    resets = ("task", "positive", "objective")
+    return role_select(view, "exposure", "Per unit of (exposure)", names, first, resets=resets)
+
+
 def _fields(*fields: Content) -> html.Div:
     return html.Div(list(fields), className="fields wide")
 
 
 def _task_select(view: View, default: str | None) -> Content:
-    resets = ("positive", "direction", "objective")
+    resets = ("positive", "direction", "objective", "exposure")
     return controls.select(view, "task", "Kind of prediction", _TASKS, default, resets=resets)
 
 
@@ -105,41 +138,58 @@ def _target_controls(view: View, choices: Choices) -> list[Content]:
             controls.select(view, "positive", label, classes, first, resets=["direction"])
         )
     if target.task == "regression":
+        fields.append(_exposure_select(view, numbers_in(choices), choices.first.exposure))
+    if target.task == "regression" and not choices.start.exposure:
         fields.append(scaling_select(view, choices, target.name, "Scaling"))
     return [*fields, name_field(view, choices, target.name, "Display name")]
 
 
 def _target_summary(view: View, choices: Choices) -> Content:
-    target = choices.proposal.target
-    profile = profile_of(view, choices.dataset, target.name)
+    proposal, start = choices.proposal, choices.start
+    target, shares = proposal.target, proposal.shares
+    profile = profile_of(view, choices.dataset, target.name, start.keep)
     if not target.classes:
         words = f"'{target.name}' runs from {profile.summary}."
     else:
-        shares = _class_shares(view, choices)
         named = [f"{level} ({percent(share)})" for level, share in shares[:_CLASSES_NAMED]]
         rest = [f"{len(shares) - _CLASSES_NAMED} more"] if len(shares) > _CLASSES_NAMED else []
         words = f"The outcomes are {listed(named + rest)}."
-    if left_out := choices.proposal.rows_without_target:
+    if proposal.rows < choices.dataset.rows:
+        words += f" {proposal.rows:,} of the {counted(choices.dataset.rows)} are used."
+    if left_out := proposal.rows_without_target:
         words += f" Left out for having no value in it: {counted(left_out)}."
-    return row(histogram(profile.counts), html.P(words, className="quiet"))
+    return [row(histogram(profile.counts), html.P(words, className="quiet")), _rate(view, choices)]
 
 
-def _class_shares(view: View, choices: Choices) -> list[tuple[Level, float]]:
-    target = choices.proposal.target
+def _rate(view: View, choices: Choices) -> Content:
+    """What an exposure makes of the target, and why it was guessed."""
+    start, dataset = choices.start, choices.dataset
+    if not (exposure := start.exposure):
+        return None
 
-    def count() -> list[tuple[Level, float]]:
-        positions = pd.Series(target.values(view.workspace.frame(choices.dataset.id)))
-        shares = positions.value_counts(normalize=True)
-        return [(target.classes[int(position)], share) for position, share in shares.items()]
+    def compute() -> float:
+        rows = kept_rows(view.workspace.frame(dataset.id), start.keep)
+        return overall_rate(rows, start.target, exposure)
 
-    return view.remember(("classes", choices.dataset.id, target), count)
+    try:
+        rate = view.remember(
+            ("rate", dataset.id, start.target, exposure, repr(start.keep)), compute
+        )
+    except InputError as error:
+        return note(f"{error} Or clear the exposure above.", tone="problem")
+    guessed = f"'{start.target}' grows with '{exposure}', so that is taken as the exposure. "
+    return note(
+        guessed if exposure == choices.proposal.exposure else "",
+        f"The model predicts a rate: {start.target} per unit of {exposure}, which is "
+        f"{number(rate)} overall. Each row counts as much as its {exposure}.",
+    )
 
 
 def _origin(view: View, dataset: DatasetInfo) -> Content:
     _, origin = starting_point(view, dataset)
     if not origin:
         return None
-    afresh = view.link(start="guesses", **dict.fromkeys((*SETUP_KEYS, "direction", "group")))
+    afresh = view.link(start=AFRESH, **dict.fromkeys((*SETUP_KEYS, "direction", "group")))
     words: list[Content] = [f"Starting from {origin}. ", html.A("Start afresh", href=afresh)]
     return html.P(words, className="quiet small origin")
 
@@ -148,7 +198,10 @@ def _origin(view: View, dataset: DatasetInfo) -> Content:
 def _leaks(view: View) -> Content:
     choices = Choices.read(view)
     in_use = set(choices.in_use(view))
-    leaks = sorted(choices.proposal.leaks, key=lambda leak: not in_use.issuperset(leak.columns))
+    leaks = [
+        leak for leak in choices.proposal.leaks if not any(map(choices.is_reserved, leak.columns))
+    ]
+    leaks.sort(key=lambda leak: not in_use.issuperset(leak.columns))
     return [_leak(view, leak, in_use) for leak in leaks[:_LEAKS_SHOWN]]
 
 
@@ -188,14 +241,28 @@ def _switch_many(view: View, names: list[str], are_all: bool, state: str) -> htm
 
 
 def _split(view: View, choices: Choices) -> Content:
-    share = round(100 * choices.start.test_size)
+    first, guesses = choices.first, choices.proposal.columns
+    share = round(100 * first.test_size)
     shares = {each: f"{each}%" for each in sorted({*_TEST_SHARES, share})}
+    dates_first = sorted(guesses, key=lambda name: guesses[name].kind != "date")
+    times = [name for name in dates_first if guesses[name].role not in ("constant", "empty")]
+    remark = None
+    if time := choices.start.time or choices.proposal.time:
+        words = f"'{time}' tells when each row happened, so a second model is tested on "
+        words += "random rows." if choices.start.time else "the latest rows."
+        remark = html.P(f"{words} Train shows both results.", className="quiet small")
     return card(
         "Rows held back for testing",
         _fields(
             controls.select(view, "test", "Test share", shares, share),
-            controls.text(view, "seed", "Seed (picks the rows)", str(choices.start.seed)),
+            role_select(
+                view, "time", "The latest rows by", times, first.time, placeholder="Random"
+            ),
+            role_select(view, "together", "Keep together by", list(guesses), first.group),
+            controls.text(view, "seed", "Seed (picks the rows)", str(first.seed)),
         ),
+        remark,
+        suggestion(view, choices, "group"),
         about="The model never sees these rows, so they show how it would do on new cases.",
     )
 
@@ -207,9 +274,10 @@ def _onward(view: View) -> Content:
     if not in_use:
         raise InputError("Every column is switched off. Switch on at least one.")
     share, _seed = choices.split(view)
+    held = f"about the latest {share:.0%}" if choices.start.time else f"{share:.0%}"
     words = (
         f"{len(in_use):,} of {counted(len(choices.proposal.columns), 'column')} in use, "
-        f"and {share:.0%} of the rows held back"
+        f"and {held} of the rows held back"
     )
     onward = view.link("/train", data=choices.dataset.id)
     button = link_button("Continue to training", onward, picture="arrow-right")

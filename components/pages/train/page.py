@@ -7,43 +7,35 @@ from components.framework.address import SELECTION
 from components.framework.callbacks import callback, clicked
 from components.framework.page import Page
 from components.framework.parts import Content, part
-from components.framework.view import View
-from components.pages.setup.choices import (
-    KEYS,
-    Choices,
-    chosen_dataset,
-    keep_to,
-    model_of,
-    no_data,
-)
+from components.framework.view import NotOnOffer, View
+from components.pages.setup.choices import Choices
+from components.pages.setup.origin import KEYS, chosen_dataset, model_of, no_data, starting_point
 from components.pages.train.import_form import import_card
 from components.pages.train.training_form import TrainingForm, prepared, summary, training_controls
 from components.theme import icon
 from components.widgets.chart_card import chart_card
 from components.widgets.jobs import job_status, loss_curve, watch_job
 from components.widgets.layout import card, disclosure, row, table, unseen
-from components.widgets.scores import accuracy_table
+from components.widgets.scores import accuracy_tables
 from components.widgets.states import link_button, problem
 from components.widgets.stored import stored_actions, stored_dialog, unreadable
 from explain_core.errors import InputError
 from explain_core.models.libraries import ADAPTERS
+from explain_core.models.metrics import headline
 from explain_core.models.settings import check_settings
-from explain_core.plots import accuracy_views
-from explain_core.plots.scores import MEASURES, score_text
-from explain_core.plots.summary import accuracy_sentence
-from explain_core.text.words import counted
+from explain_core.plots import accuracy_sentence, accuracy_views
+from explain_core.text import counted
 from explain_core.workspace.models import ModelInfo
 from explain_core.workspace.tasks.training import start_training
-
-_HEADLINES = {"regression": "R2", "binary": "AUC", "multiclass": "ACC"}
+from explain_core.workspace.users import current_user
 
 
 def layout(view: View) -> Content:
     """The form, then what came of it."""
     dataset = chosen_dataset(view)
     if dataset is None:
-        return [no_data(), _stored(view), stored_dialog()]
-    keep_to(view, dataset)
+        return [no_data(view), _progress(view), _stored(view), stored_dialog()]
+    view.pin(data=dataset.id)
     return [
         _form(view),
         _progress(view),
@@ -56,22 +48,33 @@ def layout(view: View) -> Content:
 
 @part
 def _form(view: View) -> Content:
+    if chosen_dataset(view) is None:
+        return no_data(view)
     try:
         form = TrainingForm.read(view)
+    except NotOnOffer:
+        raise
     except InputError as error:
         back = link_button("Change the set-up", "/setup")
         return card("This set-up cannot be trained", problem(str(error)), row(back))
     dataset, target = Choices.read(view).dataset, form.schema.target
-    aim = (
-        f"the chance that {target.label} is {target.classes[1]}" if target.task == "binary" else ""
-    )
-    features = counted(len(form.schema.features), "feature")
+    aim = target.label
+    if target.task == "binary":
+        aim = f"the chance that {aim} is {target.classes[1]}"
+    if exposure := form.schema.exposure:
+        aim += f" per unit of {exposure}"
+    facts = [dataset.name, f"predicts {aim}", counted(len(form.schema.features), "feature")]
+    facts += [f"weighted by {form.schema.weight}"] if form.schema.weight else []
+    origin = starting_point(view, dataset)[1]
     return card(
         "A new model",
+        html.P(
+            form.rows + (f" · starting from {origin}" if origin else ""), className="quiet small"
+        ),
         *training_controls(view, form),
         html.Div(id="train-problem"),
         _start_button(view),
-        about=f"{dataset.name} · predicts {aim or target.label} · {features}",
+        about=" · ".join(facts),
         actions=link_button("Change the set-up", "/setup", primary=False),
     )
 
@@ -82,11 +85,14 @@ def _start_button(view: View) -> Content:
         words = summary(view, TrainingForm.read(view))
     except InputError:
         words = ""  # pressing the button says what is wrong
-    button = dmc.Button("Train", id="train", leftSection=icon("player-play"), px="xl")
+    if not (may_train := current_user().may("editor")):
+        words = "Only an editor can train a model."
+    picture = icon("player-play")
+    button = dmc.Button("Train", id="train", leftSection=picture, px="xl", disabled=not may_train)
     return row(button, html.P(words, className="quiet"))
 
 
-@callback(Input("train", "n_clicks"), problems="train-problem")
+@callback(Input("train", "n_clicks"), problems="train-problem", role="editor")
 def _train(view: View, _clicks: int) -> None:
     clicked()
     if (running := watch_job(view)) and not running.finished:
@@ -152,29 +158,25 @@ def _accuracy(view: View) -> Content:
     job = job if job and job.result == info.id else None
     onward = link_button("See what it learned", view.link("/overview"), picture="arrow-right")
     notes = html.Ul([html.Li(text) for text in info.notes], className="quiet")
-    content = [disclosure("How the data was prepared", notes)] if info.notes else []
+    is_imported = info.setup is None
+    title = "How it was read" if is_imported else "How the data was prepared"
+    content = [disclosure(title, notes, is_open=is_imported)] if info.notes else []
     if accuracy is None:
         about = "It was imported without a target, so its accuracy cannot be measured."
         return card(info.name, *content, about=about, actions=onward)
-    tables: list[Content] = [accuracy_table(accuracy.table)]
-    if (original := accuracy.original_table) is not None:
-        tables = [
-            html.H3("In original units"),
-            accuracy_table(original),
-            html.H3("On the scale that was trained"),
-            *tables,
-        ]
     about = f"Measured on all {counted(info.rows)}, which may include those it was trained on."
-    if info.test_rows:
+    if split := view.opened.split:
         about = (
-            f"Trained on {counted(info.train_rows)}, and tested on the rest. Go by the test "
-            "figures. The Review page warns you if the gap is too wide."
+            f"Trained on {counted(info.train_rows)}. The rest were held back {split.description}. "
+            "Go by the test figures. The Review page warns you if the gap is too wide."
         )
+    if weight := accuracy.exposure or accuracy.weight:
+        about += f" Each row counts as much as its {weight}."
     charts = [chart_card(view, one, one.title, key=one.kind) for one in accuracy_views(accuracy)]
     heading = card(
         f"{info.name}: {accuracy.headline}",
         html.P(accuracy_sentence(accuracy), className="sentence"),
-        *tables,
+        *accuracy_tables(accuracy),
         *content,
         about=about,
         actions=onward,
@@ -187,6 +189,7 @@ def _accuracy(view: View) -> Content:
 
 @part
 def _stored(view: View) -> Content:
+    is_open = view.has_model  # read, so that the list is redrawn if another tab deletes it
     models, damaged = view.workspace.models.list(), unreadable(view, "model")
     if not models and not damaged:
         return None
@@ -195,7 +198,9 @@ def _stored(view: View) -> Content:
         [
             [
                 html.A(info.name, href=_model_link(view, info)),
-                html.Span("Open", className="badge") if info.id == view.get("model") else None,
+                html.Span("Open", className="badge")
+                if is_open and info.id == view.get("model")
+                else None,
                 html.P(datasets.get(info.dataset_id), className="quiet small"),
             ],
             _how_made(info),
@@ -211,16 +216,20 @@ def _stored(view: View) -> Content:
 
 def _how_made(info: ModelInfo) -> str:
     library = ADAPTERS[info.library].title
-    if info.training is None:
+    if info.training is None and not info.parent_id:
         return f"{library}, imported"
-    directions = sum(map(bool, (info.training.get("monotone") or {}).values()))
-    kept = f", {counted(directions, 'direction')}" if directions else ""
-    return f"{library}, depth {info.training.get('max_depth', 2)}{kept}"
+    if info.training is None:
+        return info.origin.capitalize()
+    kept = f", {counted(len(info.directions), 'direction')}" if info.directions else ""
+    made = info.origin or f"depth {info.training.get('max_depth', 2)}"
+    return f"{library}, {made}{kept}"
 
 
 def _score(info: ModelInfo) -> str:
-    key = _HEADLINES[info.task]
-    return f"{MEASURES[key][0]} {score_text(info.scores[key])}" if key in info.scores else "–"
+    metric = headline(info.task, info.scores)
+    if metric.key not in info.scores or metric.key == "LogLoss":  # too few cases to measure
+        return "–"
+    return f"{metric.name} {metric.text(info.scores[metric.key])}"
 
 
 page = Page(

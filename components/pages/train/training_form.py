@@ -7,18 +7,21 @@ from typing import Any
 from dash import html
 
 from components.framework.parts import Content, part
-from components.framework.view import View
-from components.pages.setup.choices import Choices, model_of
+from components.framework.view import NotOnOffer, View
+from components.pages.setup.choices import Choices
+from components.pages.setup.origin import recipe_of
 from components.widgets import controls
 from components.widgets.layout import disclosure
 from components.widgets.paging import PAGE_SIZE, matching, one_page, search_field
 from explain_core.data.preparation import Dataset, prepare
 from explain_core.data.scaling import Scaler
 from explain_core.data.schema import Schema
+from explain_core.data.typed import typed_number
 from explain_core.errors import InputError
 from explain_core.models.libraries import LIBRARIES
+from explain_core.models.objectives import objective_name
 from explain_core.models.settings import TrainingSettings
-from explain_core.text.words import counted
+from explain_core.text import counted
 
 _SIZES = {"main": "Main effects only", "pairs": "With pairs", "deeper": "Deeper"}
 _SIZE_NOTES = {
@@ -31,7 +34,8 @@ _SIZE_NOTES = {
 _DEPTHS = range(3, 11)
 _DIRECTIONS = {"free": 0, "rising": 1, "falling": -1}
 _OBJECTIVES = {
-    "usual": "Squared error",
+    "usual": "Automatic",
+    "squared_error": "Squared error",
     "poisson": "Poisson, for counts",
     "gamma": "Gamma, for positive amounts",
     "tweedie": "Tweedie, for amounts with zeros",
@@ -53,6 +57,7 @@ class TrainingForm:
 
     schema: Schema
     seed: int
+    rows: str  # which are used and tested on, in words
     start: dict[str, Any]  # keywords of `train`, with the library
 
     @classmethod
@@ -60,22 +65,23 @@ class TrainingForm:
         """Raises InputError if the set-up cannot be trained on."""
         choices = Choices.read(view)
 
-        def outline() -> tuple[Schema, int]:
+        def outline() -> tuple[Schema, int, str]:
             data = prepared(view, choices)
             # Without levels and scalers, even thousands of features fit in the cache.
             features = tuple(
                 replace(one, levels=() if one.categorical else None, scaler=Scaler())
                 for one in data.schema.features
             )
-            return Schema(features, data.schema.target), data.setup.seed
+            held = f"{counted(len(data.test_positions), 'test row')}, {data.split.description}"
+            rows = f"{counted(len(data.train_positions), 'training row')} · {held}"
+            return replace(data.schema, features=features), data.setup.seed, rows
 
         key = "outline", choices.dataset.id, repr(choices.keywords(view))
-        model, target = model_of(view, choices.dataset), choices.proposal.target
+        model, target = recipe_of(view, choices.dataset), choices.proposal.target
         start: dict[str, Any] = {}
-        is_afresh = view.get("start") == "guesses"
         # Directions would mean the opposite if the two classes had changed places.
         is_alike = model and (model.target, model.classes) == (target.name, target.classes)
-        if model and model.training is not None and is_alike and not is_afresh:
+        if model and model.training is not None and is_alike:
             start = model.training | {"library": model.library}
         return cls(*view.remember(key, outline), start)
 
@@ -100,6 +106,12 @@ class TrainingForm:
             return {}
         return {one.name: one.label for one in self.schema.features if not one.categorical}
 
+    @property
+    def objectives(self) -> dict[str, str]:
+        """The objectives on offer, with any of a library's own that the form starts with."""
+        first = self.start.get("objective")
+        return _OBJECTIVES | ({first: first} if first and first not in _OBJECTIVES else {})
+
     def first_direction(self, name: str) -> str:
         """The direction that a feature starts with."""
         sign = (self.start.get("monotone") or {}).get(name, 0)
@@ -109,6 +121,9 @@ class TrainingForm:
         """The features that must rise (1) or fall (-1)."""
         chosen = view.family("direction")
         words = {name: chosen.get(name, self.first_direction(name)) for name in self.orderable}
+        for name, word in words.items():
+            if word not in _DIRECTIONS:
+                raise NotOnOffer(f"direction.{name}", word, "direction")
         return {name: sign for name, word in words.items() if (sign := _DIRECTIONS.get(word))}
 
     def first_number(self, keyword: str) -> str:
@@ -144,15 +159,15 @@ class TrainingForm:
         """What the form asks for. Raises InputError for a field that cannot be read."""
         size, library = view.choice("size", _SIZES, self.first_size), self.library(view)
         depth = {"main": 1, "pairs": 2}.get(size) or view.choice("depth", _DEPTHS, self.first_depth)
-        objective = view.choice("objective", _OBJECTIVES, self.start.get("objective"))
+        objective = view.choice("objective", self.objectives, self.start.get("objective"))
         has_objective = objective != "usual" and self.schema.target.task == "regression"
         trees = view.get("trees", self.first_number("n_estimators"))
         rate = view.get("rate", self.first_number("learning_rate"))
         return TrainingSettings(
             library,
             max_depth=depth,
-            n_estimators=_number(trees, int, "The number of trees", "300"),
-            learning_rate=_number(rate, float, "The learning rate", "0.05"),
+            n_estimators=_number(trees, "The number of trees", "300"),
+            learning_rate=_number(rate, "The learning rate", "0.05"),
             monotone=self.directions(view),
             interactions=tuple(tuple(group) for group in self.groups(view) if group) or None,
             objective=objective if has_objective else None,
@@ -161,10 +176,14 @@ class TrainingForm:
         )
 
 
-def _number(text: str, kind: type, what: str, example: str) -> Any:
+def _number(text: str, what: str, example: str) -> Any:
+    """A whole number comes as an int."""
+    if not text.strip():
+        return None
     try:
-        return kind(text) if text.strip() else None
-    except ValueError:
+        number = typed_number(text)
+        return int(number) if number.is_integer() else number
+    except InputError:
         raise InputError(
             f"{what} must be a number such as {example}, not '{text}'. "
             "Correct it under Advanced, or leave it empty."
@@ -248,7 +267,7 @@ def _advanced(view: View, form: TrainingForm) -> Content:
     ]
     if form.schema.target.task == "regression":
         first = form.start.get("objective")
-        boxes.append(controls.select(view, "objective", "Objective", _OBJECTIVES, first))
+        boxes.append(controls.select(view, "objective", "Objective", form.objectives, first))
     boxed = html.Div(boxes, className="fields wide")
     return disclosure("Advanced", boxed, _native(view), _groups(view))
 
@@ -296,7 +315,7 @@ def summary(view: View, form: TrainingForm) -> str:
     said += [
         text
         for value, text in (
-            (settings.objective, f"{str(settings.objective).capitalize()} objective"),
+            (settings.objective, f"{objective_name(str(settings.objective))} objective"),
             (settings.n_estimators, counted(settings.n_estimators or 0, "tree")),
             (settings.learning_rate, f"learning rate {settings.learning_rate}"),
             (settings.interactions, "interactions limited"),

@@ -1,0 +1,132 @@
+"""Roles, rows and codes on Set up, and a Train page that never swaps what was chosen."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from explain_core.data.examples.loans import simulate_loans
+
+
+def field(key):
+    return f'[data-control="{key}"] input:not([type=hidden])'
+
+
+def policies(rows=3000):
+    random = np.random.default_rng(0)
+    age, exposure = random.integers(18, 80, rows), random.uniform(0.05, 1, rows)
+    claims = random.poisson(exposure * np.where(age < 30, 1.2, 0.4))
+    columns = {
+        "start": pd.Timestamp("2023-01-01") + pd.to_timedelta(random.integers(0, 360, rows), "D"),
+        "age": np.where(random.random(rows) < 0.05, 999, age),
+        "sex": random.choice(["F", "M"], rows),
+        "power": random.integers(40, 200, rows),
+        "exposure": exposure,
+        "cost": (claims * random.gamma(2, 600, rows)).round(2),
+        "claims": claims,
+    }
+    return pd.DataFrame(columns)
+
+
+def trained(user, workspace):
+    before = {info.id for info in workspace.models.list()} | {user.query.get("model")}
+    user.press("Train", "main")
+    user.until(lambda: user.query.get("model", "") not in {"", *before})
+    user.settle()
+    return workspace.open(user.query["model"])
+
+
+def test_frequency_and_then_severity(visit, empty_workspace):
+    frame = policies()
+    empty_workspace.datasets.store(frame, "Policies")
+    user = visit(empty_workspace, "/setup?trees=30")
+    rate = frame.claims.sum() / frame.exposure.sum()
+    assert f"claims per unit of exposure, which is {rate:.3g} overall" in user.text()
+    assert "Special code: 999" in user.text(".column-table")
+    user.press("Keep it out of the model")
+    assert not user.all(field("use.sex"))
+    user.press("Continue to training")
+    study = trained(user, empty_workspace)
+    schema = study.model.schema
+    assert (schema.exposure, schema.protected) == ("exposure", ("sex",))
+    assert (schema.names, schema.features[1].special) == (
+        ["start (weekday)", "age", "power"],
+        (999,),
+    )
+    assert "Test Gini" in user.text() and "Later rows" in user.text()
+    assert "(lift)" in user.text() and "Predicted against actual" not in user.text()
+
+    user.press("Set up", "nav")
+    user.choose("target", "cost")
+    user.choose("exposure", "claims")
+    user.press("Which rows to use")
+    user.pick(field("keep"), "power")
+    user.type(field("from.power"), "1,000")
+    assert "No row is left" in user.text(".problem")
+    user.type(field("from.power"), "60")
+    user.choose("time", "start")
+    user.press("Special codes (1 found)")
+    user.type(field("codes.age"), "−1, 999")
+    user.sees("−1 in 0 rows")
+    user.press("Continue to training")
+    study = trained(user, empty_workspace)
+    assert len(study.frame) == ((frame.claims > 0) & (frame.power >= 60)).sum()
+    assert study.data.train.start.max() < study.data.test.start.min()
+    assert study.model.settings.objective == "gamma"
+    assert study.model.schema.features[1].special == (-1, 999)
+    assert "Random test" in user.text()
+
+
+@pytest.fixture
+def older_model(trained_workspace, model_ids):
+    """A model whose data set is no longer the newest."""
+    trained_workspace.datasets.store(simulate_loans(300, 1), "Newer")
+    return trained_workspace.models.get(model_ids["regression"])
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_a_deleted_model_is_redone_with_its_own_set_up(
+    visit, trained_workspace, older_model, elsewhere
+):
+    user = visit(trained_workspace, f"/train?model={older_model.id}")
+    if elsewhere:
+        trained_workspace.delete_model(older_model.id)
+    else:
+        user.press("Delete regression")
+        user.press("Delete", "[role=dialog]")
+        user.sees("regression, which has been deleted")
+    again = trained(user, trained_workspace).info
+    assert (again.dataset_id, again.target) == (older_model.dataset_id, "Loan amount")
+    assert (again.features, again.training["n_estimators"]) == (older_model.features, 60)
+
+
+def test_a_deleted_data_set_is_not_replaced(visit, trained_workspace, older_model):
+    user = visit(trained_workspace, f"/train?model={older_model.id}")
+    trained_workspace.delete_dataset(older_model.dataset_id)
+    user.press("Train", "main")
+    user.sees("The data set has been deleted")
+    assert trained_workspace.jobs.list("train") == []
+    user.reload()
+    assert "That data set is not here" in user.text()
+    user.choose("data", "Newer")
+    user.sees("Newer · predicts")
+
+
+def test_deleting_a_data_set_while_it_trains_is_said(visit, trained_workspace, older_model):
+    user = visit(trained_workspace, f"/train?model={older_model.id}&trees=400000&rate=0.0001")
+    user.press("Train", "main")
+    user.sees("Error while training")
+    trained_workspace.delete_dataset(older_model.dataset_id)
+    user.sees("has been deleted, and this work with it")
+    assert "regression" not in user.text()
+
+
+def test_choices_for_a_new_data_set_outlast_a_visit_elsewhere(
+    visit, trained_workspace, older_model
+):
+    newer = trained_workspace.datasets.list()[0]
+    user = visit(trained_workspace, f"/setup?data={newer.id}")
+    user.choose("target", "Age")
+    user.toggle("use.Term")
+    user.press("Overview", "nav")
+    user.press("Set up", "nav")
+    assert [user.query[key] for key in ("data", "target", "use.Term")] == [newer.id, "Age", "off"]
