@@ -39,7 +39,11 @@ def test_a_poisson_stump_converges_to_each_level_s_rate(library, unit):
     data = prepare(
         policies().assign(years=lambda rows: unit * rows.years), "claims", exposure="years"
     )
-    model = train(data, library, max_depth=1, n_estimators=600, learning_rate=0.9, n_jobs=1)
+    # By default CatBoost chooses each split on a sample, whose noise hides the last 0.2%.
+    exact = {"bootstrap_type": "No", "random_strength": 0} if library == "catboost" else {}
+    model = train(
+        data, library, max_depth=1, n_estimators=300, learning_rate=0.5, n_jobs=1, **exact
+    )
     totals = data.train.groupby("zone")[["claims", "years"]].sum()
     by_hand = totals.claims / totals.years
     assert model.predict(totals.reset_index()[["zone"]]) == pytest.approx(by_hand, rel=1e-3)
