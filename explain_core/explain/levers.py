@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from explain_core.data.levels import Level, level_positions
+from explain_core.data.levels import Level, as_level, level_positions
 from explain_core.data.schema import Feature
 from explain_core.engine.bitsets import bitset_rows
 from explain_core.engine.blocks import map_blocks
@@ -58,6 +58,20 @@ class Levers(Result):
     def new_values(self, feature: Feature) -> pd.Series:
         """One lever's column of the table."""
         return self.values[_column_name(feature)]
+
+    def describe(self, frame: pd.DataFrame) -> list[str]:
+        """For each of the rows that were searched, such as "fee: 45 → 20; plan: basic → gold"."""
+        texts: list[list[str]] = [[] for _ in range(len(frame))]
+        for feature in self.features:
+            old = feature.series(frame) if feature.categorical else pd.Series(feature.values(frame))
+            old, new = old.to_numpy(object), self.new_values(feature).to_numpy(object)
+            known = np.flatnonzero(pd.notna(new))
+            for row in known[
+                pd.isna(old[known]) | (old[known].astype(str) != new[known].astype(str))
+            ]:
+                before, after = (as_level(own[row]) for own in (old, new))
+                texts[row].append(f"{feature.label}: {before} → {after}")
+        return ["; ".join(own) for own in texts]
 
 
 class _Lever(NamedTuple):
