@@ -18,6 +18,7 @@ from explain_core.data.reading.notation import (
     recorded_cells,
     unit_key,
 )
+from explain_core.data.reading.options import Table
 from explain_core.data.reading.trained import other_unit, trained_percent, trained_zone
 from explain_core.errors import InputError
 
@@ -86,11 +87,38 @@ def conformed(column: pd.Series, expected: Expected) -> pd.Series:
     if kind in "iuf" and expected.form != "date":
         if reading and reading.notation.kind == "duration" and trained.kind:
             return _in_time_unit(column, reading.notation.unit, trained)
+        if reading is None and kind == "f":
+            _check_thousands(column, trained)
         return _read_again(column, reading, expected)
     if kind in "bm" or (expected.form == "levels" and not _parses_levels(column, trained)):
         return column
     values, found = parsed_cells(column, expected, reading)
     return record_readings(values, {str(column.name): found})
+
+
+def conformed_cells(table: Table, name: str, expected: Expected) -> pd.Series:
+    """`conformed` for a table that still has its cells, which settle what its frame cannot."""
+    column = table.frame[name]
+    if table.cells is None or name not in table.cells.column_names:
+        return conformed(column, expected)
+    found = reading_of(column) or Reading(Notation())
+    is_doubted = found.assumed != "file" and _doubt(name, found, expected.notation)
+    if expected.form != "text" and not is_doubted:
+        return conformed(column, expected)
+    text = Reading(Notation("text", keep_na=found.notation.keep_na), in_sheet=found.in_sheet)
+    return conformed(record_readings(table.written([name])[name], {name: text}), expected)
+
+
+def _check_thousands(column: pd.Series, trained: Notation) -> None:
+    """Refuse what pandas and others make of 12.345 where the point stands between thousands."""
+    if trained.whole and trained.grouped and trained.decimal == ",":
+        values = numbers_of(column)
+        if (np.floor(values) < values).any() and not (np.abs(values) >= 1000).any():
+            raise InputError(
+                f"The column '{column.name}' has fractions, and in training it held whole numbers "
+                "with a point between thousands. That point seems to have been read as a decimal "
+                "mark. Read the file with read_table(path, model=model)."
+            )
 
 
 def _parses_levels(column: pd.Series, trained: Notation) -> bool:

@@ -7,8 +7,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from explain_core.data.columns import DatePart, column_of, numbers_of, part_of, with_text_names
-from explain_core.data.conforming import conformed, notation_in, reading_of
+from explain_core.data.columns import (
+    DatePart,
+    column_of,
+    kind_of,
+    numbers_of,
+    part_of,
+    with_text_names,
+)
+from explain_core.data.conforming import conformed, conformed_cells, notation_in, reading_of
 from explain_core.data.levels import Level, are_words, trained_positions
 from explain_core.data.reading.notation import (
     Expected,
@@ -17,6 +24,7 @@ from explain_core.data.reading.notation import (
     record_readings,
     recorded_cells,
 )
+from explain_core.data.reading.options import Table
 from explain_core.data.scaling import Scaler
 from explain_core.errors import InputError
 from explain_core.text.words import calendar_names, counted, quoted
@@ -234,7 +242,10 @@ class Schema:
 
     def remembering(self, frame: pd.DataFrame) -> "Schema":
         """This schema, with how each of its columns is written in these training rows."""
-        frame, forms = with_text_names(frame), {n: e.form for n, e in self.expected().items()}
+        frame, forms = with_text_names(frame), dict.fromkeys(self._other_columns, "levels")
+        if self.time and self.time in frame and kind_of(frame[self.time]) == "date":
+            forms[self.time] = "date"
+        forms |= {name: expected.form for name, expected in self.expected().items()}
         found = {name: notation_in(frame[name], forms[name]) for name in forms if name in frame}
         return replace(
             self,
@@ -249,22 +260,17 @@ class Schema:
         """How one of its columns was written in training. Of any other, nothing is known."""
         return self.expected().get(column, Expected("text")).notation
 
-    def expected(self, *, inputs_only: bool = False) -> dict[str, Expected]:
+    def expected(self) -> dict[str, Expected]:
         """What each of its columns is needed as: the inputs, and those with any other role."""
-        notations, roles = dict(self.notations), {}
-        for name in () if inputs_only else self._other_columns:
-            known = notations.get(name, Notation())
-            if name in (self.weight, self.exposure):
+        roles = {name: Expected("number") for name in (self.weight, self.exposure) if name}
+        for name, known in self.notations:
+            if name in roles or (name == self.time and known.kind == "number"):
                 roles[name] = Expected("number", known)
-            elif name == self.time or known.kind == "date":
-                roles[name] = (
-                    Expected("number" if known.kind == "number" else "date", known)
-                    if known.kind
-                    else Expected("levels")
-                )
+            elif known.kind == "date":
+                roles[name] = Expected("date", known)
             elif known.kind != "text":
                 roles[name] = Expected("levels", known)
-        if self.target.name and not inputs_only:
+        if self.target.name:
             roles[self.target.name] = self.target.expected
         for feature in self.features:
             roles |= dict.fromkeys(filter(None, feature.dummies), Expected("number"))
@@ -302,9 +308,13 @@ class Schema:
         frame = self.named(rows)
         present, inputs, changed = set(frame.columns.tolist()), set(self.inputs), {}
         for name, expected in self.expected().items():
+            if name not in present:
+                continue
             # A fault in a column that no prediction needs is refused only where it is used.
             with suppress(*() if name in inputs else [InputError]):
-                if name in present and (new := conformed(old := frame[name], expected)) is not old:
+                if isinstance(rows, Table) and rows.cells is not None:
+                    changed[name] = conformed_cells(rows, name, expected)
+                elif (new := conformed(old := frame[name], expected)) is not old:
                     changed[name] = new
         for feature in self.features if respell else ():
             if feature.levels and not feature.date_part and present.issuperset(feature.columns):

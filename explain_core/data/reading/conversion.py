@@ -72,11 +72,11 @@ def convert(name: str, cells: TextColumn, kind: ColumnType) -> Converted:
     else:
         values = _numbers(cells, kind)
     column = pd.Series(values, copy=False).astype(kind.dtype)
-    is_open = kind.reading.assumed or kind.reading.notation.unit
-    if not is_open or cells.plain or len(cells.distinct) > _MOST_KEPT_CELLS:
+    if cells.plain or len(cells.distinct) > _MOST_KEPT_CELLS:
         return Converted(column, kind.reading)
-    first = np.unique(cells.positions, return_index=True)[1]
-    by_value = pd.Series(cells.distinct.to_pylist(), column.take(first), dtype=object)
+    rows = np.zeros(len(cells.distinct), np.int64)
+    rows[cells.positions] = np.arange(len(column))
+    by_value = pd.Series(cells.distinct.to_pylist(), column.take(rows), dtype=object)
     return Converted(column, kind.reading, cells=by_value[by_value.index.notna()])
 
 

@@ -91,7 +91,7 @@ def _windows_encoding(sample: bytes) -> str | None:
     )
     odds = {guess["encoding"] or _WESTERN: guess["confidence"] for guess in guesses}
     # A few accents or a £ fit several encodings about as well, and the Western one is commonest.
-    odds[_WESTERN] = 0.005 + 1.5 * (odds.get(_WESTERN, 0) if guesses[0]["encoding"] else 1)
+    odds[_WESTERN] = 0.005 + 1.2 * (odds.get(_WESTERN, 0) if guesses[0]["encoding"] else 1)
     ranked = sorted(odds, key=odds.__getitem__, reverse=True)
     return next((name for name in ranked if _decodes(sample, name)), None)
 

@@ -117,7 +117,7 @@ class Expected:
 class Record(str):
     """A frame's readings as JSON, which pandas keeps through its operations and in Parquet.
 
-    `cells` holds, for a column that a model might read otherwise, each distinct cell by its value.
+    `cells` holds, for columns of few values that a model might read otherwise, each cell by value.
     That stays in memory, so a part of the frame that is saved tells nothing of the other rows.
     """
 

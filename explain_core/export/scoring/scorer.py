@@ -128,7 +128,7 @@ def score(
     """
     scorer = Scorer(model, reasons, direction, cutoff)
     given = model.schema.named(frame)
-    added = scorer.scores(given, {}).table.to_pandas().set_axis(given.index)
+    added = scorer.scores(frame, {}).table.to_pandas().set_axis(given.index)
     kept = given.set_axis(scorer.kept_names(list(given.columns)), axis="columns")
     scored = pd.concat([kept, added], axis="columns")
     scored.attrs = given.attrs
