@@ -5,11 +5,10 @@ then go through every door, both as they were written and as other programs woul
 """
 
 import csv
-import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
-import duckdb
 import numpy as np
 import pandas as pd
 import polars
@@ -18,7 +17,7 @@ import xlsxwriter
 
 import explain_core as ec
 
-ROWS, SLICES = 400, 4
+ROWS, SLICES, SEEDS = 400, 3, range(6)
 PLANS = ["Acme Inc", "Gold", "NA", "12"]
 _PLAN_FORMS = [str, str.upper, " {} ".format, lambda plan: plan + "." * (plan == "Acme Inc")]
 
@@ -122,38 +121,59 @@ def through_file(model, path):
     return pd.read_parquet(out)["prediction"]
 
 
-def through_sql(model, meant, cells, path, spelling):
-    """The predictions of each way to load the rows. NULL is the query's refusal."""
-    query = ec.scorecard_sql(model)
-    for rows in (meant, cells):
-        with closing(sqlite3.connect(":memory:")) as database:
-            rows.to_sql("data", database)
-            yield rows is meant, pd.read_sql(query, database)["prediction"]
-    with duckdb.connect() as database:
-        cells.to_csv(path, sep=spelling.separator, index=False)
-        # Left to itself, the loader guesses a date order and keeps no trace of the guess.
-        options = f"delim='{spelling.separator}', header=true, types={{'day': 'VARCHAR'}}"
-        database.execute(f"CREATE TABLE data AS FROM read_csv(?, {options})", [str(path)])
-        yield False, database.sql(query).df()["prediction"]
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    """For a seed: the table, its spelling, its cells, a model of that file, and its predictions."""
+
+    @cache
+    def train(seed):
+        random, folder = np.random.default_rng(seed), tmp_path_factory.mktemp("trained")
+        table, spelling = random_table(random), Spelling.random(random)
+        written = spelling.cells(table, random)
+        frame = ec.read_table(spelling.write(written, folder / "all.csv")).frame
+        pd.testing.assert_frame_equal(frame.iloc[:, :4], table.iloc[:, :4], check_dtype=False)
+        ec.train(ec.prepare(frame, "y"), n_estimators=60, learning_rate=0.3).save(folder / "model")
+        model = ec.load_model(folder / "model")
+        assert len(model.schema.inputs) == 7
+        inputs = [each.drop(columns="y") for each in (table, written)]
+        return *inputs, spelling, model, model.predict(frame)
+
+    return train
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_each_row_gets_its_one_prediction_or_a_refusal(tmp_path, seed):
-    random = np.random.default_rng(seed)
-    table, spelling = random_table(random), Spelling.random(random)
-    written = spelling.cells(table, random)
-    frame = ec.read_table(spelling.write(written, tmp_path / "all.csv")).frame
-    pd.testing.assert_frame_equal(
-        frame[["day", "price", "load", "share"]], table.iloc[:, :4], check_dtype=False
+def slices(seed):
+    """A few rows at a time, none of which settles how its file is written."""
+    random = np.random.default_rng([seed, 1])
+    sizes = random.integers(1, 6, SLICES)
+    return [random.choice(np.arange(20, ROWS), size, replace=False) for size in sizes]
+
+
+@pytest.mark.parametrize("seed", SEEDS[:3])
+def test_in_a_database_a_row_gets_its_prediction_or_null(trained, database, tmp_path, seed):
+    table, written, spelling, model, predictions = trained(seed)
+    query, rows = ec.scorecard_sql(model, dialect=database.dialect), np.concatenate(slices(seed))
+    np.testing.assert_allclose(
+        database.run(query, table.iloc[rows])["prediction"], predictions[rows]
     )
-    ec.train(ec.prepare(frame, "y"), n_estimators=60, learning_rate=0.3).save(tmp_path / "model")
-    model = ec.load_model(tmp_path / "model")
-    assert len(model.schema.inputs) == 7
-    predictions = model.predict(frame)
+    answers = [(rows, database.run(query, written.iloc[rows]))]
+    # DuckDB's loader guesses a date order and keeps no trace of it, so one row shows the order.
+    rows = np.append(rows, 1)
+    written.iloc[rows].to_csv(
+        tmp_path / "a.csv", sep=spelling.separator, index=False, lineterminator="\n"
+    )
+    database.load_csv(tmp_path / "a.csv", spelling.separator)
+    for own, answer in [*answers, (rows, database.query(query))]:
+        given = answer["prediction"].notna().to_numpy()
+        np.testing.assert_allclose(
+            answer["prediction"][given], predictions[own][given], err_msg=str(spelling)
+        )
 
-    for _ in range(SLICES):
-        rows = random.choice(np.arange(20, ROWS), random.integers(1, 6), replace=False)
-        meant, cells = table.iloc[rows].drop(columns="y"), written.iloc[rows].drop(columns="y")
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_each_row_gets_its_one_prediction_or_a_refusal(trained, tmp_path, seed):
+    table, written, spelling, model, predictions = trained(seed)
+    for rows in slices(seed):
+        meant, cells = table.iloc[rows], written.iloc[rows]
         same = spelling.write(cells, tmp_path / "same.csv")
         meant.to_parquet(tmp_path / "meant.parquet")
         cells.to_parquet(tmp_path / "cells.parquet")

@@ -1,5 +1,6 @@
 """Scored rows have the library's predictions and the explainer's reasons, and keep their cells."""
 
+import calendar
 import csv
 import datetime
 import zipfile
@@ -11,6 +12,7 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 from export_models import AMOUNT, SHOP, awkward_rows, trained
 
@@ -327,3 +329,119 @@ def test_a_data_set_scores_the_same_on_a_cluster(tmp_path, small_batches):
         with pytest.raises(ec.InputError, match="must hold numbers"):
             ec.score_file(model, bad, tmp_path / "never", scheduler=address)
     assert not (tmp_path / "never").exists()
+
+
+def test_a_european_file_comes_back_as_it_came(tmp_path):
+    model, _ = trained()
+    frame = awkward_rows(40, seed=8).round({AMOUNT: 2}).assign(remark=["-20 €", "=1+1"] * 20)
+    frame[SHOP] = "Rent"
+    frame.to_csv(data := tmp_path / "in.csv", sep=";", decimal=",", index=False)
+    summary = ec.score_file(model, data)
+    assert (summary.path.name, summary.apostrophes) == ("in scored.csv", 20)
+    assert "An apostrophe was put before 20 cells" in repr(summary)
+    given, got = (pd.read_csv(path, sep=";", dtype=str) for path in (data, summary.path))
+    pd.testing.assert_frame_equal(got[given.columns], given.replace("=1+1", "'=1+1"))
+    numbers = pd.read_csv(summary.path, sep=";", decimal=",")
+    np.testing.assert_allclose(numbers["prediction"], model.predict(frame))
+    assert not got.filter(like="reason_").stack().str.contains(".", regex=False).any()
+    with pytest.raises(ec.InputError, match="is there already"):
+        ec.score_file(model, data)
+    ec.score_file(model, data, summary.path, plain_csv=True)
+    np.testing.assert_allclose(pd.read_csv(summary.path)["prediction"], numbers["prediction"])
+
+
+def test_a_workbooks_cells_keep_their_types(tmp_path):
+    model, _ = trained()
+    kept = ["123", 1.234, datetime.datetime(2024, 1, 31, 8), True, "True", 0.075, "-5%", None]
+    book = openpyxl.load_workbook(saved(awkward_rows(8), tmp_path / "in.xlsx"))
+    for row, value in enumerate(["kept", *kept], 1):
+        book.active.cell(row, 11, value)
+    book.active.cell(7, 11).number_format = "0.0%"
+    book.save(tmp_path / "in.xlsx")
+    sheet = openpyxl.load_workbook(ec.score_file(model, tmp_path / "in.xlsx").path).active
+    assert [(type(cell.value), cell.value) for cell in sheet["K"][1:]] == [
+        (type(v), v) for v in kept
+    ]
+    assert "%" in sheet["K7"].number_format
+    ec.score_file(model, tmp_path / "in.xlsx", tmp_path / "out.csv")
+    assert [row[10] for row in csv_rows(tmp_path / "out.csv")[1:]] == [
+        *("123", "1.234", "2024-01-31 08:00:00", "True", "True", "7.5%", "-5%", "")
+    ]
+
+
+def test_labelled_codes_score_alike_from_spss_and_as_bare_codes(tmp_path):
+    frame = pd.DataFrame({"sex": np.resize([1, 2], 200), "y": np.resize([10.0, 20, 11, 21], 200)})
+    labels = {"sex": {1: "Male", 2: "Female"}}
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels=labels)
+    table = ec.read_table(tmp_path / "a.sav").frame
+    model = ec.train(ec.prepare(table, "y", task="regression"), n_estimators=10)
+    for data in (tmp_path / "a.sav", saved(frame, tmp_path / "codes.csv")):
+        scored = pd.read_csv(ec.score_file(model, data).path)
+        np.testing.assert_allclose(scored["prediction"], model.predict(table))
+        assert scored["reason_1_value"][:2].tolist() == ["Male", "Female"]
+
+
+def test_an_unreadable_cell_and_a_date_without_its_time_are_cautioned(tmp_path):
+    model, data = trained()
+    frame = data.train.dropna().head(30).reset_index(drop=True).astype({"age": object})
+    frame.loc[[3, 4], "age"] = ["old", "n/a"]
+    summary = ec.score_file(model, saved(frame, tmp_path / "in.csv"))
+    assert summary.counts == {("age", "unread"): 1}
+    assert pd.read_csv(summary.path)["caution"][3] == "age could not be read, and counts as missing"
+    days = frame.assign(age=40, when=frame["when"].dt.date).replace("=1+1", "Rent")
+    for name in ("days.csv", "days.parquet", "days.xlsx"):
+        counts = ec.score_file(model, saved(days, tmp_path / name)).counts
+        assert counts == {("when (hour)", "untimed"): 30}
+    assert ec.score(model, days)["caution"].str.contains("midnight").all()
+
+
+@pytest.mark.parametrize("target", ["late", "spend", "band"])
+def test_reasons_in_the_targets_units_are_the_explainers(target):
+    model, data = trained(target)
+    rows = data.test.head(50)
+    scored, explainer = ec.score(model, rows, reasons=99), ec.Explainer(model, data.train)
+    for at in range(0, len(rows), 10):
+        row = scored.iloc[at]
+        label = row["prediction"] if model.outputs > 1 else None
+        table = explainer.contributions(rows, scale="response", output=label).table.iloc[at]
+        names = row.filter(regex=r"^reason_\d+$").dropna()
+        changes = row[[f"{column}_change" for column in names.index]].astype(float)
+        # For many classes the file holds groups of training rows, and only the sum is exact.
+        near = 1e-8 if model.outputs == 1 else 1e-3
+        np.testing.assert_allclose(changes, table[names.tolist()], atol=near)
+        assert changes.sum() == pytest.approx(table.sum(), abs=1e-8)
+    weekdays = scored.filter(like="_value").to_numpy()[
+        scored.filter(regex=r"^reason_\d+$") == "when (weekday)"
+    ]
+    assert set(weekdays) <= {*calendar.day_name, "Missing"}
+
+
+@pytest.mark.parametrize("favourable", [False, True])
+def test_a_cut_off_selects_rows_and_leaves_only_adverse_reasons(favourable):
+    model, data = trained()
+    scored = ec.score(model.with_cutoff(ec.Cutoff(0.25, favourable)), data.test)
+    assert scored["selected"].tolist() == (model.predict(data.test) >= 0.25).tolist()
+    table = ec.Explainer(model, data.train).contributions(data.test).table.to_numpy()
+    adverse = -np.sort(table if favourable else -table, axis=1)[:, :3]
+    got = scored[AMOUNTS].to_numpy() * (-1 if favourable else 1)
+    assert np.isnan(got).any() and np.nanmin(got) > 0
+    np.testing.assert_allclose(got[adverse > 0.2], adverse[adverse > 0.2])
+    both = ec.score(model, data.test, cutoff=0.25, direction=0)
+    assert both[AMOUNTS].equals(ec.score(model, data.test)[AMOUNTS])
+    with pytest.raises(ec.InputError, match="from 0 to 1"):
+        ec.score(model, data.test, cutoff=25)
+
+
+def test_exposure_gives_expected_totals_and_margins_give_intervals(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"age": random.integers(18, 80, 900), "years": random.uniform(0.1, 1, 900)}
+    )
+    frame["claims"] = random.poisson(frame["years"] * frame["age"] / 10)
+    data = ec.prepare(frame, "claims", exposure="years")
+    model = ec.with_intervals(ec.train(data, n_estimators=20), data)
+    scored = pd.read_csv(ec.score_file(model, saved(frame, tmp_path / "in.csv")).path)
+    np.testing.assert_allclose(scored["expected"], model.predict(frame) * frame["years"])
+    np.testing.assert_allclose(scored[["low", "high"]], ec.intervals(model, data, frame))
+    summary = ec.score_file(model, saved(frame[["age"]], tmp_path / "bare.csv"))
+    assert "expected" not in pd.read_csv(summary.path) and "per unit of 'years'" in repr(summary)

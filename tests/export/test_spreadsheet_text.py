@@ -19,6 +19,20 @@ def test_other_cells_are_left_alone(cell):
     assert as_text(cell) == cell
 
 
+@pytest.mark.parametrize(
+    "text", ["-", "-20 €", "-$1,200.50", "-1.234,56", "-5 to -3", "-3 km/h", " -5", "+49 30 1234"]
+)
+def test_text_with_nothing_to_compute_is_left_alone(text):
+    assert as_text(text) == text
+
+
+@pytest.mark.parametrize(
+    "text", ["-1 -2", "-1*A1", "-1 a|b!c", "+1&2", "-$A$1", "-5 SUM(A1)", "- x"]
+)
+def test_a_number_does_not_hide_a_formula(text):
+    assert as_text(text) == "'" + text
+
+
 @pytest.mark.parametrize("dtype", ["str", "category", object])
 def test_names_and_every_kind_of_text_column_are_covered(dtype):
     table = pd.DataFrame({"=name": pd.Series(["=1", "ok", None], dtype=dtype), "n": [-1, 2, 3]})
