@@ -1,20 +1,25 @@
 """Numbers, cells and effects in words that need no statistics to read."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from explain_core.data.schema import Feature
-from explain_core.explain.axis import MISSING, Axis
+from explain_core.explain.axis import Axis
 from explain_core.explain.measure import Measure
-from explain_core.text.numbers import number, percent, unit_suffix
+from explain_core.explain.results import Case, Term
+from explain_core.text.numbers import number, number_text, percent, unit_suffix
 
 _LARGEST_EXPONENT = 700  # exp() overflows just above this
 
 
 def titled(feature: Feature) -> str:
-    """A feature's name with its unit."""
-    return f"{feature.label} ({feature.unit})" if feature.unit else feature.label
+    """A feature's name with its unit. Weekdays and months have names, and need none."""
+    has_unit = feature.unit and not feature.value_names
+    return f"{feature.label} ({feature.unit})" if has_unit else feature.label
 
 
 def axis_title(axis: Axis) -> str:
@@ -22,31 +27,88 @@ def axis_title(axis: Axis) -> str:
     return titled(axis.feature)
 
 
-def with_units(values: str, features: Sequence[Feature]) -> str:
-    """A case's values of one term, given as "30; Rent", with their units: "30 years; Rent"."""
-    texts = values.split("; ")
-    if len(texts) != len(features):  # a level holds a semicolon itself
-        return values
+def value_text(
+    feature: Feature,
+    value: Any,
+    *,
+    unit: bool = True,
+    digits: int = 6,
+    among: tuple[float, float] | None = None,
+) -> str:
+    """A feature's value: "30 years", "Rent", "Sunday", "code −9" or "missing".
+
+    `digits` are significant ones. `among`, the feature's range, tells a year from an amount.
+    """
+    if pd.isna(value):
+        return "missing"
+    if name := feature.name_of(value):
+        return name
+    if feature.categorical:
+        return str(value)
+    if among is None:
+        among = (0, 0) if feature.unit and feature.unit != "year" else (value, value)
+    text = ("−" if value < 0 else "") + number_text(abs(value), digits, among)
+    if value in feature.special:
+        return f"code {text}"
+    return text + unit_suffix(feature.unit) if unit and not feature.value_names else text
+
+
+def values_text(case: Case, term: Term, *, typical: bool = False) -> str:
+    """A case's values of one term, or the typical ones: "30 years; Rent"."""
+    values = case.typical_row if typical else case.row
     return "; ".join(
-        text
-        if feature.categorical or text == MISSING
-        else text.replace("-", "−").replace("e−", "e-") + unit_suffix(feature.unit)
-        for text, feature in zip(texts, features, strict=True)
+        value_text(feature, values[feature.name], among=case.ranges.get(feature.name))
+        for feature in term.features
     )
+
+
+def _ends(axis: Axis, cell: int, unit: bool = False) -> tuple[str, str]:
+    """The least and the greatest value seen in a cell along a numeric axis."""
+    assert axis.lows is not None and axis.highs is not None
+    among = axis.lows[0], axis.highs[-1]
+    low, high = (
+        value_text(axis.feature, end, unit=unit, digits=axis.digits, among=among)
+        for end in (axis.lows[cell], axis.highs[cell])
+    )
+    return low, high
+
+
+def cell_label(axis: Axis, cell: int) -> str:
+    """A cell where its unit is given elsewhere: "−5 to 3", a level, "code −9" or "Missing"."""
+    if axis.feature.categorical or cell == len(axis) - 1:
+        return axis.labels[cell]
+    if cell >= axis.ordinary:
+        return value_text(axis.feature, axis.values[cell], digits=15)
+    low, high = _ends(axis, cell)
+    return low if low == high else f"{low} to {high}"
 
 
 def cell_text(axis: Axis, cell: int) -> str:
     """A cell with its unit: "30 to 39 years", "60 years or more", a level, or "missing"."""
     if cell == len(axis) - 1:
         return "missing"
-    label, unit = axis.labels[cell], unit_suffix(axis.feature.unit)
-    if axis.feature.categorical:
-        return label
-    low, to, high = label.replace("-", "−").replace("e−", "e-").partition(" to ")
-    # The outer cells run on beyond the values that were seen.
-    if to and len(axis) > 2 and cell in (0, len(axis) - 2):
-        return f"{low}{unit} or more" if cell else f"{high}{unit} or less"
-    return f"{low}{to}{high}{unit}"
+    if axis.feature.categorical or cell >= axis.ordinary:
+        return cell_label(axis, cell)
+    low, high = _ends(axis, cell, unit=True)
+    if low == high:
+        return low
+    # The outer cells run on beyond the values that were seen, unless a calendar ends there.
+    if axis.ordinary > 1 and cell in (0, axis.ordinary - 1) and not axis.feature.bounds:
+        return f"{low} or more" if cell else f"{high} or less"
+    return f"{_ends(axis, cell)[0]} to {high}"
+
+
+def inner_value(axis: Axis, cell: int) -> float:
+    """A value that rows have in a cell of a numeric axis: in an outer cell, its inner end."""
+    assert axis.lows is not None and axis.highs is not None
+    return float(axis.lows[cell] if cell else axis.highs[cell])
+
+
+def point_text(axis: Axis, cell: int) -> str:
+    """A cell by one value in it, where a range would be hard to read: "30 years"."""
+    if axis.lows is None or cell >= axis.ordinary:
+        return cell_text(axis, cell)
+    return _ends(axis, cell, unit=True)[0 if cell else 1]
 
 
 def condition(axis: Axis, cell: int) -> str:
@@ -66,12 +128,25 @@ def _factor(change: float) -> str:
     return number(factor, 2 + (factor > 1) * (gap < 0.25) + (gap < 0.01))
 
 
+def _rounded(value: float, step: float, digits: int) -> float:
+    """To a multiple of `step`, unless `digits` significant ones are coarser. One always stays."""
+    if not (step and value and math.isfinite(value)):
+        return value
+    first = 10.0 ** math.floor(math.log10(abs(value)))
+    step = min(10.0 ** math.floor(math.log10(step)), first)
+    return round(value / step) * step if step > 1 or step * 10 ** (digits - 1) > first else value
+
+
 @dataclass(frozen=True)
 class Reading:
-    """How to read values of a measure: as they are, or with `change` as rises and falls."""
+    """How to read values of a measure: as they are, or with `change` as rises and falls.
+
+    With a `step`, such as the width of a band, no digit is given that is much finer than it.
+    """
 
     measure: Measure
     change: bool = False
+    step: float = 0.0
 
     @property
     def multiplies(self) -> bool:
@@ -84,6 +159,11 @@ class Reading:
         return self.measure.subject if self.measure.kind == "amount" else self.measure.label
 
     @property
+    def _multiplied(self) -> str:
+        """What a percentage is of. Under log1p that differs much from a small amount itself."""
+        return self.measure.subject + (" plus 1" if self.measure.shift else "")
+
+    @property
     def title(self) -> str:
         """The title of an axis of these values."""
         measure = self.measure
@@ -91,24 +171,42 @@ class Reading:
             return f"Predicted {measure.label}"
         return {
             "log-odds": f"Odds of {measure.subject}, multiplied by",
-            "log": f"Change in {measure.subject} (%)",
+            "log": f"Change in {self._multiplied} (%)",
             "probability": f"Change in {measure.label} (% points)",
         }.get(measure.kind, f"Change in {measure.label}")
 
+    @property
+    def unit(self) -> str:
+        """What the numbers of `as_read` are, for a download."""
+        is_chance = self.measure.kind == "probability" and not self.change
+        return self.title + (" (%)" if is_chance else "")
+
+    def as_read(self, values: Any) -> Any:
+        """Values as an axis labels them: in percent or points, as multipliers, or as they are."""
+        if self.multiplies:
+            factors = np.exp(np.minimum(values, _LARGEST_EXPONENT))
+            return factors if self.measure.kind == "log-odds" else 100 * (factors - 1)
+        return 100 * values if self.measure.kind == "probability" else values
+
     def text(self, value: float, digits: int | None = None) -> str:
         """One value: "55%", "189 bikes", or as a change "odds × 1.8", "+35%", "+3.1 points"."""
-        kind = self.measure.kind
-        if kind == "probability":
-            if self.change:
-                points = number(100 * value, digits or 2, signed=True)
-                return f"{points} point{'' if points[1:] == '1' else 's'}"
-            return percent(value, digits or 2)
-        if self.multiplies and kind == "log-odds":
+        if self.multiplies and self.measure.kind == "log-odds":
             return f"odds × {_factor(value)}"
+        if self.measure.kind == "probability" and not self.change:
+            return percent(_rounded(value, self.step, digits or 2), digits or 2)
+        sign = "−" if value < 0 else "+" if value > 0 and self.change else ""
+        return sign + self.size(value, digits)
+
+    def size(self, value: float, digits: int | None = None) -> str:
+        """How large a change is, without its sign: "3.1 points", "35%" or "1,200 €"."""
+        if self.measure.kind == "probability":
+            points = number(100 * _rounded(abs(value), self.step, digits or 2), digits or 2)
+            return f"{points} point{'' if points == '1' else 's'}"
         if self.multiplies:
             share = multiplier(value) - 1
-            return number(100 * share, 2 + (share < -0.99), signed=True) + "%"
-        return f"{number(value, digits or 3, signed=self.change)} {self.measure.unit}".rstrip()
+            return number(100 * abs(share), 2 + (share < -0.99)) + "%"
+        amount = number(_rounded(abs(value), self.step, digits or 3), digits or 3)
+        return f"{amount} {self.measure.unit}".rstrip()
 
     def texts(self, *values: float) -> list[str]:
         """Several values, with digits enough to tell different ones apart."""
@@ -129,7 +227,7 @@ class Reading:
         if self.measure.kind == "log-odds":
             verb = "" if again else f"multiplies the odds of {self.measure.subject} "
             return f"{verb}by {_factor(change)}"
-        noun = self.measure.subject if self.measure.kind == "log" else self.noun
-        size = Reading(self.measure, change=True).text(change).lstrip("+−")
+        noun = self._multiplied if self.measure.kind == "log" else self.noun
+        size = Reading(self.measure, True, self.step).size(change)
         thing = "it" if again else f"the predicted {noun}"
         return f"{'raises' if change > 0 else 'lowers'} {thing} by {size}"

@@ -1,12 +1,21 @@
 """Charts of results, and the words that go with them. Pages and reports import from here."""
 
-from explain_core.explain.wording import Reading, axis_title, condition, titled
+from explain_core.explain.wording import (
+    Reading,
+    axis_title,
+    cell_label,
+    condition,
+    titled,
+    value_text,
+)
 from explain_core.plots.accuracy.view import AccuracyView, accuracy_views
 from explain_core.plots.axis_layout import can_widen, has_order
 from explain_core.plots.charts.case_change import CaseChange
+from explain_core.plots.charts.drivers import driver_sizes
 from explain_core.plots.charts.gallery import Gallery
 from explain_core.plots.charts.overlay import Overlay
 from explain_core.plots.charts.pair_strengths import PairStrengths
+from explain_core.plots.charts.segments import segment_steps
 from explain_core.plots.drawing import Chart, Help, chart_of, describe, figure, how_to_read, plot
 from explain_core.plots.help import WEIGHTINGS
 from explain_core.plots.loss import LossCurve
@@ -47,9 +56,11 @@ __all__ = [
     "accuracy_views",
     "axis_title",
     "can_widen",
+    "cell_label",
     "chart_of",
     "condition",
     "describe",
+    "driver_sizes",
     "figure",
     "has_order",
     "how_to_read",
@@ -58,6 +69,8 @@ __all__ = [
     "order_sentence",
     "plot",
     "score_lines",
+    "segment_steps",
     "term_link",
     "titled",
+    "value_text",
 ]

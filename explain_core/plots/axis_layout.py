@@ -1,4 +1,4 @@
-"""Where a feature's cells lie along the side of a chart. The missing cell is drawn apart."""
+"""Where a feature's cells lie along the side of a chart. Missing and special codes lie apart."""
 
 import math
 from collections.abc import Sequence
@@ -6,21 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explain_core.explain.axis import Axis, Histogram
-from explain_core.explain.wording import axis_title
+from explain_core.explain.axis import MISSING, Axis, Histogram, few_rows
+from explain_core.explain.wording import axis_title, cell_label
 from explain_core.plots.style import Spec, literal, short_labels, small, wrapped
 from explain_core.text.numbers import percent
 
 MOST_LEVELS = 30  # drawn until the reader asks for all
-_NEIGHBOURHOOD = 1 / 40  # of the track's length
+_NEIGHBOURHOOD = 1 / 40  # of the axis's length
+_COMMON = 0.4  # of a tail's rows: a cell that holds so many is usual wherever it lies
 _MOST_TICKS = 14
 _SHORTEST_RUN = 7  # of numbered levels: the days of a week
 _WORTH_CROPPING = 1.2  # how much longer the whole range must be than the usual stretch
-
-
-def few_rows(total: float) -> float:
-    """Below this count a stretch is thin: 9 of 340 rows, 87 of 30,000, 500 of a million."""
-    return max(1.0, math.sqrt(total) / 2)
 
 
 def enough_rows(counts: np.ndarray) -> float:
@@ -28,6 +24,23 @@ def enough_rows(counts: np.ndarray) -> float:
     sizes = np.sort(counts, axis=None)
     quarter = np.searchsorted(sizes.cumsum(), sizes.sum() / 4)
     return min(few_rows(sizes.sum()), float(sizes[quarter]))
+
+
+def usual_cells(axis: Axis, counts: np.ndarray, tail: float) -> np.ndarray:
+    """Which cells are not among the rarest `tail` of the rows at either end of a numeric axis."""
+    usual, along = np.ones(len(axis), bool), counts[: axis.ordinary]
+    if not (axis.feature.categorical or axis.feature.bounds) and along.any():
+        shares = along / along.sum()
+        upper = shares.cumsum()
+        usual[: axis.ordinary] = ((upper > tail) & (upper - shares < 1 - tail)) | (
+            shares >= _COMMON * tail
+        )
+    return usual
+
+
+def cells_apart(axis: Axis) -> np.ndarray:
+    """The cells that have no place along the axis: any special codes, and then missing."""
+    return np.arange(axis.ordinary, len(axis))
 
 
 def has_order(axis: Axis) -> bool:
@@ -47,7 +60,7 @@ def has_order(axis: Axis) -> bool:
 def can_widen(axis: Axis) -> bool:
     """Whether a chart leaves out part of this feature until asked for the full range."""
     if axis.feature.categorical:
-        return not has_order(axis) and len(axis) - 1 > MOST_LEVELS
+        return not has_order(axis) and axis.ordinary > MOST_LEVELS
     return window([axis], full_range=False) != window([axis], full_range=True)
 
 
@@ -62,10 +75,10 @@ def _stretch(axes: Sequence[Axis], full_range: bool) -> tuple[float, float]:
     ends: list[float] = []
     for axis in axes:
         assert axis.histogram is not None and axis.edges is not None
-        spread = axis.histogram
-        whole = (float(spread.edges[0]), float(spread.edges[-1]))
-        low, high = whole if full_range else spread.usual
-        if spread.whole_numbers:
+        histogram = axis.histogram
+        whole = (float(histogram.edges[0]), float(histogram.edges[-1]))
+        low, high = whole if full_range else histogram.usual
+        if histogram.whole_numbers:
             low, high = math.ceil(low) - 0.5, math.floor(high) + 0.5
         # A model trained on other rows may have cuts beyond these rows' range.
         cuts = _drawn_edges(axis)[1:-1]
@@ -104,9 +117,9 @@ class AxisLayout:
     ) -> "AxisLayout":
         """The usual stretch or the commonest levels, or with `full_range` everything."""
         if axis.feature.categorical:
-            cells = np.arange(len(axis) - 1)
+            cells = np.arange(axis.ordinary)
             if can_widen(axis) and not full_range:
-                cells = np.sort(np.argsort(-counts[:-1], kind="stable")[:MOST_LEVELS])
+                cells = np.sort(np.argsort(-counts[cells], kind="stable")[:MOST_LEVELS])
             return cls.of_levels(axis, cells)
         edges = np.clip(_drawn_edges(axis), *window([axis, *beside], full_range))
         cells = np.flatnonzero(np.diff(edges) > 0)
@@ -122,15 +135,30 @@ class AxisLayout:
         """The length of each drawn cell."""
         return np.diff(self.edges)
 
+    def around(self, counts: np.ndarray, share: float) -> np.ndarray:
+        """The rows in each cell or, if that is more, in a `share` of the axis about its middle.
+
+        `counts` and the result are all the axis's cells × any number of columns.
+        """
+        near = counts.astype(float)
+        if self.axis.feature.categorical:
+            return near
+        own = near[self.cells]
+        before = own.cumsum(axis=0) - own
+
+        def up_to(places: np.ndarray) -> np.ndarray:
+            passed = np.interp(places, self.edges, np.arange(len(self.edges)))
+            cell = np.minimum(passed.astype(int), len(own) - 1)
+            return before[cell] + (passed - cell)[:, None] * own[cell]
+
+        reach = share * np.ptp(self.edges) / 2
+        nearby = up_to(self.centres + reach) - up_to(self.centres - reach)
+        near[self.cells] = np.maximum(own, nearby)
+        return near
+
     def thin(self, counts: np.ndarray) -> np.ndarray:
         """Which drawn cells rest on few rows. A narrow cell in a crowded stretch does not."""
-        near = counts[self.cells].astype(float)
-        if not self.axis.feature.categorical:
-            reach = _NEIGHBOURHOOD * (self.edges[-1] - self.edges[0]) / 2
-            below = np.concatenate([[0], np.cumsum(near)])
-            around = np.interp(self.centres + reach, self.edges, below)
-            near = np.maximum(near, around - np.interp(self.centres - reach, self.edges, below))
-        return near < few_rows(counts.sum())
+        return self.around(counts[:, None], _NEIGHBOURHOOD)[self.cells, 0] < few_rows(counts.sum())
 
     def stretches(
         self, counts: np.ndarray, seen: "AxisLayout"
@@ -139,13 +167,13 @@ class AxisLayout:
 
         Gives the edges of the pieces, each piece's cell, and whether it is thin.
         """
-        edges, spread = seen.edges, self.axis.histogram
+        edges, histogram = seen.edges, self.axis.histogram
         thin = self.thin(counts)[np.isin(self.cells, seen.cells)]
-        if spread is None or not spread.counts.any():
+        if histogram is None or not histogram.counts.any():
             return edges, seen.cells, thin
-        few, below = few_rows(spread.counts.sum()), np.cumsum(spread.counts)
-        start = spread.edges[np.searchsorted(below, few)]
-        end = spread.edges[np.searchsorted(below, below[-1] - few, "right") + 1]
+        few, below = few_rows(histogram.counts.sum()), np.cumsum(histogram.counts)
+        start = histogram.edges[np.searchsorted(below, few)]
+        end = histogram.edges[np.searchsorted(below, below[-1] - few, "right") + 1]
         edges = np.union1d(edges, np.clip([start, end], edges[0], edges[-1]))
         within = np.searchsorted(seen.edges, edges[:-1], "right") - 1
         return edges, seen.cells[within], thin[within] | (edges[1:] <= start) | (edges[:-1] >= end)
@@ -174,12 +202,12 @@ class AxisLayout:
         joins = (np.diff(self._columns(columns), prepend=-1) == 0) & ~wide
         return np.setdiff1d(np.arange(len(self.axis)), self.cells[joins])
 
-    def bins(self, spread: Histogram) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The left edge, right edge and row count of each histogram bin on the track."""
-        left, right = spread.edges[:-1], spread.edges[1:]
+    def bins(self, histogram: Histogram) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The left edge, right edge and row count of each histogram bin along the axis."""
+        left, right = histogram.edges[:-1], histogram.edges[1:]
         middle = (left + right) / 2
         shown = (middle >= self.edges[0]) & (middle <= self.edges[-1])
-        return left[shown], right[shown], spread.counts[shown]
+        return left[shown], right[shown], histogram.counts[shown]
 
     def layout(self, *, label_limit: int = 18, most_ticks: int = _MOST_TICKS) -> Spec:
         """The Plotly axis, without a title."""
@@ -189,9 +217,13 @@ class AxisLayout:
         if axis.histogram is None:
             stride = max(1, math.ceil(len(self.cells) / most_ticks))
             labels = short_labels(axis.labels[self.cells[::stride]], label_limit)
+            if axis.feature.value_names:
+                labels = [label[:3] for label in labels]
             if has_order(axis):
                 spec["tickangle"] = 0
             return spec | {"tickvals": self.centres[::stride].tolist(), "ticktext": labels}
+        if names := axis.feature.value_names:
+            return spec | {"tickvals": list(names), "ticktext": [n[:3] for n in names.values()]}
         if axis.histogram.whole_numbers and high - low <= most_ticks:
             spec |= {"tick0": 0, "dtick": 1, "tickangle": 0}
         # A year is not an amount: 2,011 would read oddly.
@@ -201,12 +233,33 @@ class AxisLayout:
     def title(self) -> Spec:
         """The axis title, which owns up to whatever is not drawn."""
         axis, note = self.axis, ""
-        if axis.histogram is None and len(self.cells) < len(axis) - 1:
-            note = f"{len(self.cells)} of {len(axis) - 1} levels"
+        if axis.histogram is None and len(self.cells) < axis.ordinary:
+            note = f"{len(self.cells)} of {axis.ordinary} levels"
         elif axis.histogram is not None:
             total = axis.histogram.counts.sum()
             if beyond := total - self.bins(axis.histogram)[2].sum():
                 note = f"{percent(beyond / total)} of rows lie beyond this axis"
         if not note:
             return {"text": wrapped(axis_title(axis))}
-        return {"text": f"{literal(axis_title(axis), 40)}<br>{small(note)}"}
+        return {"text": f"{literal(axis_title(axis), 48)}<br>{small(note)}"}
+
+
+def side_axis(axes: Sequence[Axis], has_gaps: bool = True) -> tuple[list[str], Spec]:
+    """The labels of the cells that lie apart on any of these axes, and a small axis for them."""
+    codes = [cell_label(axis, cell) for axis in axes for cell in cells_apart(axis)[:-1]]
+    labels = [*dict.fromkeys(codes), MISSING]
+    texts = ["<br>".join(label.split()) for label in labels]
+    if not has_gaps:
+        texts[-1] += f"<br>{small('(no rows)')}"
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": texts, "tickangle": 0}
+    return labels, ticks | {
+        "range": [-0.5, len(labels) - 0.5],
+        "showgrid": False,
+        "fixedrange": True,
+    }
+
+
+def domains(apart: int, narrow: bool) -> tuple[list[float], list[float]]:
+    """The shares of a chart's width for the axis, and for so many cells apart from it."""
+    side = min(0.5, (0.16 if narrow else 0.08) * apart)
+    return [0, 0.96 - side], [1 - side, 1]

@@ -6,21 +6,28 @@ In a notebook or a report no page can redraw a figure, so the switches go inside
 from dataclasses import replace
 from typing import Any, TypeVar
 
+import numpy as np
+import pandas as pd
+
 from explain_core.errors import InputError
-from explain_core.explain.axis import Axis
-from explain_core.explain.wording import axis_title
-from explain_core.plots.axis_layout import can_widen, has_order
+from explain_core.explain.axis import Axis, few_rows
+from explain_core.explain.wording import axis_title, cell_label, titled
+from explain_core.plots.axis_layout import can_widen, enough_rows, has_order
 from explain_core.plots.curves import Curve
 from explain_core.plots.drawing import Chart, Help
 from explain_core.plots.heatmaps import heatmap_chart
 from explain_core.plots.help import units_help
 from explain_core.plots.levels import levels_chart
+from explain_core.plots.sentences import RARE_TAIL, Contrast
 from explain_core.plots.steps import steps_chart, with_marks
-from explain_core.plots.style import Spec, literal
-from explain_core.plots.surfaces import Surface, sliced
+from explain_core.plots.style import Spec, for_phone, literal
+from explain_core.plots.surfaces import Surface, sliced, telling_slices
 
 Drawn = TypeVar("Drawn", bound=Any)
 
+# With a close partner held fixed, the ends of a curve describe rows that do not exist.
+_TAIL_WITH_PARTNERS = 0.25
+_MEASURED = ["average", "effect", "low", "high", "observed", "fitted"]  # columns of a table
 # Plotly's controls keep their own pale colours in both themes.
 _CONTROL = {"bgcolor": "#f1f3f5", "bordercolor": "#ced4da"}
 
@@ -37,8 +44,7 @@ class FeatureChart(Chart[Drawn]):
         """What is drawn along one feature. Of two, these are a few rows of the heatmap."""
         if len(self.axes) == 1:
             return [Curve.of(self.result, self.difference)]
-        whole = self.surface()
-        return sliced(whole if self.held is None else whole.at(self.held))
+        return sliced(self._slice(self.surface()))
 
     def surface(self) -> Surface:
         """What is drawn over two features or three."""
@@ -48,6 +54,47 @@ class FeatureChart(Chart[Drawn]):
     def held(self) -> int | None:
         """The cell in which a triple's last feature is held."""
         return self.at if len(self.axes) == 3 else None
+
+    def _slice(self, whole: Surface) -> Surface:
+        return whole if self.held is None else whole.at(self.held)
+
+    def contrast(self, tail: float | None = None) -> Contrast:
+        """The two cells for the sentence to quote. Both are among those that are drawn.
+
+        Neither lies in the rarest `tail` of the rows, at either end of a number.
+        """
+        full_range, tied = bool(self.full_range), len(self.axes) == 1 and self.result.partners
+        tail = tail or (_TAIL_WITH_PARTNERS if tied else RARE_TAIL)
+        if len(self.axes) == 1:
+            curve = self.curves()[0]
+            return Contrast.of(curve, curve.well_filled(full_range), curve.thin(full_range), tail)
+        whole = Surface.of(self.result, self.difference)
+        if len(self.axes) > 2 and self.held is None:  # any slice can be drawn
+            counts = whole.counts
+            filled = np.flatnonzero(counts >= enough_rows(counts))
+            return Contrast.of(whole, filled, counts < few_rows(counts.sum()), tail)
+        surface = self._slice(self.surface() if self.lines else whole.coarsened(full_range))
+        filled = surface.well_filled(full_range, telling_slices(surface) if self.lines else None)
+        return Contrast.of(surface, filled, surface.thin(full_range), tail)
+
+    def table(self) -> pd.DataFrame:
+        table, axes = self.result.table.copy(), self.axes
+        shape = self.curves()[0] if len(axes) == 1 else self.surface()
+        shift = self.result.baseline if self.difference and "average" in table else 0.0
+        if shape.reading.multiplies and "effect" in table:
+            table[self.result.measure.kind] = table["effect"]
+        for name in table.columns.intersection(_MEASURED):
+            table[name] = shape.reading.as_read(table[name] - shift)
+        cells = np.indices([len(axis) for axis in axes]).reshape(len(axes), -1)
+        for number, (axis, own) in enumerate(zip(axes, cells, strict=True)):
+            suffix = f"_{number + 1}" if len(axes) > 1 else ""
+            table.insert(number, f"feature{suffix}", titled(axis.feature))
+            table[f"label{suffix}"] = np.array([cell_label(axis, c) for c in range(len(axis))])[own]
+        drawn = np.ones(len(table), bool) if self.held is None else cells[2] == self.held
+        if self.lines and isinstance(shape, Surface) and len(self._slice(shape).axes) == 2:
+            drawn &= np.isin(cells[axes.index(shape.axes[1])], telling_slices(self._slice(shape)))
+        names = {"average": "difference"} if self.difference else {}
+        return table[drawn].rename(columns=names).assign(unit=shape.reading.unit)
 
     def figure(self) -> Spec:
         axes, full_range = self.axes, bool(self.full_range)
@@ -67,8 +114,10 @@ class FeatureChart(Chart[Drawn]):
             usual, full = (replace(self, full_range=each).figure() for each in (False, True))
             return _with_buttons({"Usual range": usual, "Full range": full})
         if len(axes) > 1 and not self.lines:
-            return heatmap_chart(self.surface(), full_range, self.held)
-        return self._curves_figure(self.curves(), full_range)
+            figure = heatmap_chart(self.surface(), full_range, self.held, self.narrow)
+        else:
+            figure = self._curves_figure(self.curves(), full_range)
+        return for_phone(figure) if self.narrow else figure
 
     def _curves_figure(self, curves: list[Curve], full_range: bool) -> Spec:
         axis = curves[0].axis
@@ -76,8 +125,8 @@ class FeatureChart(Chart[Drawn]):
         # Levels are placed by position, so curves in order must list the same ones.
         aligned = all(curve.axis.feature.levels == axis.feature.levels for curve in curves)
         if not (in_order and aligned):
-            return levels_chart(curves, full_range)
-        steps = steps_chart(curves, full_range)
+            return levels_chart(curves, full_range, self.narrow)
+        steps = steps_chart(curves, full_range, self.narrow)
         return with_marks(steps, curves, full_range, self.marks, self.marks_name)
 
     def help_as_drawn(self, own: Help) -> Help:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from explain_core.explain.wording import Reading, condition
-from explain_core.plots.axis_layout import AxisLayout, has_order
+from explain_core.explain.wording import Reading, cell_label, condition
+from explain_core.plots.axis_layout import AxisLayout, cells_apart, domains, has_order
 from explain_core.plots.scales import ticks
-from explain_core.plots.steps import missing_axis
 from explain_core.plots.style import (
     CLEAR,
+    FADED,
     LOWERS,
     NEUTRAL,
     RAISES,
@@ -30,84 +30,112 @@ DIVERGING = [
 _MOST_TOOLTIPS = 2_500  # beyond this many cells, a tooltip gives only the value and the rows
 
 
-def heatmap_chart(whole: Surface, full_range: bool = False, at: int | None = None) -> Spec:
+def heatmap_chart(
+    whole: Surface, full_range: bool = False, at: int | None = None, narrow: bool = False
+) -> Spec:
     """A pair, or the slice `at` of a triple. All slices of a triple share their scale and axes."""
     whole = whole.coarsened(full_range)
     surface = whole if at is None else whole.at(at)
     across, down = whole.tracks(full_range)
-    # A strip for the missing cell appears when some row lies in it.
-    columns = {"x": across} | ({"x2": _missing(across)} if whole.counts[-1].any() else {})
-    rows = {"y": down} | ({"y2": _missing(down)} if whole.counts[:, -1].any() else {})
+    # A strip for missing or a special code appears when some row lies in it.
+    beside, above = _strips(across, whole.counts), _strips(down, whole.counts.swapaxes(0, 1))
+    columns = {"x": across} | ({"x2": beside} if len(beside.cells) else {})
+    rows = {"y": down} | ({"y2": above} if len(above.cells) else {})
+    thin = surface.thin(full_range)
     traces = [
         trace | {"xaxis": x_name, "yaxis": y_name}
         for x_name, x_track in columns.items()
         for y_name, y_track in rows.items()
-        for trace in heatmap_traces(surface, x_track, y_track)
+        for trace in heatmap_traces(surface, thin, x_track, y_track)
     ]
     hatched = [trace for trace in traces if trace["type"] == "scatter"]
     if hatched:
         hatched[0] |= {"name": "No rows here", "showlegend": True}
+    if any("opacity" in trace for trace in traces):
+        swatch = {"symbol": "square", "size": 14, "color": tint(RAISES, FADED)}
+        key = {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "marker": swatch}
+        traces.append(key | {"name": "Faded: few rows", "showlegend": True})
 
     height = max(440, 130 + 20 * len(down.cells) * down.axis.feature.categorical)
-    strip = 34 / height
+    strip = 26 * len(above.cells) / (height - 100)
+    along, apart = domains(len(beside.cells), narrow)
     framed = {"showline": True, "mirror": True}
+    side = down.layout(
+        label_limit=12 if narrow else 32, most_ticks=300 if down.axis.histogram is None else 14
+    )
     layout: Spec = {
         "xaxis": across.layout(most_ticks=14 if has_order(across.axis) else 40)
         | framed
-        | {"title": across.title(), "domain": [0, 0.87 if "x2" in columns else 1]},
-        "yaxis": down.layout(label_limit=20, most_ticks=300 if down.axis.histogram is None else 14)
+        | {"title": across.title(), "domain": along if "x2" in columns else [0, 1]},
+        "yaxis": side
         | framed
-        | {
-            "title": down.title(),
-            "domain": [0, 1 - 1.3 * strip if "y2" in rows else 1],
-        },
-        "coloraxis": colour_axis(whole.reading, whole.baseline, whole.reach),
+        | {"title": down.title(), "domain": [0, 0.97 - strip if "y2" in rows else 1]},
+        "coloraxis": colour_axis(whole.reading, whole.baseline, whole.reach, narrow),
     }
     if "x2" in columns:
-        layout["xaxis2"] = missing_axis() | {"domain": [0.91, 1], "anchor": "y"}
+        layout["xaxis2"] = _strip_axis(beside, "<br>") | {"domain": apart, "anchor": "y"}
     if "y2" in rows:
-        layout["yaxis2"] = missing_axis() | {"domain": [1 - strip, 1], "anchor": "x"}
-    return chart(traces, height=height, margin={"l": 8, "r": 8, "t": 30, "b": 8}, **layout)
+        layout["yaxis2"] = _strip_axis(above, " ") | {"domain": [1 - strip, 1], "anchor": "x"}
+    margin = {"l": 8, "r": 8, "t": 30, "b": 130 if narrow else 8}
+    return chart(traces, height=height + 60 * narrow, margin=margin, **layout)
 
 
-def colour_axis(reading: Reading, centre: float, reach: float) -> Spec:
-    """A scale that runs equally far each way from its centre."""
+def colour_axis(reading: Reading, centre: float, reach: float, narrow: bool = False) -> Spec:
+    """A scale that runs equally far each way from its centre. On a phone it lies beneath."""
     low, high = centre - reach, centre + reach
     title = {"text": wrapped(reading.title, 46), "side": "right", "font": {"size": 13}}
-    bar = {"title": title, "thickness": 12, "outlinewidth": 0, "lenmode": "pixels", "len": 350}
-    return {
-        "colorscale": DIVERGING,
-        "cmin": low,
-        "cmax": high,
-        "colorbar": bar | {"y": 1, "yanchor": "top"} | ticks(reading, low, high),
-    }
+    bar = {"title": title, "lenmode": "pixels", "len": 350, "y": 1, "yanchor": "top"}
+    if narrow:
+        beneath = {"xref": "container", "yref": "container", "y": 0, "yanchor": "bottom"}
+        bar = beneath | {"title": title | {"side": "bottom"}, "orientation": "h", "len": 0.9}
+    bar |= {"thickness": 12, "outlinewidth": 0} | ticks(reading, low, high, 3 if narrow else 6)
+    return {"colorscale": DIVERGING, "cmin": low, "cmax": high, "colorbar": bar}
 
 
-def _missing(track: AxisLayout) -> AxisLayout:
-    return AxisLayout.of_levels(track.axis, np.array([len(track.axis) - 1]))
+def _strips(track: AxisLayout, counts: np.ndarray) -> AxisLayout:
+    """The cells apart from an axis that hold rows. `counts` runs along that axis first."""
+    cells = [cell for cell in cells_apart(track.axis) if counts[cell].any()]
+    return AxisLayout.of_levels(track.axis, np.array(cells, int))
+
+
+def _strip_axis(strips: AxisLayout, space: str) -> Spec:
+    texts = [space.join(cell_label(strips.axis, cell).split()) for cell in strips.cells]
+    marks = {"tickvals": strips.centres.tolist(), "ticktext": texts, "tickangle": 0}
+    return marks | {"range": [-0.5, len(texts) - 0.5], "showgrid": False, "fixedrange": True}
 
 
 def heatmap_traces(
-    surface: Surface, across: AxisLayout, down: AxisLayout, most_tooltips: int = _MOST_TOOLTIPS
+    surface: Surface,
+    thin: np.ndarray,
+    across: AxisLayout,
+    down: AxisLayout,
+    most_tooltips: int = _MOST_TOOLTIPS,
 ) -> list[Spec]:
-    """The coloured cells, and hatching over those without rows."""
+    """The coloured cells, those that are `thin` faded, and hatching over those without rows."""
     block = np.ix_(across.cells, down.cells)
     values, counts = surface.values[block].T, surface.counts[block].T
+    faded = thin[block].T
     cells = {
         "type": "heatmap",
         "x": across.edges.tolist(),
         "y": down.edges.tolist(),
-        "z": values.tolist(),
         "coloraxis": "coloraxis",
+        "hoverongaps": False,
     }
     if values.size <= most_tooltips:
-        cells |= {"hovertext": _tooltips(surface.reading, values, counts, across, down)}
+        tips = np.array(_tooltips(surface.reading, values, counts, across, down), object)
         cells |= {"hoverinfo": "text"}
     else:
-        said = np.vectorize(lambda value: literal(surface.reading.text(value)), [object])(values)
+        tips = np.vectorize(lambda value: literal(surface.reading.text(value)), [object])(values)
         template = "%{x}, %{y}<br><b>%{hovertext}</b><br>%{text:,} rows<extra></extra>"
-        cells |= {"hovertext": said.tolist(), "text": counts.tolist(), "hovertemplate": template}
-    return [cells, *_hatching(counts == 0, across, down)]
+        cells |= {"text": counts.tolist(), "hovertemplate": template}
+
+    def layer(chosen: np.ndarray) -> Spec:
+        z, said = (np.where(chosen, grid, np.array(None)).tolist() for grid in (values, tips))
+        return cells | {"z": z, "hovertext": said}
+
+    layers = [layer(~faded), *([layer(faded) | {"opacity": FADED}] if faded.any() else [])]
+    return [*layers, *_hatching(counts == 0, across, down)]
 
 
 def _tooltips(

@@ -29,12 +29,20 @@ CELL_WEIGHTS: dict[Weighting, str] = {
 }
 MARKS = (
     "The grey bars show where the rows lie, and faded parts rest on few rows. “Missing” is what "
-    "the model does with an empty value; a hollow mark means that no row here has one."
+    "the model does with an empty value, and any special codes stand beside it. A hollow mark "
+    "means that no row here has that value."
 )
-HATCHING = "Hatched cells hold no rows: the model has a value there, but no evidence for it."
+BAND = (
+    " The band, or each whisker, shows how far the value would move if the model were trained on "
+    "another sample like this one. Where two of them overlap, the difference could be luck."
+)
+HATCHING = (
+    "Faded cells rest on few rows. Hatched ones hold none: the model has a value there, but no "
+    "evidence for it."
+)
 VARIANCES = (
-    "The share is of the summed variances, which equal the variance of the raw prediction only "
-    "when the terms are uncorrelated."
+    "The whole is the sum of the terms’ variances on the raw scale. It is "
+    "not the variance of the predictions, from which it differs where terms are correlated."
 )
 
 
@@ -42,7 +50,8 @@ def units_help(measure: Measure) -> str:
     """How to read the unit of an effect, if it needs saying."""
     return {
         "log-odds": " Odds are the chance for, divided by the chance against: “× 2” doubles them, "
-        "which turns a chance of 10% into 18%, and “× 1” changes nothing.",
+        "which turns a chance of 10% into 18% and one of 50% into 67%. It does not make "
+        "the outcome twice as likely.",
         "log": " Percentages compound: +50% and +20% together make +80%.",
         "score": " The score is the model’s own scale, on which its parts add up: a higher score "
         "means a higher prediction.",

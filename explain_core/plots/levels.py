@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from explain_core.plots.axis_layout import AxisLayout, few_rows
+from explain_core.explain.axis import few_rows
+from explain_core.plots.axis_layout import AxisLayout
 from explain_core.plots.curves import Curve
 from explain_core.plots.scales import padded, rule, value_axis
-from explain_core.plots.steps import OBSERVED, average_rule, gaps_as_none, signed_bars
+from explain_core.plots.steps import average_rule, outcome_marks, signed_bars
 from explain_core.plots.style import FADED, NEUTRAL, Spec, chart, lines_axis, short_labels, tint
 
 _MOST_MARKS = 6_000  # over all single rows
 
 
-def levels_chart(curves: Sequence[Curve], full_range: bool = False) -> Spec:
+def levels_chart(curves: Sequence[Curve], full_range: bool = False, narrow: bool = False) -> Spec:
     """Bars for one curve or dots for several, highest first, with each level's rows beside it."""
     first = curves[0]
     track = AxisLayout.of(first.axis, first.histogram, full_range)
@@ -27,25 +28,16 @@ def levels_chart(curves: Sequence[Curve], full_range: bool = False) -> Spec:
     thin = first.counts[cells] < few_rows(first.counts.sum())
     if alone:
         bars = {"type": "bar", "orientation": "h", "y": lines, "hoverinfo": "text"}
-        tips = {"hovertext": first.tooltips(cells)}
+        tips = {"hovertext": first.tooltips(cells)} | first.error_bars(cells, "x")
         traces.append(bars | tips | signed_bars(first.values[cells], first.baseline, thin, "x"))
     else:
         traces += [_dots(curve, labels) for curve in curves]
     reach = [first.values[cells], *(trace["x"] for trace in traces if trace["type"] == "scatter")]
-    if first.observed is not None:
-        reach.append(first.observed[cells])
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "x": gaps_as_none(first.observed[cells]),
-                "y": lines,
-                "marker": OBSERVED | {"opacity": np.where(thin, FADED, 1.0).tolist()},
-                "hoverinfo": "skip",
-                "name": "Observed outcome",
-                "showlegend": True,
-            }
-        )
+    if first.outcomes is not None:
+        reach.append(first.outcomes[:, cells])
+    if first.band is not None and alone:
+        reach.append(first.band[:, cells[~thin]])
+    traces += outcome_marks(first, cells, lines, "x")
     counts = first.histogram[cells]
     traces.append(_row_counts(counts))
 
@@ -55,17 +47,19 @@ def levels_chart(curves: Sequence[Curve], full_range: bool = False) -> Spec:
         traces,
         height=124 + len(cells) * (36 if len(cells) <= 8 else 22),
         hovermode="y",
-        xaxis=value_axis(first.reading, padded(first.baseline, *reach), 5) | {"domain": [0, 0.82]},
+        xaxis=value_axis(first.reading, padded(first.baseline, *reach), 3 if narrow else 5)
+        | {"domain": [0, 0.74 if narrow else 0.82]},
         xaxis2={
-            "domain": [0.85, 1],
-            "range": [0, 2.2 * max(1, int(counts.max()))],
+            "domain": [0.78 if narrow else 0.85, 1],
+            "range": [0, (4 if narrow else 2.2) * max(1, int(counts.max()))],
             "title": {"text": "Rows", "standoff": 2},
             "side": "top",
             "showticklabels": False,
             "showgrid": False,
             "fixedrange": True,
         },
-        yaxis=lines_axis([*short_labels(labels[:-1], 26), labels[-1]]) | {"title": track.title()},
+        yaxis=lines_axis([*short_labels(labels[:-1], 15 if narrow else 42), labels[-1]])
+        | {"title": track.title()},
         shapes=[average_rule(first, "x")] if marks_average else shapes,
     )
     figure["layout"]["showlegend"] |= marks_average

@@ -5,6 +5,7 @@ can turn it into a link.
 """
 
 import numpy as np
+import pandas as pd
 
 from explain_core.explain.results import Term
 from explain_core.plots.style import (
@@ -16,7 +17,7 @@ from explain_core.plots.style import (
     notice,
     tint,
 )
-from explain_core.text.numbers import percent
+from explain_core.text.numbers import short_percent
 from explain_core.text.words import counted
 
 TOP = 15
@@ -48,34 +49,51 @@ def shares_chart(
         labels, names = [*labels, others], [*names, others]
         drawn, colours = [*drawn, float(rest.sum())], [*colours, tint(NEUTRAL, 0.5)]
     bars: Spec = share_bars(drawn, names) | {"marker": {"color": colours, "cornerradius": 3}}
-    side, scale, line = lines_axis(labels), share_axis(max(drawn)), 26
+    scale = share_axis(max(drawn))
     if drawn[-1] > 2 * drawn[0]:  # as a bar, the rest would dwarf those that are named
         bars["x"], scale = [*drawn[:-1], 0], share_axis(drawn[0])
         bars["text"][-1] += " together"
     if noun != "level" or max(map(len, labels)) > _BESIDE:
-        # Names go above their bars, which would otherwise have no room in a narrow chart.
-        scale |= {"showticklabels": False, "showgrid": False}
-        side |= {"ticklabelposition": "inside top", "ticklabelstandoff": 0}
-        side["range"] = [len(labels) - 0.4, -0.6]
-        bars, line = bars | {"width": 0.36, "offset": 0}, 37
+        return names_above(bars, labels, scale)
     return chart(
         [bars],
-        height=50 + line * len(labels),
+        50 + 26 * len(labels),
         hovermode="y",
         xaxis=scale,
-        yaxis=side,
+        yaxis=lines_axis(labels),
         bargap=0.28,
     )
 
 
+def names_above(bars: Spec, labels: list[str], scale: Spec) -> Spec:
+    """A chart of bars with their names above them, where a narrow chart has room for both."""
+    side = lines_axis(labels) | {"ticklabelposition": "inside top", "ticklabelstandoff": 0}
+    return chart(
+        [bars | {"width": 0.36, "offset": 0}],
+        height=50 + 37 * len(labels),
+        hovermode="y",
+        xaxis=scale | {"showticklabels": False, "showgrid": False},
+        yaxis=side | {"range": [len(labels) - 0.4, -0.6]},
+    )
+
+
+def shares_table(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of importances in percent, as it is drawn."""
+    return table.assign(importance=100 * table["importance"], unit="Share of the importance (%)")
+
+
 def share_bars(shares: list[float], names: list[str]) -> Spec:
     """Bars with their shares written at their ends. `names` open the tooltips."""
-    texts = [percent(share).replace("under ", "&lt; ") for share in shares]
+    return labelled_bars(shares, [literal(short_percent(share)) for share in shares], names)
+
+
+def labelled_bars(sizes: list[float], texts: list[str], names: list[str]) -> Spec:
+    """Bars with `texts` at their ends."""
     return {
         "type": "bar",
         "orientation": "h",
-        "x": shares,
-        "y": list(range(len(shares))),
+        "x": sizes,
+        "y": list(range(len(sizes))),
         "text": texts,
         "textposition": "outside",
         "textfont": {"size": 12},
@@ -89,7 +107,7 @@ def share_bars(shares: list[float], names: list[str]) -> Spec:
 def share_axis(largest: float) -> Spec:
     """The axis of such bars."""
     return {
-        "title": {"text": "Share of the variation"},
+        "title": {"text": "Share of the importance"},
         "tickformat": ",.3~%",
         "range": [0, 1.18 * largest or 1],
         "nticks": 6,

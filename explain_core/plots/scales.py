@@ -11,6 +11,7 @@ from explain_core.text.numbers import number
 # Round multipliers for each power of ten, by the widest span (in logs) that they suit.
 _LADDERS = ((2.8, (1, 1.5, 2, 3, 5, 7)), (5.0, (1, 2, 3, 5)), (7.0, (1, 2, 5)), (math.inf, (1,)))
 _NEARLY_LINEAR = 1.1
+_FEW_TICKS = 3  # which are asked for where there is little room, so thousands are shortened
 _LOG_LIMIT = 200.0
 
 
@@ -58,8 +59,14 @@ def ticks(reading: Reading, low: float, high: float, count: int = 6) -> Spec:
             values = values[(values >= 0) & (values <= 1 + 1e-9)]
             texts = [f"{number(100 * value, 8)}%" for value in values]
         else:
-            size = 100 if kind == "probability" else 1
-            texts = [number(size * value, 10, signed=reading.change) for value in values]
+            size = 100.0 if kind == "probability" else 1
+            suffix, top = "", max(abs(low), abs(high))
+            if count <= _FEW_TICKS and top >= 1e4:
+                size, suffix = (1e-6, "M") if top >= 1e6 else (1e-3, "k")
+            texts = [
+                number(size * value, 10, signed=reading.change) + suffix * bool(value)
+                for value in values
+            ]
     return {"tickvals": values.tolist(), "ticktext": texts}
 
 

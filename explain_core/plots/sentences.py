@@ -1,76 +1,114 @@
 """What the charts' sentences share. A sentence describes the model and claims no cause.
 
-A sentence quotes cells that hold enough rows, so it never rests on a curiosity at the edge.
+It quotes usual values that enough rows really have, and no digit that the data cannot tell.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from explain_core.explain.results import (
-    Effect,
-    Importance,
-    PartialDependence,
-)
-from explain_core.explain.wording import cell_text, condition
-from explain_core.plots.axis_layout import few_rows
+from explain_core.data.schema import Feature
+from explain_core.explain.results import Importance
+from explain_core.explain.wording import Reading, cell_text, condition
 from explain_core.plots.curves import Curve
 from explain_core.plots.surfaces import Surface
 from explain_core.text.numbers import percent, percents
 from explain_core.text.words import counted, listed
 
-_SHORT = 48  # letters, up to which two features' names are worth repeating
 NO_VARIATION = "The model predicts the same for all these rows."
-
-
-def extremes(values: np.ndarray, counts: np.ndarray, among: np.ndarray) -> tuple[int, int]:
-    """The highest and lowest of some cells, or of all if those are level. Ties go to most rows."""
-    if np.ptp(values[among]) == 0:
-        among = np.arange(len(values))
-    among = among[np.argsort(-counts[among], kind="stable")]
-    return int(among[values[among].argmax()]), int(among[values[among].argmin()])
+RARE_TAIL = 0.05  # of the rows, at each end of a number: a sentence quotes none of them
+_SHORT = 48  # letters, up to which two features' names are worth repeating
+_MUCH_FURTHER = 1.5
 
 
 class Point(NamedTuple):
+    """One cell that a sentence quotes."""
+
+    cell: int  # as a flat position
     value: float
     where: str  # "age is 30 and income is missing"
     again: str  # the same, once the features have been named: "they are 30 and missing"
 
 
-def contrast(
-    result: PartialDependence | Effect, full_range: bool = False, at: int | None = None
-) -> list[Point]:
-    """A high point and a low one."""
-    shape = Curve.of(result) if len(result.axes) == 1 else Surface.of(result).coarsened(full_range)
-    if isinstance(shape, Surface) and at is not None:
-        shape = shape.at(at)
-    axes = shape.axes if isinstance(shape, Surface) else result.axes
-    values, points = shape.values, []
-    # A whole triple is not drawn at once, so any of its cells with rows may be quoted.
-    among = shape.well_filled(full_range) if len(axes) <= 2 else np.flatnonzero(shape.counts)
-    for flat in extremes(values.ravel(), shape.counts.ravel(), among):
-        cells = list(zip(axes, map(int, np.unravel_index(flat, values.shape)), strict=True))
-        where = listed([condition(*each) for each in cells])
-        again = listed([cell_text(*each) for each in cells])
-        if len(axes) == 1:
-            again = f"it is {again}"
-        else:
-            again = where if len(where) <= _SHORT else f"they are {again}"
-            # A fine grid may have no well-filled cell to quote, and a heatmap fades nothing.
-            if (rows := shape.counts.flat[flat]) < few_rows(shape.counts.sum()):
-                where, again = (f"{text} ({counted(rows)})" for text in (where, again))
-        points.append(Point(float(values.flat[flat]), where, again))
-    return points
+@dataclass(frozen=True)
+class Contrast:
+    """The highest and the lowest of a chart's usual cells."""
+
+    high: Point
+    low: Point
+    reading: Reading  # which rounds as far as the gap and any band ask
+    goes_further: bool = False  # at rarer values that still have enough rows
+    could_be_luck: bool = False  # whether the two cells' bands overlap
+
+    @classmethod
+    def of(
+        cls, shape: Curve | Surface, filled: np.ndarray, thin: np.ndarray, tail: float = RARE_TAIL
+    ) -> "Contrast":
+        """Among the cells at the flat positions `filled`. A `thin` one is given with its rows."""
+        values, counts = shape.values.ravel(), shape.counts.ravel()
+        among = filled[shape.usual(tail).ravel()[filled]]
+        for wider in (filled, np.flatnonzero(counts)):
+            if not len(among) or (np.ptp(values[among]) == 0 and isinstance(shape, Curve)):
+                among = wider
+        among = among if len(among) else np.arange(len(values))
+        among = among[np.argsort(-counts[among], kind="stable")]  # ties go to the most rows
+        cells = [int(among[values[among].argmax()]), int(among[values[among].argmin()])]
+        gap = float(np.ptp(values[cells]))
+        step, overlap = gap / 100, False
+        if isinstance(shape, Curve) and shape.band is not None:
+            lows, highs = shape.band[:, cells]
+            step, overlap = max(step, float((highs - lows).max()) / 4), bool(lows[0] <= highs[1])
+        high, low = (_point(shape, cell, bool(thin.flat[cell])) for cell in cells)
+        further = len(filled) > 0 and np.ptp(values[filled]) > _MUCH_FURTHER * gap
+        return cls(high, low, replace(shape.reading, step=step), bool(further), overlap and gap > 0)
+
+    @property
+    def caveats(self) -> str:
+        """What follows the sentence, with a space before it, or nothing."""
+        luck = " That difference could be luck." * self.could_be_luck
+        return luck + " At less usual values it goes further." * self.goes_further
 
 
-def leaders(labels: list[str], shares: np.ndarray, of: str = "") -> str:
-    """Such as "a accounts for 52% of the variation in predictions, followed by b (12%)"."""
-    rest = [
-        f"{label} ({percent(share)})"
-        for label, share in zip(labels[1:3], shares[1:3], strict=True)
-        if share
-    ]
-    text = f"{labels[0]} accounts for {percent(shares[0])} of the variation in predictions{of}"
+def _point(shape: Curve | Surface, flat: int, is_thin: bool) -> Point:
+    places = map(int, np.unravel_index(flat, shape.values.shape))
+    cells = list(zip(shape.axes, places, strict=True))
+    where = listed([condition(*each) for each in cells])
+    again = listed([cell_text(*each) for each in cells])
+    if len(cells) == 1:
+        again = f"it is {again}"
+    else:
+        again = where if len(where) <= _SHORT else f"they are {again}"
+    rows = f" ({counted(shape.counts.flat[flat])})" if is_thin else ""
+    return Point(flat, float(shape.values.flat[flat]), where + rows, again + rows)
+
+
+def raises_and_lowers(contrast: Contrast, named: bool) -> str:
+    """Such as "raises it by 3 points when…, and lowers it by…". `named`: the feature was."""
+    reading = contrast.reading
+    # A reference level is itself at zero, which needs no saying.
+    first, *second = (point for point in (contrast.high, contrast.low) if point.value != 0)
+    rest = "".join(f", and {reading.action(p.value, again=True)} when {p.again}" for p in second)
+    return f"{reading.action(first.value)} when {first.again if named else first.where}{rest}"
+
+
+def partners_sentence(partners: Sequence[Feature], consequence: str) -> str:
+    """Names a feature's close partners, with a space before it. Empty if it has none."""
+    if not partners:
+        return ""
+    names, verb = (
+        listed([each.label for each in partners[:3]]),
+        "is" if len(partners) == 1 else "are",
+    )
+    return f" {names} {verb} closely tied to it but held fixed{consequence}."
+
+
+def leaders(labels: list[str], shares: np.ndarray, whole: str) -> str:
+    """Such as "a has the largest share of the importance, 52%, followed by b (12%)"."""
+    pairs = zip(labels[1:3], shares[1:3], strict=True)
+    rest = [f"{label} ({percent(share)})" for label, share in pairs if share]
+    text = f"{labels[0]} has the largest share of {whole}, {percent(shares[0])}"
     return f"{text}, followed by {listed(rest)}." if rest else f"{text}."
 
 
@@ -88,5 +126,5 @@ def order_sentence(importance: Importance) -> str:
     if list(shares) == ["main effects"]:
         return "Every feature acts on its own: the model has no interactions."
     texts = percents(list(shares.values()))
-    parts = [f"{text} from {words[kind]}" for kind, text in zip(shares, texts, strict=True)]
-    return f"Of the variation in predictions, {listed(parts).replace(' from', ' comes from', 1)}."
+    parts = [f"{text} in {words[kind]}" for kind, text in zip(shares, texts, strict=True)]
+    return f"The effect importance lies {listed(parts)}."

@@ -1,12 +1,13 @@
-"""Curves as steps at the model's cuts, with the rows' histogram beneath and missing set apart."""
+"""Curves as steps at the model's cuts, with the rows beneath, and missing and codes apart."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from explain_core.explain.axis import MISSING
-from explain_core.plots.axis_layout import AxisLayout, few_rows
+from explain_core.explain.axis import MISSING, few_rows
+from explain_core.explain.wording import cell_label, cell_text
+from explain_core.plots.axis_layout import AxisLayout, cells_apart, domains, side_axis
 from explain_core.plots.curves import Curve
 from explain_core.plots.scales import padded, rule, value_axis
 from explain_core.plots.style import (
@@ -18,49 +19,56 @@ from explain_core.plots.style import (
     chart,
     direction_colour,
     literal,
-    small,
     tint,
     unmeasured,
 )
 from explain_core.text.numbers import number
 from explain_core.text.words import counted
 
-OBSERVED = {"color": "#0ca678", "symbol": "diamond", "size": 8}
+_OUTCOMES = {
+    "Observed outcome": {"color": "#0ca678", "symbol": "diamond", "size": 8},
+    "Mean prediction of the same rows": {
+        "color": "#9c6ade",
+        "symbol": "circle-open",
+        "size": 10,
+        "line": {"width": 2},
+    },
+}
 _MARK = "#f5b400"
 _COLUMNS = 300  # across a curve, each about two pixels wide
 _MOST_POINTS = 12_000  # over all single rows' curves
 
 
-def steps_chart(curves: Sequence[Curve], full_range: bool = False) -> Spec:
+def steps_chart(curves: Sequence[Curve], full_range: bool = False, narrow: bool = False) -> Spec:
     """One or several curves of a feature whose cells have an order."""
     first = curves[0]
     axes = [curve.axis for curve in curves]
     tracks = [AxisLayout.of(curve.axis, curve.counts, full_range, axes) for curve in curves]
     pairs = list(zip(curves, tracks, strict=True))
-    alone = len(curves) == 1
-
+    alone, has_backdrop = len(curves) == 1, curves[-1].colour == NEUTRAL
+    apart, side = side_axis(axes, any(curve.histogram[-1] for curve in curves))
     span = padded(first.baseline, *(_reach(curve, track) for curve, track in pairs))
 
     traces = _single_rows(first, tracks[0])
+    if alone or has_backdrop:
+        traces += _band(first, tracks[0])
+    shaded = alone and first.single_rows is None
     for curve, track in reversed(pairs):  # the first ends up on top
-        traces += curve_traces(curve, track, shaded=alone and first.single_rows is None)
-        traces.append(_missing_mark(curve, span))
-    traces += _observed(first, tracks[0])
+        traces += curve_traces(curve, track, shaded=shaded)
+        traces.append(_marks_apart(curve, apart, span))
+    traces += _outcomes(first, tracks[0], apart)
     # Models share their rows, but a subgroup and its backdrop each have their own.
     for curve, track in reversed(pairs):
         if curve is first or curve.colour == NEUTRAL:
-            has_backdrop = any(each.colour == NEUTRAL for each in curves)
-            traces += _histogram(curve, track, curve.colour if has_backdrop else NEUTRAL)
+            traces += _histogram(curve, track, apart, curve.colour if has_backdrop else NEUTRAL)
 
-    beneath = {"anchor": "y2", "showline": True}
+    beneath, (along, beside) = {"anchor": "y2", "showline": True}, domains(len(apart), narrow)
     figure = chart(
         traces,
-        height=440,
+        height=360 if narrow else 440,
         hovermode="x",
-        xaxis=tracks[0].layout() | beneath | {"domain": [0, 0.88], "title": tracks[0].title()},
-        xaxis2=missing_axis(any(curve.histogram[-1] for curve in curves))
-        | beneath
-        | {"domain": [0.92, 1]},
+        xaxis=tracks[0].layout() | beneath | {"domain": along, "title": tracks[0].title()},
+        xaxis2=side | beneath | {"domain": beside},
         yaxis=value_axis(first.reading, span) | {"domain": [0.19, 1]},
         yaxis2={
             "domain": [0, 0.15],
@@ -73,7 +81,7 @@ def steps_chart(curves: Sequence[Curve], full_range: bool = False) -> Spec:
         shapes=[rule(first.baseline)] if first.reading.change else [],
     )
     figure["layout"]["legend"] = figure["layout"]["legend"] | {"traceorder": "reversed"}
-    if not first.reading.change and (alone or curves[-1].colour == NEUTRAL):
+    if not first.reading.change and (alone or has_backdrop):
         figure["layout"]["shapes"] = [average_rule(first, "y")]
         figure["layout"]["showlegend"] = True
     _fix_margins(figure["layout"])
@@ -94,24 +102,14 @@ def _fix_margins(layout: Spec) -> None:
 
 def average_rule(curve: Curve, axis: str) -> Spec:
     """A dotted line at the average prediction, named in the legend."""
-    whose = f"{literal(curve.name, 24)}’s average" if curve.name else "Average prediction"
-    name = f"{whose}: {literal(curve.reading.text(curve.baseline))}"
+    whose = "The subgroup’s average" if curve.name else "Average prediction"
+    average, rows = literal(curve.reading.text(curve.baseline)), counted(curve.histogram.sum())
+    name = f"{whose}: {average} ({rows})"
     across = "paper" if axis == "y" else "y domain"
     return rule(curve.baseline, axis, across, dotted=True) | {
         "name": name,
         "showlegend": True,
         "legendrank": 0 if axis == "y" else 2000,
-    }
-
-
-def missing_axis(has_rows: bool = True) -> Spec:
-    """The small side axis that holds only the missing cell."""
-    return {
-        "range": [-0.5, 0.5],
-        "tickvals": [0],
-        "ticktext": [MISSING if has_rows else f"{MISSING}<br>{small('(no rows)')}"],
-        "showgrid": False,
-        "fixedrange": True,
     }
 
 
@@ -129,7 +127,9 @@ def curve_traces(
         "hoverinfo": "text",
     }
     if shaded and curve.axis.feature.categorical:
+        bars |= curve.error_bars(seen.cells, "y")
         return [bars | signed_bars(values, curve.baseline, track.thin(curve.counts), "y")]
+    shaded &= curve.band is None
     edges, cells, thin = track.stretches(curve.counts, seen)
     x, y, thin = np.repeat(edges, 2)[1:-1], np.repeat(curve.values[cells], 2), np.repeat(thin, 2)
     traces = _shading(x, np.where(thin, curve.baseline, y), curve.baseline) if shaded else []
@@ -171,35 +171,58 @@ def _line(x: list, y: list, colour: str = NEUTRAL, width: float = 2.5) -> Spec:
 
 
 def _reach(curve: Curve, track: AxisLayout) -> np.ndarray:
-    """The values that the vertical axis must hold. Missing is one only if some row is."""
-    cells = np.append(track.cells, len(curve.axis) - 1) if curve.counts[-1] else track.cells
+    """The values that the vertical axis must hold. A cell apart is one only if it has rows."""
+    apart = cells_apart(curve.axis)
+    cells = np.append(track.cells, apart[curve.counts[apart] > 0])
     parts = [curve.values[cells]]
-    if curve.single_rows is not None:
-        parts.append(curve.single_rows[:, cells].ravel())
-    if curve.observed is not None:
-        parts.append(curve.observed[cells])
-    return np.concatenate(parts)
+    parts += [each[:, cells] for each in (curve.single_rows, curve.outcomes) if each is not None]
+    if curve.band is not None:
+        parts.append(curve.band[:, track.cells[~track.thin(curve.counts)]])
+    return np.concatenate(parts, axis=None)
 
 
-def _missing_mark(curve: Curve, span: tuple[float, float]) -> Spec:
-    """A dot, or an arrow at the chart's edge for a value beyond it."""
-    value = float(curve.values[-1])
-    shape = "triangle-down" if value < span[0] else "triangle-up" if value > span[1] else "circle"
-    filled = curve.counts[-1] >= few_rows(curve.counts.sum())
-    return {
+def _band(curve: Curve, track: AxisLayout) -> list[Spec]:
+    """The area in which the curve would lie for other samples of the same kind."""
+    if curve.band is None or (curve.axis.feature.categorical and not curve.name):
+        return []  # bars have whiskers instead
+    seen = track.visible(curve.values, _COLUMNS)
+    x, (low, high) = np.repeat(seen.edges, 2)[1:-1], np.repeat(curve.band[:, seen.cells], 2, 1)
+    area = {"fill": "toself", "fillcolor": tint(curve.colour, 0.16), "mode": "none"}
+    outline = _line([*x.tolist(), *x[::-1].tolist()], [*high.tolist(), *low[::-1].tolist()])
+    return [outline | area | {"name": "Likely range (95%)", "showlegend": True}]
+
+
+def _places_apart(curve: Curve, labels: list[str]) -> list[int]:
+    """Where the curve's cells apart stand on a side axis with these labels."""
+    codes = [cell_label(curve.axis, cell) for cell in cells_apart(curve.axis)[:-1]]
+    return [labels.index(label) for label in (*codes, MISSING)]
+
+
+def _marks_apart(curve: Curve, labels: list[str], span: tuple[float, float]) -> Spec:
+    """A dot for missing and each special code, or an arrow at the edge for a value beyond it."""
+    cells = cells_apart(curve.axis)
+    values, counts = curve.values[cells], curve.counts[cells]
+    shapes = np.select(
+        [values < span[0], values > span[1]], ["triangle-down", "triangle-up"], "circle"
+    )
+    faded = tint(curve.colour, FADED + 0.2)
+    whiskers = curve.error_bars(cells, "y") if counts.any() else {}
+    return whiskers | {
         "type": "scatter",
         "mode": "markers",
         "xaxis": "x2",
-        "x": [0],
-        "y": [min(max(value, span[0]), span[1])],
-        "cliponaxis": False,
+        "x": _places_apart(curve, labels),
+        "y": np.clip(values, *span).tolist(),
+        "cliponaxis": bool(whiskers),
         "marker": {
             "size": 10,
-            "color": curve.colour if filled else tint(curve.colour, FADED + 0.2),
-            "symbol": shape if curve.counts[-1] else f"{shape}-open",
-            "line": {"width": 0 if curve.counts[-1] else 2},
+            "color": np.where(counts < few_rows(curve.counts.sum()), faded, curve.colour).tolist(),
+            "symbol": [
+                s if rows else f"{s}-open" for s, rows in zip(shapes.tolist(), counts, strict=True)
+            ],
+            "line": {"width": np.where(counts, 0, 2).tolist()},
         },
-        "hovertext": curve.tooltips(np.array([len(curve.axis) - 1])),
+        "hovertext": curve.tooltips(cells),
         "hoverinfo": "text",
     }
 
@@ -217,23 +240,32 @@ def _single_rows(curve: Curve, track: AxisLayout) -> list[Spec]:
     return [trace | {"name": f"{len(rows)} single rows", "showlegend": True}]
 
 
-def _observed(curve: Curve, track: AxisLayout) -> list[Spec]:
-    if curve.observed is None:
+def _outcomes(curve: Curve, track: AxisLayout, apart: list[str]) -> list[Spec]:
+    seen = track.visible(curve.counts, _COLUMNS)
+    beside = outcome_marks(curve, cells_apart(curve.axis), _places_apart(curve, apart), "y")
+    unlisted = {"xaxis": "x2", "name": "", "showlegend": False}
+    along = outcome_marks(curve, seen.cells, seen.centres.tolist(), "y")
+    return [*(trace | unlisted for trace in beside), *along]
+
+
+def outcome_marks(curve: Curve, cells: np.ndarray, places: list, along: str) -> list[Spec]:
+    """What really happened in each cell, and always beside it what the model predicts there."""
+    if curve.outcomes is None:
         return []
-    track = track.visible(curve.counts, _COLUMNS)
-    marks = {"type": "scatter", "mode": "markers", "hoverinfo": "skip", "marker": OBSERVED}
     # Few rows make a noisy mean, whatever lies around them.
-    opacity = np.where(curve.counts[track.cells] < few_rows(curve.counts.sum()), FADED, 1.0)
+    opacity = np.where(curve.counts[cells] < few_rows(curve.counts.sum()), FADED, 1.0).tolist()
     return [
-        marks | {"x": [0], "y": gaps_as_none(curve.observed[-1:]), "xaxis": "x2"},
-        marks
-        | {
-            "x": track.centres.tolist(),
-            "y": gaps_as_none(curve.observed[track.cells]),
-            "marker": OBSERVED | {"opacity": opacity.tolist()},
-            "name": "Observed outcome",
+        {
+            "type": "scatter",
+            "mode": "markers",
+            along: gaps_as_none(values[cells]),
+            "x" if along == "y" else "y": places,
+            "marker": marker | {"opacity": opacity},
+            "hoverinfo": "skip",
+            "name": name,
             "showlegend": True,
-        },
+        }
+        for (name, marker), values in zip(_OUTCOMES.items(), curve.outcomes, strict=True)
     ]
 
 
@@ -242,9 +274,9 @@ def gaps_as_none(values: np.ndarray) -> list:
     return [value if math.isfinite(value) else None for value in values.tolist()]
 
 
-def _histogram(curve: Curve, track: AxisLayout, colour: str) -> list[Spec]:
-    spread = curve.axis.histogram
-    if spread is None:
+def _histogram(curve: Curve, track: AxisLayout, labels: list[str], colour: str) -> list[Spec]:
+    bins = curve.axis.histogram
+    if bins is None:
         left, right, counts = (
             track.centres - 0.36,
             track.centres + 0.36,
@@ -252,15 +284,17 @@ def _histogram(curve: Curve, track: AxisLayout, colour: str) -> list[Spec]:
         )
         tips = [counted(count) for count in counts]
     else:
-        left, right, counts = track.bins(spread)
+        left, right, counts = track.bins(bins)
         tips = [
-            f"{counted(count)} {_stretch(low, high, spread.whole_numbers)}"
+            f"{counted(count)} {_stretch(low, high, bins.whole_numbers)}"
             for count, low, high in zip(counts, left, right, strict=True)
         ]
     # Bins differ in width, so a bar's area shows its rows. The narrowest sets the unit.
     widths = np.where(right > left, right - left, track.widths.sum() / 20)
     heights = counts * widths.min(initial=np.inf) / widths
-    tallest = max(heights.max(initial=0), curve.histogram[-1], 1e-300)
+    apart = cells_apart(curve.axis)
+    beside = curve.histogram[apart]
+    tallest = max(heights.max(initial=0), beside.max(), 1e-300)
     bars = {
         "type": "bar",
         "yaxis": "y2",
@@ -278,13 +312,15 @@ def _histogram(curve: Curve, track: AxisLayout, colour: str) -> list[Spec]:
         bars
         | {
             "xaxis": "x2",
-            "x": [0],
-            "y": [float(curve.histogram[-1] / tallest)],
+            "x": _places_apart(curve, labels),
+            "y": (beside / tallest).tolist(),
             "width": 0.4,
-            "hovertext": [f"{counted(curve.histogram[-1])} with no value"],
+            "hovertext": [
+                f"{counted(curve.histogram[cell])}: {cell_text(curve.axis, cell)}" for cell in apart
+            ],
         },
     ]
-    return traces if curve.histogram[-1] else traces[:1]
+    return traces if beside.any() else traces[:1]
 
 
 def _stretch(low: float, high: float, whole_numbers: bool) -> str:
@@ -300,24 +336,24 @@ def with_marks(
     marks: Sequence[tuple[int, int]],
     name: str,
 ) -> Spec:
-    """A chart of steps with a band behind each run of cells, given by its first and last."""
+    """A chart of steps with a shade behind each run of cells, given by its first and last."""
     curve = curves[0]
     track = AxisLayout.of(curve.axis, curve.counts, full_range, [each.axis for each in curves])
-    bands = []
+    shades = []
     for first, last in marks:
         drawn = np.flatnonzero((track.cells >= first) & (track.cells <= last))
         if drawn.size:
-            bands.append(_band("x", track.edges[drawn[0]], track.edges[drawn[-1] + 1]))
-        if last == len(curve.axis) - 1:
-            bands.append(_band("x2", -0.5, 0.5))
-    if not bands:
+            shades.append(_shade("x", track.edges[drawn[0]], track.edges[drawn[-1] + 1]))
+        if last >= (along := curve.axis.ordinary):
+            shades.append(_shade("x2", max(first - along, 0) - 0.5, last - along + 0.5))
+    if not shades:
         return figure
-    bands[0] |= {"name": literal(name), "showlegend": True}
+    shades[0] |= {"name": literal(name), "showlegend": True}
     layout = figure["layout"]
-    return figure | {"layout": layout | {"shapes": layout["shapes"] + bands, "showlegend": True}}
+    return figure | {"layout": layout | {"shapes": layout["shapes"] + shades, "showlegend": True}}
 
 
-def _band(axis: str, start: float, end: float) -> Spec:
+def _shade(axis: str, start: float, end: float) -> Spec:
     return {
         "type": "rect",
         "layer": "below",

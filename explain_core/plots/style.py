@@ -20,6 +20,7 @@ NEUTRAL = "#868e96"
 # For curves that share a chart. Orange is left out, as it means "raises".
 SERIES = (ACCENT, "#0ca678", "#d6336c", "#d9a400", "#9c6ade", "#22b8cf")
 CLEAR = "rgba(0,0,0,0)"
+_PHONE_LETTERS = 32  # that fit along an axis
 FADED = 0.3  # the opacity of what rests on few rows
 FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
 
@@ -73,14 +74,19 @@ def direction_colour(change: float) -> str:
     return RAISES if change > 0 else LOWERS
 
 
-def literal(text: object, limit: int | None = None) -> str:
-    """A user's text, safe from Plotly's markup and shortened in the middle to `limit` letters."""
+def shortened(text: object, limit: int | None) -> str:
+    """Text on one line, cut in the middle to `limit` letters."""
     words = " ".join(str(text).split())
-    if limit is not None and len(words) > limit:
-        tail = limit // 3  # long names often differ only at the end
-        words = f"{words[: limit - tail - 1]}…{words[-tail:]}"
+    if limit is None or len(words) <= limit:
+        return words
+    tail = max(1, limit // 3)  # long names often differ only at the end
+    return f"{words[: limit - tail - 1]}…{words[-tail:]}"
+
+
+def literal(text: object, limit: int | None = None) -> str:
+    """A user's text, `shortened` and safe from Plotly's markup."""
     # Text between two dollar signs would be set as a formula in a notebook.
-    return escape(words, quote=False).replace("$", "&#36;")
+    return escape(shortened(text, limit), quote=False).replace("$", "&#36;")
 
 
 def short_labels(labels: Iterable[str], limit: int) -> list[str]:
@@ -142,3 +148,35 @@ def notice(text: str) -> Spec:
     hidden = {"visible": False}
     words = {"text": literal(text), "showarrow": False, "xref": "paper", "yref": "paper"}
     return chart([], height=160, xaxis=hidden, yaxis=hidden, annotations=[words])
+
+
+def for_phone(figure: Spec) -> Spec:
+    """A chart with its side title on top, its legend beneath that, and fewer ticks across."""
+    layout = dict(figure["layout"])
+    side, across = dict(layout["yaxis"]), dict(layout["xaxis"])
+    title = side.pop("title")["text"]
+    listed = [*figure["data"], *layout.get("shapes", ())]
+    above = 18 * (1 + title.count("<br>")) + 8
+    top = above + 20 * sum(bool(each.get("showlegend")) for each in listed) + 12
+    corner = {"xref": "container", "yref": "container", "x": 0, "yanchor": "top"}
+    layout["height"] += top - layout["margin"]["t"]
+    layout["title"] = corner | {"text": title, "y": 1, "pad": {"t": 16}, "font": {"size": 13}}
+    layout["legend"] = layout["legend"] | {
+        "orientation": "v",
+        "font": {"size": 12},
+        "maxheight": 120,
+    }
+    left = (
+        8 if side.get("automargin", True) else 14 + 7 * max(map(len, side["ticktext"]), default=3)
+    )
+    layout["margin"] = layout["margin"] | {"t": top, "l": left, "r": 8}
+    if layout.get("xaxis2", {}).get("ticktext"):  # cells apart, which the title must clear
+        layout["xaxis2"] = layout["xaxis2"] | {"tickfont": {"size": 10}}
+        across["title"] = across["title"] | {"standoff": 20}
+        layout["margin"]["b"] += 10
+    if "ticktext" in across:
+        stride = 1 + sum(len(text) + 1 for text in across["ticktext"]) // _PHONE_LETTERS
+        across |= {key: across[key][::stride] for key in ("tickvals", "ticktext")}
+    elif "dtick" not in across:
+        across["nticks"] = 5
+    return figure | {"layout": layout | {"xaxis": across, "yaxis": side}}

@@ -18,7 +18,7 @@ def model_sentence(model: Model, reference_rows: int) -> str:
     if target.task == "multiclass":
         subject = f"the chance of each of the {len(target.classes)} classes of {target.label}"
     else:
-        measure = Measure.of(target, model.link, "response", 0)
+        measure = Measure.for_model(model, "response", 0)
         subject = f"the {measure.label}" if target.classes else measure.label
     predicts = f"predicts {subject} from" if target.name else "makes its predictions from"
     library, order = ADAPTERS[model.library].title, model.ensemble.order

@@ -1,18 +1,26 @@
 """What is drawn over two or three features, whichever result it comes from."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
-from explain_core.explain.axis import Axis
+from explain_core.explain.axis import Axis, few_rows
 from explain_core.explain.results import Effect, PartialDependence
 from explain_core.explain.wording import Reading, condition
-from explain_core.plots.axis_layout import AxisLayout, enough_rows, few_rows, has_order
+from explain_core.plots.axis_layout import (
+    AxisLayout,
+    cells_apart,
+    enough_rows,
+    has_order,
+    usual_cells,
+)
 from explain_core.plots.curves import Curve
 from explain_core.plots.style import SERIES
 
 _MOST_SLICES = 5
 _COLUMNS = 60  # along each side of a heatmap
+_NEIGHBOURHOOD = 1 / 10  # of each side's length
 _EMPTY_WEIGHT = 1e-9
 
 
@@ -23,6 +31,7 @@ class Surface:
     axes: tuple[Axis, ...]
     values: np.ndarray
     counts: np.ndarray
+    masses: np.ndarray
     reading: Reading
     baseline: float = 0.0
 
@@ -30,12 +39,23 @@ class Surface:
     def of(cls, result: PartialDependence | Effect, difference: bool = False) -> "Surface":
         """A pair or triple, or a partial dependence as it is or as a difference."""
         if isinstance(result, Effect):
-            return cls(result.axes, result.values, result.counts, Reading(result.measure, True))
+            return cls(
+                result.axes,
+                result.values,
+                result.counts,
+                result.masses,
+                Reading(result.measure, True),
+            )
         values, baseline = (
             (result.difference, 0) if difference else (result.average, result.baseline)
         )
         return cls(
-            result.axes, values, result.counts, Reading(result.measure, difference), baseline
+            result.axes,
+            values,
+            result.counts,
+            result.masses,
+            Reading(result.measure, difference),
+            baseline,
         )
 
     def arranged(self, swap: bool = False) -> "Surface":
@@ -48,17 +68,20 @@ class Surface:
             axes=(self.axes[1], self.axes[0], *self.axes[2:]),
             values=self.values.swapaxes(0, 1),
             counts=self.counts.swapaxes(0, 1),
+            masses=self.masses.swapaxes(0, 1),
         )
 
     def at(self, cell: int) -> "Surface":
         """A triple with its last feature held in one cell."""
-        values, counts = self.values[..., cell], self.counts[..., cell]
-        return replace(self, axes=self.axes[:-1], values=values, counts=counts)
+        values, counts, masses = (
+            grid[..., cell] for grid in (self.values, self.counts, self.masses)
+        )
+        return replace(self, axes=self.axes[:-1], values=values, counts=counts, masses=masses)
 
     def coarsened(self, full_range: bool = False, columns: int = _COLUMNS) -> "Surface":
         """With cells too narrow to see merged. They take the mean, weighted by rows if any."""
         axes, counts = list(self.axes), self.counts
-        weights = counts + _EMPTY_WEIGHT
+        weights = self.masses + _EMPTY_WEIGHT * (self.masses.mean() or 1)
         sums = self.values * weights
         for side, track in enumerate(self.tracks(full_range)):
             if len(track.cells) > columns and not track.axis.feature.categorical:
@@ -69,7 +92,7 @@ class Surface:
                 )
         if counts is self.counts:
             return self
-        return replace(self, axes=tuple(axes), values=sums / weights, counts=counts)
+        return replace(self, axes=tuple(axes), values=sums / weights, counts=counts, masses=weights)
 
     @property
     def slices(self) -> list[int]:
@@ -87,12 +110,32 @@ class Surface:
         departures = np.abs(self.values - self.baseline)
         return float(departures[self.counts > 0].max(initial=0) or departures.max() or 1.0)
 
-    def well_filled(self, full_range: bool = False) -> np.ndarray:
-        """The drawn cells of a pair that a sentence may quote, as flat positions."""
+    def thin(self, full_range: bool = False) -> np.ndarray:
+        """Which cells of a pair rest on few rows, counting those close around a narrow one."""
+        across, down = self.tracks(full_range)
+        near = down.around(across.around(self.counts, _NEIGHBOURHOOD).T, _NEIGHBOURHOOD).T
+        return near < few_rows(self.counts.sum())
+
+    def well_filled(self, full_range: bool = False, among: list[int] | None = None) -> np.ndarray:
+        """The drawn cells of a pair that hold enough rows, as flat positions.
+
+        `among` names the only cells of the second feature that are drawn.
+        """
+        across, down = (
+            np.append(track.cells, cells_apart(track.axis)) for track in self.tracks(full_range)
+        )
         drawn = np.zeros(self.counts.shape, bool)
-        drawn[np.ix_(*(np.append(track.cells, -1) for track in self.tracks(full_range)))] = True
+        drawn[np.ix_(across, down if among is None else among)] = True
         filled = drawn & (self.counts >= enough_rows(self.counts * drawn))
-        return np.flatnonzero(filled)
+        solid = filled & ~self.thin(full_range)
+        return np.flatnonzero(solid if solid.sum() > 1 else filled if filled.sum() > 1 else drawn)
+
+    def usual(self, tail: float) -> np.ndarray:
+        """Which cells are not among the rarest `tail` of the rows at the end of any side."""
+        sides = range(len(self.axes))
+        totals = (self.counts.sum(axis=tuple(set(sides) - {side})) for side in sides)
+        each = (usual_cells(*pair, tail) for pair in zip(self.axes, totals, strict=True))
+        return reduce(np.logical_and.outer, each)
 
     def tracks(self, full_range: bool = False) -> tuple[AxisLayout, AxisLayout]:
         """Where the cells of the first two features lie."""
@@ -104,15 +147,18 @@ class Surface:
 
 
 def _merged(axis: Axis, starts: np.ndarray) -> Axis:
-    """A numeric axis with one cell for each run. The last run is the missing cell."""
+    """A numeric axis with one cell for each run. Each cell apart is a run of its own."""
     assert axis.edges is not None and axis.lows is not None and axis.highs is not None
+    bounds = starts[starts <= axis.ordinary]
     return replace(
         axis,
         cells=axis.cells[starts],
         values=axis.values[starts],
-        edges=axis.edges[starts],
-        lows=axis.lows[starts[:-1]],
-        highs=axis.highs[starts[1:] - 1],
+        places=np.searchsorted([*starts, len(axis)], axis.places, "right") - 1,
+        ordinary=len(bounds) - 1,
+        edges=axis.edges[bounds],
+        lows=axis.lows[bounds[:-1]],
+        highs=axis.highs[bounds[1:] - 1],
     )
 
 
@@ -131,12 +177,13 @@ def sliced(surface: Surface) -> list[Curve]:
             colour=colour,
             all_counts=counts.sum(axis=1),
         )
-        for cell, colour in zip(_telling_slices(values, counts), SERIES, strict=False)
+        for cell, colour in zip(telling_slices(surface), SERIES, strict=False)
     ]
 
 
-def _telling_slices(values: np.ndarray, counts: np.ndarray) -> list[int]:
+def telling_slices(surface: Surface) -> list[int]:
     """The commonest column, then again and again the well-filled one least like those chosen."""
+    values, counts = surface.values, surface.counts
     rows = counts.sum(axis=0)
     filled = np.flatnonzero(rows >= min(few_rows(rows.sum()), rows.max()))
     if len(filled) <= _MOST_SLICES:

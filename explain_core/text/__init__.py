@@ -1,6 +1,6 @@
 """Numbers, plurals and lists, as a reader sees them."""
 
-from explain_core.text.numbers import number, number_text, percent, percents
+from explain_core.text.numbers import number, number_text, percent, percents, short_percent
 from explain_core.text.words import calendar_names, counted, listed, quoted
 
 __all__ = [
@@ -12,4 +12,5 @@ __all__ = [
     "percent",
     "percents",
     "quoted",
+    "short_percent",
 ]

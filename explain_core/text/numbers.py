@@ -26,6 +26,11 @@ def percent(share: float, digits: int = 2) -> str:
     return number(100 * share, max(digits, 3) if 0.99 < share < 1 else digits) + "%"
 
 
+def short_percent(share: float) -> str:
+    """The same where there is little room."""
+    return "<0.01%" if 0 < share < 1e-4 else percent(share)
+
+
 def percents(shares: list[float]) -> list[str]:
     """The parts of a whole, to a tenth of a percent, rounded so that they add up to 100%."""
     tenths = [round(1000 * share) for share in shares]

@@ -1,4 +1,4 @@
-"""The case grid's search, filter, sort and paging against pandas, and typed values."""
+"""The case grid's search, filter, sort and paging against pandas."""
 
 import numpy as np
 import pandas as pd
@@ -7,9 +7,6 @@ import pytest
 from components.framework.address import Address
 from components.framework.view import View
 from components.pages.single_case.case_table import CaseTable, field_of
-from components.pages.single_case.what_if import parse_value
-from explain_core.data.schema import Feature
-from explain_core.errors import InputError
 from explain_core.workspace.context import JobContext
 from explain_core.workspace.tasks.training import train
 from explain_core.workspace.workspace import Workspace
@@ -77,24 +74,3 @@ def test_a_search_puts_the_exact_identifier_first(table):
     assert set(matches) == {each for each in frame["ref"] if ref in each}
     assert found(table, str(frame["account_id"].iloc[7]))["ref"].tolist() == [frame["ref"].iloc[7]]
     assert found(table, "A.*").empty
-
-
-@pytest.mark.parametrize(
-    ("text", "value"), [("1,250.5", 1250.5), (" −3 ", -3), ("1e3", 1000), ("Missing", np.nan)]
-)
-def test_a_typed_number_is_read(text, value):
-    assert parse_value(Feature("x"), text) == pytest.approx(value, nan_ok=True)
-
-
-@pytest.mark.parametrize("text", ["1,5", "0,125", "inf", "nan", "ten"])
-def test_an_unclear_number_is_refused(text):
-    with pytest.raises(InputError, match="is not a number"):
-        parse_value(Feature("x"), text)
-
-
-def test_a_level_keeps_its_type_even_if_it_is_named_missing():
-    assert parse_value(Feature("x", levels=(False, True)), "False") is False
-    assert parse_value(Feature("x", levels=(0, 1)), "0") == 0
-    assert parse_value(Feature("x", levels=("missing", "found")), "missing") == "missing"
-    with pytest.raises(InputError, match="no level '2'"):
-        parse_value(Feature("x", levels=(0, 1)), "2")

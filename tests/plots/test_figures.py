@@ -18,6 +18,7 @@ from explain_core.plots import (
     Overlay,
     PairStrengths,
     accuracy_views,
+    chart_of,
     describe,
     figure,
     how_to_read,
@@ -28,6 +29,12 @@ from explain_core.plots.surfaces import Surface
 
 def traces(spec, **wanted):
     return [t for t in spec["data"] if all(t.get(key) == value for key, value in wanted.items())]
+
+
+def heat(spec, **wanted):
+    """A heatmap's values, from its solid and its faded layer."""
+    layers = [np.array(t["z"], float) for t in traces(spec, type="heatmap", **wanted)]
+    return np.fmax.reduce(layers)
 
 
 def steps(spec):
@@ -104,23 +111,21 @@ def test_a_heatmap_is_centred_on_zero_and_hatches_exactly_the_empty_cells(risk):
     rows = data.train[~((data.train["home"] == "Own") & (data.train["late"] >= 2))]
     pair = explainer.effect("home", "late", rows=rows)
     spec = figure(pair)
-    (cells,), (hatching,) = traces(spec, type="heatmap"), traces(spec, fill="toself")
-    assert np.array_equal(cells["z"], pair.values[:-1, :-1])  # names go down the side
+    (cells, *_), (hatching,) = traces(spec, type="heatmap"), traces(spec, fill="toself")
+    assert np.array_equal(heat(spec), pair.values[:-1, :-1])  # names go down the side
     assert (cells["x"][0], cells["x"][-1]) == (-0.5, 4.5)
     colours = spec["layout"]["coloraxis"]
     assert -colours["cmin"] == colours["cmax"] == np.abs(pair.values[pair.counts > 0]).max()
     own = list(pair.axes[0].labels).index("Own")
     assert hatching["x"] == [1.5, 4.5, 4.5, 1.5, 1.5, None]
     assert hatching["y"][1:3] == [own - 0.5, own + 0.5]
-    assert np.array_equal(
-        traces(figure(pair, swap=True), type="heatmap")[0]["z"], pair.values[:-1, :-1].T
-    )
+    assert np.array_equal(heat(figure(pair, swap=True)), pair.values[:-1, :-1].T)
 
 
 def test_missing_values_get_a_strip_of_their_own(risk):
     pair = risk[0].effect("income", "late")
-    _, strip = traces(figure(pair, full_range=False), type="heatmap")
-    assert np.ravel(strip["z"]).tolist() == pair.values[-1, :-1].tolist()
+    strip = heat(figure(pair, full_range=False), xaxis="x2")
+    assert np.ravel(strip).tolist() == pair.values[-1, :-1].tolist()
 
 
 def test_sliced_lines_are_the_rows_of_the_heatmap(risk):
@@ -137,39 +142,34 @@ def test_the_slices_of_a_triple_share_one_scale(spending):
     triple = spending[0].effect("hour", "late", "home")
     slices = [figure(triple, at=at) for at in range(3)]
     assert len({spec["layout"]["coloraxis"]["cmax"] for spec in slices}) == 1
-    assert np.array_equal(slices[1]["data"][0]["z"], triple.values[:-1, :-1, 1].T)
+    assert np.array_equal(heat(slices[1]), triple.values[:-1, :-1, 1].T)
     assert len(figure(triple)["layout"]["sliders"][0]["steps"]) == 3
 
 
-@pytest.mark.parametrize("centered", [True, False])
-def test_a_waterfall_runs_without_gaps_to_the_librarys_prediction(spending, centered):
-    explainer, data = spending
+@pytest.mark.parametrize("by", ["feature", "effect"])
+@pytest.mark.parametrize("name", ["risk", "spending", "homes"])
+def test_a_waterfall_runs_without_gaps_from_the_average_to_the_prediction(request, name, by):
+    explainer, data = request.getfixturevalue(name)
     row = data.test.head(1)
-    spec = figure(explainer.case(row, by="effect", centered=centered), top=3)
-    (bars,) = traces(spec, type="bar")
+    (bars,) = traces(figure(explainer.case(row, by, scale="response"), top=1), type="bar")
     ends = np.add(bars["base"], bars["x"])
-    assert len(ends) == 4 + centered  # three, the rest as one, and the step from the average
-    if centered:
-        average = explainer.model.predict(data.train).mean()
-        assert np.expm1(bars["base"][0]) == pytest.approx(average)
+    assert len(ends) == 2  # one, and the rest as one
+    average, own = (explainer.model.predict(each).mean(axis=0) for each in (data.train, row))
+    assert bars["base"][0] == pytest.approx(np.ravel(average)[0])
     assert ends[:-1] == pytest.approx(bars["base"][1:])
-    assert np.expm1(ends[-1]) == pytest.approx(explainer.model.predict(row)[0])
-    colours = [RAISES if move > 0 else LOWERS for move in bars["x"]]
-    assert bars["marker"]["color"][-4:] == colours[-4:]
+    assert ends[-1] == pytest.approx(np.ravel(own)[0])
+    assert bars["marker"]["color"] == [RAISES if move > 0 else LOWERS for move in bars["x"]]
 
 
-def test_a_waterfalls_bars_are_its_contributions_on_an_axis_of_true_values(risk, spending):
-    for (explainer, data), value_at in [
-        (risk, lambda place: 100 / (1 + np.exp(-place))),
-        (spending, np.expm1),
-    ]:
-        case = explainer.case(data.test.head(1))
-        spec = figure(case)
-        (bars,), axis = traces(spec, type="bar"), spec["layout"]["xaxis"]
-        assert bars["x"][1:3] == pytest.approx(case.contributions[:2])
-        labelled = [float(text.rstrip("%").replace(",", "")) for text in axis["ticktext"]]
-        assert labelled == pytest.approx(value_at(np.array(axis["tickvals"])))
-        assert axis["range"][0] < min(axis["tickvals"]) < max(axis["tickvals"]) < axis["range"][1]
+@pytest.mark.parametrize("centered", [True, False])
+def test_a_raw_waterfalls_bars_are_its_contributions(risk, spending, centered):
+    for explainer, data in (risk, spending):
+        row = data.test.head(1)
+        case = explainer.case(row, centered=centered)
+        (bars,) = traces(figure(case), type="bar")
+        assert bars["x"][:2] == pytest.approx(case.contributions[:2])
+        raw = explainer.model.predict(row, scale="raw")[0]
+        assert bars["base"][-1] + bars["x"][-1] == pytest.approx(raw)
 
 
 def test_bars_add_up_and_name_their_features(risk):
@@ -223,7 +223,11 @@ def every_result(explainer, data, rows=None):
     yield Gallery([explainer.effect(*each, rows=rows) for each in [*zip(names), names[:2]]])
     yield from (explainer.contributions(rows), explainer.contributions(row, by="effect"))
     yield from (explainer.case(row), explainer.case(row, by="effect", centered=False))
-    yield CaseChange(explainer.case(row), explainer.case(data.train.tail(1)))
+    for scale in ("raw", "response"):
+        cases = [explainer.case(each, scale=scale) for each in (row, data.train.tail(1))]
+        yield from (cases[0], CaseChange(*cases))
+    yield from (explainer.drivers(rows), explainer.segments(rows=rows))
+    yield explainer.effect(*names[:2], rows=rows, scale="response")
     for feature in explainer.model.schema.features:
         own = explainer.partial_dependence(feature.name, rows=rows, observed=True, curves=5)
         everyone = explainer.partial_dependence(feature.name)
@@ -231,6 +235,11 @@ def every_result(explainer, data, rows=None):
         yield from (own, effect, Overlay({"<b>a": own, "All": everyone}, "All"))
         yield Overlay({"<b>a": effect, "b": explainer.effect(feature.name)})
         yield explainer.partial_dependence(feature.name, rows=rows, scale="raw")
+        if feature.name == names[0]:
+            yield explainer.effect(feature.name, rows=rows, scale="response")
+            yield explainer.segments(feature.name, rows=rows)
+            if own.counts[:-1].any():
+                yield explainer.accumulated_effect(feature.name, rows=rows)
         if feature.categorical:
             yield explainer.level_importance(feature.name, rows)
             yield effect.against(feature.levels[0])
@@ -244,7 +253,7 @@ def every_result(explainer, data, rows=None):
 
 OPTIONS = [
     {},
-    {"difference": True, "full_range": True},
+    {"difference": True, "full_range": True, "narrow": True},
     {"lines": True, "swap": True, "sort": True, "at": 0},
 ]
 
@@ -259,6 +268,7 @@ def check_drawable(result, options):
     sentence = describe(result, **options)
     assert sentence.endswith(".")
     assert not {"nan", "inf", "None", "–"} & set(sentence.replace(",", " ").rstrip(".").split())
+    assert chart_of(result, **options).table() is not None
     explanation = how_to_read(result, **options)
     assert "log-odds" not in explanation.reading
     assert explanation.formula
@@ -275,6 +285,7 @@ def test_every_result_has_a_valid_figure_a_sentence_and_help(request, name):
             result
         )
     for result in kinds.values():
+        ec.plot(result, narrow=True)
         assert "sendChartToCloud" in ec.plot(result).layout.modebar.remove  # Plotly checks each key
 
 
@@ -348,7 +359,7 @@ def test_a_missing_cell_without_rows_does_not_stretch_the_axis(risk):
     effect = risk[0].effect("late")
     spec = figure(replace(effect, values=np.append(effect.values[:-1], 50.0)))
     (mark,), top = traces(spec, xaxis="x2"), spec["layout"]["yaxis"]["range"][1]
-    assert (mark["y"], mark["marker"]["symbol"]) == ([top], "triangle-up-open")
+    assert (mark["y"], mark["marker"]["symbol"]) == ([top], ["triangle-up-open"])
     assert top < 2 * effect.values[:-1].max()
     assert "+50 in log-odds" in mark["hovertext"][0]
 
@@ -364,3 +375,72 @@ def test_long_levels_keep_the_words_that_tell_them_apart():
     offices = [f"Regional branch office number {number} North" for number in (46, 146)]
     assert short_labels(offices, 20) == ["…46 North", "…146 North"]
     assert short_labels(offices, 50) == offices
+
+
+def test_an_observed_outcome_stands_beside_the_mean_prediction_of_the_same_rows(risk):
+    explainer, data = risk
+    rows = data.train.assign(predicted=explainer.model.predict(data.train))
+    for name, along in (("hour", "y"), ("home", "x")):
+        spec = figure(explainer.partial_dependence(name, observed=True))
+        for trace, column in [
+            ("Observed outcome", "default"),
+            ("Mean prediction of the same rows", "predicted"),
+        ]:
+            drawn = [mean for mean in traces(spec, name=trace)[0][along] if mean is not None]
+            assert sorted(drawn) == pytest.approx(sorted(rows.groupby(name)[column].mean()))
+
+
+def test_a_heatmap_fades_the_cells_of_few_rows(risk):
+    pair = risk[0].effect("hour", "home")
+    solid, faded = (np.array(t["z"], float) for t in traces(figure(pair), type="heatmap"))
+    few = pair.counts[:-1, :-1].T < 64  # 2% of the 3,200 rows
+    assert np.array_equal(np.isnan(solid), few)
+    assert np.array_equal(np.isnan(faded), ~few)
+
+
+def test_special_codes_are_drawn_apart_like_missing():
+    random = np.random.default_rng(0)
+    months = np.where(
+        random.random(3000) < 0.3, random.choice([-9, -7], 3000), np.arange(3000) % 60
+    )
+    frame = pd.DataFrame({"months": months, "other": random.normal(size=3000)})
+    frame["y"] = np.where(months < 0, months, months / 10) * (1 + (frame["other"] > 0))
+    data = ec.prepare(frame, "y", special={"months": [-9, -7]}, task="regression")
+    explainer = ec.Explainer(ec.train(data, "lightgbm", n_estimators=30), data.train)
+    curve = explainer.partial_dependence("months", observed=True)
+    spec = figure(curve, full_range=True)
+    assert spec["layout"]["xaxis"]["range"] == [-0.5, 59.5]
+    assert spec["layout"]["xaxis2"]["ticktext"][:2] == ["code<br>−9", "code<br>−7"]
+    truth = [explainer.model.predict(data.train.assign(months=code)).mean() for code in (-9, -7)]
+    assert traces(spec, xaxis="x2", mode="markers")[0]["y"][:2] == pytest.approx(truth)
+    assert "when it is code −9" in describe(curve)
+    pair = explainer.effect("months", "other")
+    assert "code −7" in json.dumps(figure(pair, full_range=True), ensure_ascii=False)
+    for result in (pair, curve, Overlay({"a": curve, "b": curve}), explainer.case(0)):
+        for options in OPTIONS:
+            check_drawable(result, options)
+
+
+def test_a_band_is_drawn_around_a_curve_and_as_whiskers_on_bars(risk):
+    def banded(name):
+        effect = risk[0].effect(name)
+        return replace(effect, low=effect.values - 0.25, high=effect.values + 0.5)
+
+    late = banded("late")
+    (band,) = traces(figure(late), name="Likely range (95%)")
+    assert (band["y"][0], band["y"][-1]) == (late.high[0], late.low[0])
+    for name, whiskers in (("home", "error_x"), ("hour", "error_y")):
+        bars = traces(figure(banded(name)), type="bar")[0][whiskers]
+        assert (bars["arrayminus"][0], bars["array"][0]) == pytest.approx((0.25, 0.5))
+    assert "could be luck" in how_to_read(late).reading
+
+
+def test_a_long_label_is_kept_where_there_is_room(people):
+    name = "Months since the last missed payment"
+    frame = people[["late", "default"]].rename(columns={"late": name})
+    frame["home"] = people["home"].map({"Rent": "Rents from a private landlord or agency"})
+    data = ec.prepare(frame.fillna("Other"), "default")
+    explainer = ec.Explainer(ec.train(data, "lightgbm", n_estimators=10), data.train)
+    assert "…" not in json.dumps(
+        [figure(explainer.case(0)), figure(explainer.effect("home"))], ensure_ascii=False
+    )

@@ -1,13 +1,16 @@
 """Each sentence's figures, against the library's own predictions where that can be done."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import roc_curve
 
 import explain_core as ec
+from explain_core.models.origins import Edit, Edited, Simplified
 from explain_core.plots import (
     AccuracyView,
     CaseChange,
@@ -16,6 +19,7 @@ from explain_core.plots import (
     PairStrengths,
     accuracy_figures,
     accuracy_sentence,
+    chart_of,
     describe,
     model_sentence,
     order_sentence,
@@ -94,7 +98,7 @@ def test_models_with_other_cuts_are_compared_at_one_value(risk):
         name: ec.Explainer(m, data.train).partial_dependence("late") for name, m in models.items()
     }
     value, high, upper, low, lower = found(
-        r"when late is (\d): ([\d.]+)% for “(\w)”, against ([\d.]+)% for “(\w)”\.",
+        r"when late is (\d) months: ([\d.]+)% for “(\w)”, against ([\d.]+)% for “(\w)”\.",
         describe(Overlay(curves)),
     )
     for share, name in ((high, upper), (low, lower)):
@@ -119,7 +123,8 @@ def test_an_effect_against_a_level_is_the_ratio_of_odds(risk):
 def test_a_pair_names_the_planted_interaction_in_percent(spending):
     pair = spending[0].effect("late", "home")
     (rise,) = found(
-        r"raises the predicted spend by (\d+)% when late is [23].* and home is Rent", describe(pair)
+        r"raises the predicted spend plus 1 by (\d+)% when late is [23].* and home is Rent",
+        describe(pair),
     )
     assert int(rise) == pytest.approx(100 * np.expm1(pair.values[pair.counts > 30].max()), abs=1)
 
@@ -128,12 +133,14 @@ def test_importances_quote_their_shares(risk):
     explainer, data = risk
     variances = explainer.contributions(data.train).table.var()
     share = round(100 * variances["late"] / variances.sum())
-    assert describe(explainer.feature_importance()).startswith(f"late accounts for {share}% of")
+    assert describe(explainer.feature_importance()).startswith(
+        f"late has the largest share of the feature importance, {share}%, "
+    )
     effects = explainer.effect_importance()
     pairs = effects.table[effects.table["name"].str.contains("×")]["importance"]
-    (together,) = found(r"account for ([\d.]+)%\.$", describe(PairStrengths(effects)))
+    (together,) = found(r"have ([\d.]+)%\.$", describe(PairStrengths(effects)))
     assert float(together) == pytest.approx(100 * pairs.sum(), abs=0.05)
-    assert f"{round(100 * pairs.sum(), 1):g}% from pairs" in order_sentence(effects)
+    assert f"{round(100 * pairs.sum(), 1):g}% in pairs" in order_sentence(effects)
     assert "late (2 months) raises" in describe(explainer.case(data.test.head(1).assign(late=2)))
 
 
@@ -150,11 +157,10 @@ def test_a_case_and_its_edit_quote_the_librarys_predictions(spending):
     assert float(average) == pytest.approx(explainer.model.predict(data.train).mean(), rel=5e-3)
 
     change = CaseChange(explainer.case(row), explainer.case(edited))
-    old, new = found(
-        r"rises from ([\d.]+) € to ([\d.]+) €; the contribution of late", describe(change)
-    )
+    old, new = found(r"rises from ([\d.]+) € to ([\d.]+) €\.$", describe(change))
     assert [float(old), float(new)] == pytest.approx([before, after], rel=5e-3)
-    assert change.table["change"].sum() == pytest.approx(np.log1p(after) - np.log1p(before))
+    raw = [explainer.model.predict(each, scale="raw")[0] for each in (row, edited)]
+    assert change.table["change"].sum() == pytest.approx(raw[1] - raw[0])
     assert "stays at" in describe(CaseChange(explainer.case(row), explainer.case(row)))
 
 
@@ -183,3 +189,79 @@ def test_the_loss_is_that_of_the_rows_held_back():
     assert describe(curve) == "Validation error has gone from 0.9 to 0.45 after 3 trees."
     curve = LossCurve([1, 2, 3], {"Validation": [0.9, 0.6, 0.65]})
     assert describe(curve).endswith("to 0.6 after 2 trees. More trees have not lowered it.")
+
+
+def test_a_sentence_quotes_usual_values_and_owns_up_to_the_rest():
+    x = np.arange(10_000) // 100
+    frame = pd.DataFrame({"x": x, "y": np.select([x < 1, x < 50], [900.0, 10.0], 20.0)})
+    model = RandomForestRegressor(1, bootstrap=False).fit(frame[["x"]], frame["y"])
+    assert describe(ec.Explainer(model, frame[["x"]]).partial_dependence("x")).endswith(
+        "20 when x is 50 or more, against 10 when it is 1 to 49. "
+        "At less usual values it goes further."
+    )
+
+
+def test_the_lines_view_quotes_only_lines_that_are_drawn(spending):
+    pair = spending[0].effect("income", "hour", with_main_effects=True)
+    for swap in (False, True):
+        options = {"lines": True, "swap": swap, "full_range": True}
+        chart = chart_of(pair, **options)
+        names = [trace["name"] for trace in chart.figure()["data"] if trace["showlegend"]]
+        for point in (chart.contrast().high, chart.contrast().low):
+            assert any(f"{name} " in f"{point.where} " for name in names)
+        assert len(chart.table()) == len(names) * len(chart.curves()[0].axis)
+
+
+def test_a_small_log1p_amount_is_not_given_a_false_percentage():
+    frame = pd.DataFrame({"x": [0, 1] * 200})
+    frame["n"] = 0.38 + 0.107 * frame["x"]
+    data = ec.prepare(frame, "n", task="regression", scale={"n": "log1p"}, categorical=["x"])
+    model = ec.train(data, "lightgbm", n_estimators=40, learning_rate=0.5)
+    explainer = ec.Explainer(model, data.train)
+    assert "raises the predicted n by 0.107 " in describe(
+        explainer.effect("x", scale="response").against(0)
+    )
+    assert "raises the predicted n plus 1 by 7.8% " in describe(explainer.effect("x").against(0))
+
+
+def test_a_sentence_rounds_to_the_band_and_says_when_it_could_be_luck(spending):
+    curve = spending[0].partial_dependence("home")
+
+    def said(margin):
+        values = np.array([12_401.0, 8_826.0, 10_000.0, 10_000.0])
+        return describe(replace(curve, average=values, low=values - margin, high=values + margin))
+
+    assert re.search(r"is 12,400 € when .*, against 8,800 € when [^.]*\.$", said(300))
+    assert re.search(r"is 12,000 € when .* 9,000 € .*That difference could be luck\.$", said(2_500))
+
+
+def test_drivers_and_found_subgroups_quote_the_librarys_predictions(risk):
+    explainer, data = risk
+    model, rows = explainer.model, data.train
+    sizes = explainer.contributions(scale="response").table.abs().mean()
+    (points,) = found(r"^late moves .* by (\d+) points on average", describe(explainer.drivers()))
+    assert int(points) == round(100 * sizes["late"])
+
+    standouts = explainer.segments()
+    (own,) = found(r"averages (\d+)%", describe(standouts))
+    assert int(own) == round(100 * model.predict(rows[standouts.subgroups[0].mask(rows)]).mean())
+
+    segments = explainer.segments("late")
+    start, end, there, elsewhere = found(
+        r"from (\d) months to (\d) months .* by \+(\d+) points there, and by \+(\d+) points",
+        describe(segments),
+    )
+    inside = segments.subgroups[0].mask(rows)
+    for part, said in ((rows[inside], there), (rows[~inside], elsewhere)):
+        rise = mean_with(model, part, late=int(end)) - mean_with(model, part, late=int(start))
+        assert int(said) == round(100 * rise)
+
+
+def test_a_simplified_or_edited_model_is_described_as_one(risk):
+    model = risk[0].model
+    simple = Simplified(model.origin, (("late",), ("home",), ("late", "home")), 0.9, False, True, 9)
+    edited = Edited(simple, (Edit("remove", ("home",), "Not allowed"),))
+    text = model_sentence(model.with_ensemble(model.ensemble, edited), 3200)
+    assert "from 2 features. It was simplified from another model to 3 effects." in text
+    assert text.endswith("It has since had 1 edit by hand.")
+    assert "trees" not in text

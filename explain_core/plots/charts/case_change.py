@@ -6,13 +6,21 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from explain_core.explain.results import Case, Result
-from explain_core.explain.wording import Reading, with_units
+from explain_core.explain.results import Case, Result, Term
+from explain_core.explain.wording import Reading, values_text
 from explain_core.plots.drawing import Chart, Help
 from explain_core.plots.rankings import term_link
-from explain_core.plots.scales import padded, rule, value_axis
+from explain_core.plots.scales import padded, rule
 from explain_core.plots.style import Spec, literal, notice
-from explain_core.plots.waterfall import SLIGHT, TOP, change_bars, value_label, with_columns
+from explain_core.plots.waterfall import (
+    SLIGHT,
+    TOP,
+    Line,
+    change_bars,
+    move_texts,
+    plain_axis,
+    with_labels,
+)
 from explain_core.text.words import counted
 
 _ROUNDING = 1e-9
@@ -30,90 +38,102 @@ class CaseChange(Result):
         return f"From {self.before.prediction:.4g} to {self.after.prediction:.4g}"
 
     @cached_property
-    def moves(self) -> list[tuple[int, int, float]]:
-        """For each term that moved, furthest first: its place before, its place after, the move."""
-        was = {term: at for at, term in enumerate(self.before.terms)}
-        old, new = self.before.contributions, self.after.contributions
-        moves = [
-            (was[term], at, float(new[at] - old[was[term]]))
-            for at, term in enumerate(self.after.terms)
-        ]
-        noise = _ROUNDING * np.abs(new).max(initial=0)
-        return sorted((move for move in moves if abs(move[2]) > noise), key=lambda m: -abs(m[2]))
+    def moves(self) -> dict[Term, float]:
+        """How far each term's contribution moved, furthest first, if it moved at all."""
+        old = dict(zip(self.before.terms, self.before.contributions.tolist(), strict=True))
+        new = dict(zip(self.after.terms, self.after.contributions.tolist(), strict=True))
+        noise = _ROUNDING * np.abs(self.after.contributions).max(initial=0)
+        moves = [(term, new[term] - old[term]) for term in new]
+        return dict(sorted((m for m in moves if abs(m[1]) > noise), key=lambda m: -abs(m[1])))
+
+    def values(self, term: Term) -> tuple[str, str]:
+        """A term's values before and after, as text."""
+        old, new = (values_text(c, term) for c in (self.before, self.after))
+        return old, new
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        before, after = self.before, self.after
-        rows = [
-            (after.terms[now].name, before.values[was], after.values[now], move)
-            for was, now, move in self.moves
-        ]
+        rows = [(term.name, *self.values(term), move) for term, move in self.moves.items()]
         return pd.DataFrame(rows, columns=["name", "value_before", "value_after", "change"])
 
 
 class CaseChangeChart(Chart[CaseChange], draws=CaseChange):
-    """The contributions that differ between two cases."""
+    """The contributions that an edit moved, furthest first."""
+
+    @property
+    def _on_a_score(self) -> bool:
+        """Whether the bars are one class's score, which does not fix its chance."""
+        return len(self.result.after.chances) > 2 and self.result.after.measure.scale == "raw"
 
     def figure(self) -> Spec:
-        return change_chart(self.result, self.top or TOP)
+        change, reading = self.result, Reading(self.result.after.measure, change=True)
+        if not change.moves:
+            what = "this class’s score" if self._on_a_score else "the prediction"
+            return notice(f"These edits do not move {what}.")
+        terms, every = list(change.moves), list(change.moves.values())
+        count = min(self.top or TOP, sum(abs(move) >= SLIGHT * abs(every[0]) for move in every))
+        count += len(terms) == count + 1
+        lines, moves = [], every[:count]
+        for term in terms[:count]:
+            old, new = change.values(term)
+            lines.append(Line(term.label, "", new, f"was {old}" if old != new else "not edited"))
+        if rest := every[count:]:
+            lines.append(Line(counted(len(rest), f"other {change.after.by}"), ""))
+            moves.append(sum(rest))
+        if len(moves) > 1:
+            lines.append(Line("All together", "", is_total=True))
+            moves.append(sum(moves))
+        tips = [
+            f"{literal(line.name, 90)}<br><b>{literal(reading.detail(move))}</b>"
+            for line, move in zip(lines, moves, strict=True)
+        ]
+        texts = move_texts(reading, moves)
+        figure = with_labels(
+            [change_bars(moves, tips, 0) | {"customdata": [term_link(t) for t in terms[:count]]}],
+            plain_axis(reading, padded(0.0, np.array(moves))),
+            [line._replace(figure=text) for line, text in zip(lines, texts, strict=True)],
+            self.narrow,
+        )
+        figure["layout"]["shapes"] = [] if self.narrow else [rule(0.0, "x")]
+        return figure
 
     def sentence(self) -> str:
-        return change_sentence(self.result)
+        change, reading = self.result, Reading(self.result.after.response_measure)
+        old, new = change.before.prediction, change.after.prediction
+        before, after = reading.texts(old, new)
+        verb = f"{'rises' if new > old else 'falls'} from {before} to {after}"
+        verb = f"stays at {after}" if before == after else verb
+        text = f"With these edits, the predicted {reading.noun} {verb}"
+        edited = [term for term in change.moves if len(set(change.values(term))) > 1]
+        if len(edited) > 1:  # what one edit does is the whole change
+            moves = list(change.moves.values())
+            size = move_texts(Reading(change.after.measure, change=True), moves)
+            to = " to this class’s score" * self._on_a_score
+            text += (
+                f"; of those edited, the contribution of {edited[0].label}{to} moved most "
+                f"({size[list(change.moves).index(edited[0])]})"
+            )
+        was, now = change.before.likeliest, change.after.likeliest
+        if len(change.after.chances) <= 2:
+            return f"{text}."
+        turn = f"stays “{now}”" if was == now else f"changes from “{was}” to “{now}”"
+        return f"{text}. The likeliest class {turn}."
 
     def help(self) -> Help:
-        return CHANGE
+        return Help(
+            "How each contribution differs after your edits. A feature that you did not edit can "
+            "move too, since what it is worth depends on the rest of the row. This is what the "
+            "model would predict, which is not always what would happen.",
+            "Each term after the edits, less the same term before, on the scale shown. They add up "
+            "to the change in the prediction on that scale.",
+        )
 
-
-def change_chart(change: CaseChange, top: int = TOP) -> Spec:
-    """The contributions that an edit moved, furthest first."""
-    if not change.moves:
-        return notice("No contribution moved: the new values fall in the same steps as the old.")
-    before, after = change.before, change.after
-    reading = Reading(after.measure, change=True)
-    top = min(top, sum(abs(move[2]) >= SLIGHT * abs(change.moves[0][2]) for move in change.moves))
-    top += len(change.moves) == top + 1
-    labels, tips, links = [], [], []
-    for was, now, move in change.moves[:top]:
-        term = after.terms[now]
-        old, new = (with_units(v, term.features) for v in (before.values[was], after.values[now]))
-        note = f"was {old}" if old != new else "through an interaction"
-        labels.append(value_label(term, new, note))
-        tips.append(f"{literal(term.label, 90)}<br><b>{literal(reading.detail(move))}</b>")
-        links.append(term_link(term))
-    moves = [move for _, _, move in change.moves[:top]]
-    if rest := change.moves[top:]:
-        labels.append(counted(len(rest), f"other {after.by}"))
-        moves.append(sum(move for _, _, move in rest))
-        tips.append(f"{labels[-1]}<br><b>{literal(reading.detail(moves[-1]))}</b>")
-    figure = with_columns(
-        [change_bars(moves, tips, first_line=0) | {"customdata": links}],
-        value_axis(reading, padded(0.0, np.array(moves)), 4),
-        labels,
-        [literal(reading.text(move), 44) for move in moves],
-    )
-    figure["layout"]["shapes"] = [rule(0.0, "x")]
-    return figure
-
-
-def change_sentence(change: CaseChange) -> str:
-    """The prediction before and after, and the contribution that moved furthest."""
-    reading = Reading(change.after.response_measure)
-    old, new = change.before.prediction, change.after.prediction
-    before, after = reading.texts(old, new)
-    verb = f"{'rises' if new > old else 'falls'} from {before} to {after}"
-    verb = f"stays at {after}" if before == after else verb
-    opening = f"With these edits, the predicted {reading.noun} {verb}"
-    if not change.moves:
-        return f"{opening}."
-    _, at, move = change.moves[0]
-    size = Reading(change.after.measure, change=True).text(move)
-    return f"{opening}; the contribution of {change.after.terms[at].label} moved most ({size})."
-
-
-CHANGE = Help(
-    "How each contribution differs after your edits. A feature that you did not edit can move too, "
-    "if it interacts with one that you did. This is what the model would predict, which is not "
-    "always what would happen.",
-    "Each term after the edits, less the same term before, on the raw scale. They add up to the "
-    "change in the raw prediction.",
-)
+    def table(self) -> pd.DataFrame:
+        change, level = self.result, Reading(self.result.after.measure)
+        response = Reading(change.after.response_measure)
+        return change.table.assign(
+            change=level.as_read(change.table["change"]),
+            unit=level.unit,
+            prediction_before=response.as_read(change.before.prediction),
+            prediction_after=response.as_read(change.after.prediction),
+        )

@@ -25,7 +25,7 @@ class ContributionsChart(Chart[Contributions], draws=Contributions):
 
 def contribution_ranges(result: Contributions) -> tuple[np.ndarray, np.ndarray]:
     """The terms from widest to narrowest, and their percentiles 5, 25, 50, 75 and 95."""
-    marks = np.percentile(result.values.to_numpy(), [5, 25, 50, 75, 95], axis=0)
+    marks = result.quantiles([0.05, 0.25, 0.5, 0.75, 0.95])
     order = np.argsort(-np.abs(marks).max(axis=0), kind="stable")
     return order, marks[:, order]
 
@@ -68,5 +68,5 @@ def contributions_sentence(result: Contributions) -> str:
 CONTRIBUTIONS = Help(
     "How far each term moves these rows’ predictions. Half of the rows lie in the box, and nine in "
     "ten between the ends of its line.",
-    "The 5th, 25th, 50th, 75th and 95th percentiles of each term, on the raw scale.",
+    "The 5th, 25th, 50th, 75th and 95th percentiles of each term, on the scale shown.",
 )

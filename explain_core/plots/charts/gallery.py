@@ -15,7 +15,8 @@ from explain_core.explain.results import (
 )
 from explain_core.explain.wording import Reading, axis_title
 from explain_core.plots.axis_layout import AxisLayout, has_order
-from explain_core.plots.charts.overlay import stacked_tables
+from explain_core.plots.charts.effect import EffectChart
+from explain_core.plots.charts.overlay import stacked
 from explain_core.plots.curves import Curve
 from explain_core.plots.drawing import Chart, Help
 from explain_core.plots.heatmaps import colour_axis, heatmap_traces
@@ -24,7 +25,7 @@ from explain_core.plots.rankings import (
     term_link,
 )
 from explain_core.plots.scales import padded, rule, ticks
-from explain_core.plots.sentences import NO_VARIATION, contrast
+from explain_core.plots.sentences import NO_VARIATION, RARE_TAIL
 from explain_core.plots.steps import curve_traces
 from explain_core.plots.style import (
     Spec,
@@ -58,20 +59,24 @@ class Gallery(Result):
     def table(self) -> pd.DataFrame:
         if not self.effects:
             return pd.DataFrame(columns=["name", "value", "label", "count", "effect"])
-        return stacked_tables({effect.term.name: effect for effect in self.effects}, "name")
+        return stacked({effect.term.name: effect.table for effect in self.effects}, "name")
 
 
 class GalleryChart(Chart[Gallery], draws=Gallery):
     """The effects in rows of `columns`."""
 
     def figure(self) -> Spec:
-        return gallery_chart(self.result, self.columns)
+        return gallery_chart(self.result, 1 if self.narrow else self.columns)
 
     def sentence(self) -> str:
         return gallery_sentence(self.result)
 
     def help(self) -> Help:
         return GALLERY
+
+    def table(self) -> pd.DataFrame:
+        tables = {each.term.name: EffectChart(result=each).table() for each in self.result.effects}
+        return stacked(tables, "name") if tables else self.result.table
 
 
 def gallery_chart(gallery: Gallery, columns: int = 3) -> Spec:
@@ -113,7 +118,11 @@ def gallery_chart(gallery: Gallery, columns: int = 3) -> Spec:
         layout["annotations"].append(name | place | {"x": left, "y": top, "yshift": 3})
 
     reach = max([Surface.of(each).reach for each in effects if len(each.axes) > 1], default=1.0)
-    unit = {"text": literal(reading.title, 70), "showarrow": False, "font": {"size": 12}}
+    unit = {
+        "text": literal(reading.title, 48 if columns == 1 else 110),
+        "showarrow": False,
+        "font": {"size": 12},
+    }
     corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 1, "xanchor": "left"}
     layout["annotations"].append(unit | corner | {"yanchor": "bottom", "xshift": -52})
     return chart(
@@ -166,25 +175,31 @@ def _small_chart(effect: Effect, scale: Spec) -> tuple[list[Spec], Spec, Spec]:
     if len(effect.axes) == 1:
         track = _track(effect)
         digits = 5 - math.floor(math.log10(np.abs(effect.values).max() or 1))  # all that can show
-        curve = replace(Curve.of(effect), values=effect.values.round(digits))
+        curve = replace(Curve.of(effect), values=effect.values.round(digits), band=None)
         traces = curve_traces(curve, track, shaded=True, columns=_COLUMNS)
         return traces, _small_axis(track), scale
     surface = Surface.of(effect).arranged().coarsened(columns=_COLUMNS)
     across, down = surface.tracks()
     side = down.layout(label_limit=7, most_ticks=5) | {"nticks": 4}
     side["showticklabels"] = has_order(down.axis) or len(down.cells) <= _NAMED_LEVELS
-    return heatmap_traces(surface, across, down, most_tooltips=200), _small_axis(across), side
+    return heatmap_traces(surface, surface.thin(), across, down, 200), _small_axis(across), side
 
 
 def gallery_sentence(gallery: Gallery) -> str:
     """The effect that swings the widest."""
     if not gallery.effects:
         return NO_VARIATION
-    ends = [[point.value for point in contrast(effect)] for effect in gallery.effects]
-    widest = int(np.argmax([high - low for high, low in ends]))
-    effect = gallery.effects[widest]
-    high, low = (Reading(effect.measure, change=True).text(value) for value in ends[widest])
-    return f"Of these, {effect.term.label} moves the prediction furthest: from {low} to {high}."
+    contrasts = {
+        effect.term.label: EffectChart(result=effect).contrast(RARE_TAIL)
+        for effect in gallery.effects
+    }
+    label, widest = max(contrasts.items(), key=lambda each: each[1].high.value - each[1].low.value)
+    low, high = widest.reading.texts(widest.low.value, widest.high.value)
+    linked = widest.reading.measure.scale == "response"
+    moved = f"predicted {widest.reading.noun}" if linked else "prediction"
+    return (
+        f"Of these, {label} moves the {moved} furthest over its usual values: from {low} to {high}."
+    )
 
 
 GALLERY = Help(

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,21 +10,20 @@ import pandas as pd
 from explain_core.errors import InputError
 from explain_core.explain.axis import Axis
 from explain_core.explain.results import Effect, Importance, PartialDependence, Result, Term
-from explain_core.explain.wording import condition
-from explain_core.plots.charts.dependence import dependence_sentence
+from explain_core.explain.wording import inner_value, point_text
+from explain_core.plots.charts.dependence import DependenceChart
 from explain_core.plots.curves import Curve
 from explain_core.plots.drawing import Help, chart_of
 from explain_core.plots.feature_chart import FeatureChart
 from explain_core.plots.rankings import share_axis, share_bars, term_label, term_link
-from explain_core.plots.sentences import NO_VARIATION, extremes
+from explain_core.plots.sentences import NO_VARIATION
 from explain_core.plots.style import NEUTRAL, SERIES, Spec, chart, lines_axis, literal
-from explain_core.text.numbers import number_text, percent
+from explain_core.text.numbers import percent
 from explain_core.text.words import listed
 
 
-def stacked_tables(results: Mapping[str, Result], column: str) -> pd.DataFrame:
-    """The results' tables below each other, with each one's name in `column`."""
-    tables = {name: result.table for name, result in results.items()}
+def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
+    """Tables below each other, with each one's name in `column`."""
     return pd.concat(tables, names=[column, None]).reset_index(level=0).reset_index(drop=True)
 
 
@@ -70,7 +68,7 @@ class Overlay(Result):
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return stacked_tables(self.results, "series")
+        return stacked({name: result.table for name, result in self.results.items()}, "series")
 
 
 class OverlayChart(FeatureChart[Overlay], draws=Overlay):
@@ -88,7 +86,22 @@ class OverlayChart(FeatureChart[Overlay], draws=Overlay):
         return super().figure() if self.axes else importances_chart(self.result, self.top or 12)
 
     def sentence(self) -> str:
-        return overlay_sentence(self.result, self.difference, bool(self.full_range))
+        if not self.axes:
+            return _leaders_sentence(self.result)
+        curves, first = self.curves(), self.result.first
+        if self.result.backdrop == curves[-1].name and isinstance(first, PartialDependence):
+            own = DependenceChart(
+                result=first, difference=self.difference, full_range=self.full_range
+            )
+            return _subgroup_sentence(own, curves[-1])
+        return _widest_gap_sentence(curves, bool(self.full_range))
+
+    def table(self) -> pd.DataFrame:
+        tables = {
+            name: chart_of(result, difference=self.difference).table()
+            for name, result in self.result.results.items()
+        }
+        return stacked(tables, "series")
 
     def help(self) -> Help:
         own = chart_of(self.result.first).help()
@@ -147,62 +160,51 @@ def importances_chart(overlay: Overlay, top: int = 12) -> Spec:
     )
 
 
-def overlay_sentence(overlay: Overlay, difference: bool = False, full_range: bool = False) -> str:
-    """A subgroup's range beside its backdrop's, or where several models differ most."""
-    if isinstance(overlay.first, Importance):
-        tops = [
-            f"{result.terms[0].label} in “{name}” ({percent(result.shares[0])})"
-            for name, result in overlay.results.items()
-            if isinstance(result, Importance) and result.shares.any()
-        ]
-        return f"The most important is {listed(tops)}." if tops else NO_VARIATION
-    curves = overlaid(overlay, difference)
-    first, reading = curves[0], curves[0].reading
-    if overlay.backdrop == curves[-1].name and not isinstance(overlay.first, Effect):
-        cells = extremes(first.values, first.counts, first.well_filled(full_range))
-        quoted = [(first.axis.values[cell], first.axis.labels[cell]) for cell in cells]
-        high, low = (reading.text(_value_at(curves[-1], *each)) for each in quoted)
-        own = dependence_sentence(overlay.first, difference, full_range, "the subgroup’s")[:-1]
-        figures = f"it is {high}" if high == low else f"the figures are {high} and {low}"
-        return f"{own}; for {curves[-1].name[:1].lower()}{curves[-1].name[1:]}, {figures}."
+def _leaders_sentence(overlay: Overlay) -> str:
+    tops = [
+        f"{result.terms[0].label} in “{name}” ({percent(result.shares[0])})"
+        for name, result in overlay.results.items()
+        if isinstance(result, Importance) and result.shares.any()
+    ]
+    return f"The most important is {listed(tops)}." if tops else NO_VARIATION
+
+
+def _subgroup_sentence(own: DependenceChart, backdrop: Curve) -> str:
+    """A subgroup's high and low, and its backdrop's at the same values."""
+    contrast, axis = own.contrast(), own.axes[0]
+    high, low = (
+        contrast.reading.text(_value_at(backdrop, axis, point.cell))
+        for point in (contrast.high, contrast.low)
+    )
+    figures = f"it is {high}" if high == low else f"the figures are {high} and {low}"
+    others = f"for {backdrop.name[:1].lower()}{backdrop.name[1:]}, {figures}"
+    return f"{own.statement(contrast, 'the subgroup’s')}; {others}.{own.caveats(contrast)}"
+
+
+def _widest_gap_sentence(curves: list[Curve], full_range: bool) -> str:
+    """Where several models differ most."""
     points = [
         (curve.axis, cell) for curve in curves for cell in curve.well_filled(full_range).tolist()
     ]
-    values = np.array(
-        [
-            [_value_at(c, _inner_value(axis, cell), axis.labels[cell]) for c in curves]
-            for axis, cell in points
-        ]
-    )
+    values = np.array([[_value_at(curve, *point) for curve in curves] for point in points])
     gaps = np.nanmax(values, axis=1) - np.nanmin(values, axis=1)
     if not gaps.any():
         return "The curves agree wherever there are enough rows."
-    row, where = values[gaps.argmax()], _at_value(*points[gaps.argmax()])
+    row, (axis, cell) = values[gaps.argmax()], points[gaps.argmax()]
+    where = f"{axis.feature.label} is {point_text(axis, cell)}"
     upper, lower = int(np.nanargmax(row)), int(np.nanargmin(row))
-    high, low = reading.texts(row[upper], row[lower])
+    high, low = replace(curves[0].reading, step=gaps.max() / 100).texts(row[upper], row[lower])
     return (
         f"Where there are enough rows, the curves differ most when {where}:"
         f" {high} for “{curves[upper].name}”, against {low} for “{curves[lower].name}”."
     )
 
 
-def _value_at(curve: Curve, value: object, label: str) -> float:
-    """A curve at another model's cell, given by a value inside it and its label."""
+def _value_at(curve: Curve, other: Axis, cell: int) -> float:
+    """A curve at a cell of another model's axis, or NaN if it lacks that level or code."""
     axis = curve.axis
-    if axis.edges is None:
-        return dict(zip(axis.labels, curve.values, strict=True)).get(label, np.nan)
-    # NaN sorts beyond the last edge, which is just where the missing cell stands.
-    return float(curve.values[np.searchsorted(axis.edges[1:], np.array(value, dtype=float))])
-
-
-def _at_value(axis: Axis, cell: int) -> str:
-    if axis.edges is None or cell == len(axis) - 1:
-        return condition(axis, cell)
-    return f"{axis.feature.label} is {number_text(_inner_value(axis, cell))}"
-
-
-def _inner_value(axis: Axis, cell: int) -> Any:
-    """A value where the cell's rows are. The middle of an outer cell may lie far beyond them."""
-    if axis.lows is None or axis.highs is None or cell == len(axis) - 1:
-        return axis.values[cell]
-    return axis.lows[cell] if cell else axis.highs[cell]
+    if axis.edges is not None and cell < other.ordinary:
+        return float(curve.values[np.searchsorted(axis.edges[1:], inner_value(other, cell))])
+    first = 0 if axis.edges is None else axis.ordinary
+    by_label = dict(zip(axis.labels[first:], curve.values[first:], strict=True))
+    return by_label.get(other.labels[cell], np.nan)

@@ -9,7 +9,7 @@ import pandas as pd
 from explain_core.explain.results import Importance, Result
 from explain_core.plots.drawing import Chart, Help
 from explain_core.plots.help import VARIANCES
-from explain_core.plots.rankings import term_link
+from explain_core.plots.rankings import shares_table, term_link
 from explain_core.plots.style import ACCENT, Spec, chart, lines_axis, literal, notice, tint
 from explain_core.text.numbers import percent
 
@@ -40,7 +40,7 @@ class PairStrengthsChart(Chart[PairStrengths], draws=PairStrengths):
     """The pairs among the features of the strongest ones."""
 
     def figure(self) -> Spec:
-        return strength_chart(self.result)
+        return strength_chart(self.result, self.narrow)
 
     def sentence(self) -> str:
         return strengths_sentence(self.result)
@@ -48,14 +48,17 @@ class PairStrengthsChart(Chart[PairStrengths], draws=PairStrengths):
     def help(self) -> Help:
         return STRENGTHS
 
+    def table(self) -> pd.DataFrame:
+        return shares_table(self.result.table)
 
-def strength_chart(strengths: PairStrengths) -> Spec:
+
+def strength_chart(strengths: PairStrengths, narrow: bool = False) -> Spec:
     """Feature by feature, for the features of the strongest pairs."""
     terms, shares = strengths.importance.terms, strengths.importance.shares
     if not strengths.pairs:
         return notice("This model has no pairs: each feature acts on its own.")
     ranked = {feature.name: feature for at in strengths.pairs for feature in terms[at].features}
-    features = list(ranked.values())[:_MATRIX_FEATURES]
+    features = list(ranked.values())[: _MATRIX_FEATURES // (2 if narrow else 1)]
     line = {feature.name: position for position, feature in enumerate(features)}
     size = len(features)
     values, tips, links = (np.full((size, size), None) for _ in range(3))
@@ -66,9 +69,9 @@ def strength_chart(strengths: PairStrengths) -> Spec:
             for where in ((first, second), (second, first)):
                 values[where], links[where] = float(shares[at]), names
                 tips[where] = f"{literal(terms[at].label, 90)}<br><b>{percent(shares[at])}</b>"
-    labels = [literal(feature.label, 18) for feature in features]
+    labels = [literal(feature.label, 14 if narrow else 30) for feature in features]
     bar = {
-        "title": {"text": "Share of the variation", "side": "right", "font": {"size": 13}},
+        "title": {"text": "Share of the importance", "side": "right", "font": {"size": 13}},
         "tickformat": ",.3~%",
     }
     matrix = {
@@ -78,6 +81,7 @@ def strength_chart(strengths: PairStrengths) -> Spec:
         "zmax": float(shares[strengths.pairs[0]]) or 1,
         "colorscale": [[0, tint(ACCENT, 0.08)], [0.25, tint(ACCENT, 0.45)], [1, tint(ACCENT, 1)]],
         "colorbar": bar | {"thickness": 12, "outlinewidth": 0},
+        "showscale": not narrow,
         "xgap": 2,
         "ygap": 2,
         "customdata": links.tolist(),
@@ -98,10 +102,13 @@ def strengths_sentence(strengths: PairStrengths) -> str:
     if not strengths.pairs:
         return "The model has no pairs: each feature acts on its own."
     shares, top = strengths.importance.shares, strengths.pairs[0]
+    if len(strengths.pairs) == 1:
+        label = strengths.importance.terms[top].label
+        return f"The only pair, {label}, has {percent(shares[top])} of the effect importance."
     return (
-        f"The strongest pair, {strengths.importance.terms[top].label}, accounts for "
-        f"{percent(shares[top])} of the variation in predictions. "
-        f"All pairs together, {len(strengths.pairs):,} of them, account for "
+        f"The strongest pair, {strengths.importance.terms[top].label}, has "
+        f"{percent(shares[top])} of the effect importance. "
+        f"All pairs together, {len(strengths.pairs):,} of them, have "
         f"{percent(shares[strengths.pairs].sum())}."
     )
 
