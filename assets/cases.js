@@ -5,7 +5,8 @@
 
   functions.openCase = ({ data, event }) => {
     if (!data || (event.type === "keydown" && event.key !== "Enter")) return;
-    window.glassboost.go(`${location.pathname}?row=${data.row}&set=`);
+    const afresh = data.row === openRow() ? "" : "&of=&set="; // the open row keeps its edits
+    window.glassboost.go(`${location.pathname}?row=${data.row}${afresh}`);
   };
 
   // A class, not the grid's own selection: a shortcut may open a row that is not loaded yet.

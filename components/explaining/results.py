@@ -1,7 +1,16 @@
 """The explanations that pages draw, for the header's selection."""
 
 from components.framework.view import View, cached
-from explain_core.explain.results import Effect, LevelImportance, PartialDependence
+from explain_core import (
+    AccumulatedEffect,
+    Drivers,
+    Effect,
+    LevelImportance,
+    PartialDependence,
+    Scale,
+    Segments,
+    Standouts,
+)
 
 SINGLE_ROWS = 60
 
@@ -25,10 +34,16 @@ def dependence(
 
 
 @cached
-def effect(view: View, *names: str, with_main_effects: bool = False) -> Effect:
+def accumulated(view: View, name: str) -> AccumulatedEffect:
+    """A number's accumulated local effect over the chosen rows."""
+    return view.opened.explainer().accumulated_effect(name, rows=view.rows, output=view.output)
+
+
+@cached
+def effect(view: View, *names: str, scale: Scale, with_main_effects: bool = False) -> Effect:
     """A main effect, pair or triple, with the chosen rows counted in its cells."""
     return view.explainer.effect(
-        *names, rows=view.rows, output=view.output, with_main_effects=with_main_effects
+        *names, rows=view.rows, output=view.output, scale=scale, with_main_effects=with_main_effects
     )
 
 
@@ -38,3 +53,21 @@ def level_importance(view: View, name: str) -> LevelImportance:
     return view.explainer.level_importance(
         name, rows=view.rows, output=view.output, among=view.importance("feature")
     )
+
+
+@cached
+def drivers(view: View) -> Drivers:
+    """How far each feature typically moves the chosen rows' predictions."""
+    return view.opened.drivers(view.part, view.subgroup, view.weighting, view.output)
+
+
+@cached
+def segments(view: View, name: str) -> Segments:
+    """The subgroups of the chosen rows in which a feature acts most differently."""
+    return view.opened.explainer().segments(name, rows=view.rows, output=view.output)
+
+
+@cached
+def standouts(view: View) -> Standouts:
+    """The subgroups of the chosen rows whose predictions differ most."""
+    return view.opened.explainer().segments(rows=view.rows, output=view.output)

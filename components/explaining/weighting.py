@@ -5,11 +5,12 @@ from dash import html
 from components.framework.parts import Content, part
 from components.framework.view import View
 from components.widgets import controls
+from components.widgets.chart_card import help_button
 from components.widgets.jobs import job_status, watch_job
-from components.widgets.layout import card, row
+from components.widgets.layout import card
 from components.widgets.states import empty_state, link_button, note
-from explain_core.errors import InputError
-from explain_core.plots import WEIGHTINGS
+from explain_core import InputError
+from explain_core.plots import WEIGHTINGS, Help
 from explain_core.workspace.tasks.explaining import start_purifying
 
 _JOB = "purify"
@@ -19,18 +20,16 @@ _QUICK_ROWS, _QUICK_LEAVES, _QUICK_ORDER = 100_000, 10_000, 2
 
 @part
 def weighting_choice(view: View) -> Content:
-    """The weighting in plain words, with what the chosen one means."""
+    """The weighting in plain words, with its help. It belongs in a row above the chart."""
     names = {key: f"{name} ({key})" for key, (name, _) in WEIGHTINGS.items()}
-    return card(
-        "What counts as average?",
-        row(
-            controls.select(
-                view, "weighting", "Weighting", names, resets=[_JOB], hide_label=True, w=310
-            )
-        ),
-        html.P(WEIGHTINGS[view.weighting][1], className="quiet"),
-        about="An effect is measured from an average row. The weighting decides that average, and "
-        "so how a prediction is split into effects. It never changes a prediction.",
+    choice = controls.select(view, "weighting", "Average over", names, resets=[_JOB])
+    explanation = Help(
+        "An effect is measured from an average row. The weighting decides that average, and so how "
+        "a prediction is split into effects. It never changes a prediction.",
+        "\n".join(f"{name}: {meaning}" for name, meaning in WEIGHTINGS.values()),
+    )
+    return html.Div(
+        [choice, help_button(explanation, "What counts as average?")], className="weighting"
     )
 
 

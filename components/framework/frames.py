@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from io import BytesIO
 
+import pandas as pd
 from flask import Flask, Response, abort, request, send_file
 from plotly.io.json import to_json_plotly
 from pydantic import TypeAdapter, ValidationError
@@ -59,7 +60,9 @@ def add_routes(server: Flask, view_of: Callable[[str], View], roots: list[LivePa
         if request.args["chart"] not in view.tables:
             abort(404, "That chart is no longer there. Reload the page.")
         download = view.tables[request.args["chart"]]
-        table = download.table().assign(**download.about)
+        table = download.table().reset_index(drop=True)
+        # An identifier may be named like one of the chart's own columns.
+        table = pd.concat([table, pd.DataFrame(download.about, table.index)], axis=1)
         filename = f"{' '.join(download.title.split())}.csv"
         return send_file(BytesIO(csv_bytes(table)), "text/csv", True, filename)
 

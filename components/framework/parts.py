@@ -31,8 +31,10 @@ class LivePart:
         content = self.draw(replace(view, trace=trace))
         return html.Div(content, id=self.name, className=f"part {class_name}".strip())
 
-    def later(self, view: View, title: str) -> html.Div:
-        """The place of a slow part, which the browser asks for once it has drawn the rest."""
+    def later(self, view: View, title: str, *, slow: bool = True) -> html.Div:
+        """The place of a `slow` part, which the browser asks for once it has drawn the rest."""
+        if not slow:
+            return self(view)
         view.trace.children.append(Trace(self.name, stale=True))
         view.refresh(self)
         waiting = card(title, html.P("Going through the rows…", className="quiet", role="status"))

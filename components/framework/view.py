@@ -6,25 +6,27 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 import pandas as pd
 
 from components.framework.address import EMPTIED, SELECTION, Address, href
-from explain_core.data.levels import Level
-from explain_core.data.subgroups import Subgroup
-from explain_core.errors import InputError
-from explain_core.explain.results import By, Importance, Weighting
-from explain_core.explain.study import Part
+from components.server.cache import ResultCache
+from explain_core import (
+    By,
+    Explainer,
+    Importance,
+    InputError,
+    Level,
+    Part,
+    Rows,
+    Subgroup,
+    Weighting,
+)
 from explain_core.text import quoted
 from explain_core.workspace.models import ModelInfo
 from explain_core.workspace.stored_study import WEIGHTINGS, StoredStudy
 from explain_core.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from components.server.cache import ResultCache
-    from explain_core.explain.explainer import Explainer
-    from explain_core.explain.rows import Rows
 
 Value = TypeVar("Value")
 Arguments = ParamSpec("Arguments")

@@ -17,19 +17,14 @@ from components.header.condition_form import (
 )
 from components.theme import attributes
 from components.widgets.controls import choices, searchable
-from components.widgets.layout import row, stack
-from components.widgets.states import icon_button
+from components.widgets.layout import stack
+from components.widgets.saved_subgroups import saved_subgroups
 from explain_core import InputError
 
 
 def builder() -> dmc.Modal:
     """The dialog, empty until it is opened."""
     return dmc.Modal(id="builder", title="Subgroup", size=560)
-
-
-def column_names(view: View) -> dict[str, str]:
-    """Every column that a condition can test."""
-    return view.column_names
 
 
 @callback(
@@ -69,7 +64,7 @@ def _open(view: View, *_clicks: Any) -> tuple[Content, bool]:
         form,
         apply,
         html.Div(id="builder-problem"),
-        html.Div(_saved(view), id="saved-subgroups", className="stack"),
+        saved_subgroups(view),
     )
     return content, True
 
@@ -109,57 +104,4 @@ def _apply(view: View, _clicks: int, *values: Any) -> bool:
     if is_blank(*values):
         raise InputError("The condition is empty. Choose a column, and then a range or values.")
     view.go_to(view.subgroup_link(drafted(view, *values)))
-    return False
-
-
-def _saved(view: View) -> list[Content]:
-    content: list[Content] = [html.H3("Saved subgroups")]
-    for named in view.workspace.subgroups.of(view.info.dataset_id):
-        label = view.describe(named.subgroup)
-        words = [html.Strong(named.name), html.Span(label, className="quiet")]
-        use = html.Button(words, id={"use-subgroup": named.id})
-        forget = icon_button("trash", f"Forget {named.name}", id={"forget-subgroup": named.id})
-        content.append(html.Div([use, forget], className="saved-subgroup"))
-    if view.subgroup:
-        name = dmc.TextInput(
-            id="subgroup-name",
-            label="Name the present subgroup",
-            value=view.subgroup_name,
-            flex=1,
-            debounce=True,
-        )
-        content.append(row(name, dmc.Button("Save", id="save-subgroup", variant="default")))
-    elif len(content) == 1:
-        content.append(html.P("Apply a condition, then come back to name it.", className="quiet"))
-    return content
-
-
-@callback(
-    Output("saved-subgroups", "children"),
-    Input("save-subgroup", "n_clicks"),
-    Input("subgroup-name", "n_submit"),
-    Input({"forget-subgroup": ALL}, "n_clicks"),
-    State("subgroup-name", "value"),
-    problems="builder-problem",
-    role="editor",
-)
-def _save_or_forget(view: View, _save: int, _enter: int, _forget: Any, name: str | None) -> Content:
-    pressed = clicked()
-    if isinstance(pressed, dict):
-        view.workspace.subgroups.delete(pressed["forget-subgroup"])
-    elif view.subgroup:
-        view.workspace.subgroups.save(view.info.dataset_id, name or "", view.subgroup)
-    view.refresh()
-    return _saved(view)
-
-
-@callback(
-    Output("builder", "opened", allow_duplicate=True),
-    Input({"use-subgroup": ALL}, "n_clicks"),
-    problems="builder-problem",
-    role="viewer",
-)
-def _use(view: View, _clicks: Any) -> bool:
-    named = view.workspace.subgroups.get(clicked()["use-subgroup"])
-    view.go_to(view.subgroup_link(named.subgroup))
     return False

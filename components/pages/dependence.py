@@ -1,27 +1,58 @@
 """Partial dependence: how the average prediction moves when one feature does."""
 
+from typing import Any
+
+from dash import html
+
 from components.explaining import results
-from components.explaining.choices import range_switch, ranked_terms
+from components.explaining.choices import range_switch, ranked_drivers
+from components.explaining.links import subgroup_anchor
 from components.framework.page import Page
 from components.framework.parts import Content, part
-from components.framework.view import View, cached
+from components.framework.view import NotOnOffer, View, cached
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked
-from components.widgets.layout import beside, card, stack, toolbar
-from explain_core.plots import Overlay
+from components.widgets.layout import beside, card, row, stack, table, toolbar
+from explain_core import Axis, Feature
+from explain_core.plots import Overlay, describe, segment_steps
 
 _EVERYONE = "Everyone"
+_SEGMENTS = "Where it acts differently"
+_SHAPES = {"level": "Prediction", "difference": "Difference"}
+_CURVES = {"partial": "All else fixed", "accumulated": "In small steps"}
+_QUICK_ROWS = 5_000  # of which the subgroups are found without holding up the chart
 
 
 @cached
 def _ranking(view: View) -> list[Ranked]:
     # Over all rows, so that the list keeps still while the subgroup changes.
-    return ranked_terms(view.opened.importance("feature", output=view.output), 1)
+    return ranked_drivers(view.opened.drivers(output=view.output))
 
 
 def _labels(view: View) -> dict[str, str]:
     return {line.value[0]: line.label for line in _ranking(view)}
+
+
+def _chosen(view: View) -> list[Feature]:
+    """The feature, and any second one."""
+    labels, schema = _labels(view), view.opened.model.schema
+    first = view.choice("feature", labels, what="feature")
+    view.pin(feature=first)
+    names = dict.fromkeys([first, view.optional("second", labels, what="second feature") or first])
+    return [schema.features[schema.position(name)] for name in names]
+
+
+def _curves(feature: Feature) -> dict[str, str]:
+    """The kinds of curve on offer. Small steps come first where partners make the other unreal."""
+    if feature.categorical:
+        return {"partial": _CURVES["partial"]}
+    return dict(reversed(_CURVES.items())) if feature.partners else _CURVES
+
+
+def _is_accumulated(view: View, features: list[Feature]) -> bool:
+    key, offered = f"curve.{features[0].name}", _curves(features[0])
+    return len(features) == 1 and view.choice(key, offered) == "accumulated"
 
 
 def _layout(view: View) -> Content:
@@ -32,36 +63,41 @@ def _layout(view: View) -> Content:
 def _features(view: View) -> Content:
     ranking = _ranking(view)
     links = controls.ranked_list(view, "feature", "Features", ranking, ranking[0].value)
-    return card("Features", links, about="Importance, all rows")
+    return card("Features", links, about="Typical move, all rows")
 
 
 @part
 def _options(view: View) -> Content:
-    shapes = {"level": "Prediction", "difference": "Difference"}
     second = controls.select(
         view,
         "second",
         "Second feature",
         _labels(view),
         clearable=True,
-        placeholder="None",
-        w=190,
+        placeholder="No second feature",
+        hide_label=True,
+        w=180,
         clearButtonProps={"aria-label": "Remove the second feature"},
     )
-    return toolbar(controls.segmented(view, "shape", "Show", shapes), second, _extras(view))
-
-
-def _names(view: View) -> list[str]:
-    labels = _labels(view)
-    first, second = view.choice("feature", labels), view.get("second")
-    return [first, second] if second in labels and second != first else [first]
+    return toolbar(second, _extras(view))
 
 
 @part
 def _extras(view: View) -> Content:
-    if view.get("second") and len(_names(view)) > 1:
-        return controls.switch(view, "lines", "As lines")
+    try:
+        features = _chosen(view)
+    except NotOnOffer:
+        return None  # the chart says so
+    shape = controls.segmented(view, "shape", "Show", _SHAPES, hide_label=True)
+    if len(features) > 1:
+        return [shape, controls.switch(view, "lines", "As lines")]
+    key, curves = f"curve.{features[0].name}", _curves(features[0])
+    kind = controls.segmented(view, key, "Curve", curves, hide_label=True)
+    if view.get(key, next(iter(curves))) != "partial":
+        return kind
     return [
+        kind if len(curves) > 1 else None,
+        shape,
         controls.switch(view, "singles", "Single rows"),
         controls.switch(view, "observed", "Observed outcome") if view.info.scores else None,
     ]
@@ -69,28 +105,63 @@ def _extras(view: View) -> Content:
 
 @part
 def _chart(view: View) -> Content:
-    names, labels = _names(view), _labels(view)
+    features = _chosen(view)
+    first, alone = features[0], len(features) == 1
+    title = " and ".join(feature.label for feature in features)
+    if _is_accumulated(view, features):
+        shown, options = results.accumulated(view, first.name), {}
+        axes, title = shown.axes, f"{title}, in small steps"
+    else:
+        shown, axes = _dependence(view, [feature.name for feature in features])
+        options = {
+            "difference": view.choice("shape", _SHAPES) == "difference",
+            "lines": not alone and view.flag("lines"),
+        }
+    footer = [range_switch(view, axes)]
+    if alone and first.partners:
+        partner = _labels(view)[first.partners[0]]
+        footer.append(html.A(f"See it with {partner}", href=view.link(second=first.partners[0])))
+    below = row(*footer) if any(each is not None for each in footer) else None
+    return [
+        chart_card(view, shown, title, footer=below, full_range=view.flag("full"), **options),
+        _segments.later(view, _SEGMENTS, slow=view.row_count > _QUICK_ROWS) if alone else None,
+    ]
+
+
+def _dependence(view: View, names: list[str]) -> tuple[Any, tuple[Axis, ...]]:
+    """The chosen rows' partial dependence, over everyone's if they are a subgroup, and its axes."""
     alone = len(names) == 1
-    result = results.dependence(
+    own = results.dependence(
         view,
         *names,
-        observed=alone and view.flag("observed") and bool(view.info.scores),
+        observed=alone and bool(view.info.scores) and view.flag("observed"),
         single_rows=alone and view.flag("singles"),
     )
-    shown: object = result
-    if alone and view.subgroup:
-        everyone = results.dependence(view, *names, of_everyone=True)
-        shown = Overlay({"Subgroup": result, _EVERYONE: everyone}, backdrop=_EVERYONE)
-    switch = range_switch(view, result.axes)
-    return chart_card(
-        view,
-        shown,
-        " and ".join(labels[name] for name in names),
-        footer=switch,
-        difference=view.get("shape") == "difference",
-        full_range=view.flag("full"),
-        lines=not alone and view.flag("lines"),
-    )
+    if not (alone and view.subgroup):
+        return own, own.axes
+    name = view.subgroup_label if view.subgroup_label != _EVERYONE else view.describe(view.subgroup)
+    both = {name: own, _EVERYONE: results.dependence(view, *names, of_everyone=True)}
+    return Overlay(both, backdrop=_EVERYONE), own.axes
+
+
+@part
+def _segments(view: View) -> Content:
+    found = results.segments(view, _chosen(view)[0].name)
+    lines = [
+        [
+            subgroup_anchor(view, subgroup),
+            f"{count:,}",
+            f"{step.start} → {step.end}",
+            step.inside,
+            step.outside,
+        ]
+        for subgroup, count, step in zip(
+            found.subgroups, found.counts, segment_steps(found), strict=True
+        )
+    ]
+    headings = ["Click one to see its curve", "Rows", "Step", "There", "Elsewhere"]
+    listing = table(headings, lines, numbers=[1, 3, 4]) if lines else None
+    return card(_SEGMENTS, html.P(describe(found), className="sentence"), listing)
 
 
 page = Page(

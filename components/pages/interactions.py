@@ -3,18 +3,24 @@
 from functools import partial
 
 from components.explaining import results
-from components.explaining.choices import range_switch, ranked_terms
+from components.explaining.choices import (
+    chosen_scale,
+    effect_remark,
+    range_switch,
+    ranked_terms,
+    scale_switch,
+)
 from components.explaining.links import term_href
 from components.explaining.weighting import weighting_choice, weighting_wait
 from components.framework.page import Page
 from components.framework.parts import Content, part
-from components.framework.view import View, cached
+from components.framework.view import NotOnOffer, View, cached
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked
-from components.widgets.layout import beside, card, stack, toolbar
+from components.widgets.layout import beside, card, row, stack, toolbar
 from components.widgets.states import empty_state, link_button, note
-from explain_core.explain.results import HIGHER_ORDER, Effect
+from explain_core import Effect
 from explain_core.plots import PairStrengths, Surface, axis_title, condition
 from explain_core.text import percent
 
@@ -27,7 +33,7 @@ def _ranking(view: View) -> list[Ranked]:
 
 
 def _layout(view: View) -> Content:
-    return [_interactions(view), weighting_choice(view)]
+    return [row(scale_switch(view), weighting_choice(view)), _interactions(view)]
 
 
 @part
@@ -44,11 +50,11 @@ def _interactions(view: View) -> Content:
             picture="grid-dots",
         )
     links = controls.ranked_list(view, "pair", "Interactions", ranking, ranking[0].value)
-    about = "Share of the variation" + (f", top {_LISTED}" if len(ranking) == _LISTED else "")
+    about = "Share of the importance" + (f", top {_LISTED}" if len(ranking) == _LISTED else "")
     deeper = None
-    if (share := importance.shares_by_order.get(HIGHER_ORDER)) is not None:
+    if (share := importance.shares_by_order.get("higher order")) is not None:
         deeper = note(
-            f"Another {percent(share)} of the variation lies in combinations of three or more "
+            f"Another {percent(share)} of the importance lies in combinations of three or more "
             "features (“higher order”), which are not listed one by one."
         )
     switches = toolbar(
@@ -71,13 +77,14 @@ def _interactions(view: View) -> Content:
 
 def _chosen(view: View, with_main_effects: bool = False) -> Effect:
     """The pair or triple in the address, or else the strongest."""
-    names = list(dict.fromkeys(view.many("pair")))
-    if len(names) not in (2, 3) or not set(names) <= set(view.info.features):
-        names = _ranking(view)[0].value
+    view.pin(pair=_ranking(view)[0].value)
+    names, scale = view.several("pair", view.info.features, what="feature"), chosen_scale(view)
+    if len(names) not in (2, 3):
+        raise NotOnOffer("pair", " × ".join(names), "pair")
     if len(names) == 3:  # the slider takes the feature with the fewest cells
-        axes = results.effect(view, *names).axes
+        axes = results.effect(view, *names, scale="raw").axes
         names = [axis.feature.name for axis in sorted(axes, key=len, reverse=True)]
-    return results.effect(view, *names, with_main_effects=with_main_effects)
+    return results.effect(view, *names, scale=scale, with_main_effects=with_main_effects)
 
 
 def _slider_key(effect: Effect) -> str:
@@ -87,9 +94,9 @@ def _slider_key(effect: Effect) -> str:
 
 @part
 def _slider(view: View) -> Content:
-    effect = _chosen(view)
-    if len(effect.axes) < 3:
+    if len(set(view.many("pair") or _ranking(view)[0].value)) != 3:
         return None
+    effect = _chosen(view)
     surface, held = Surface.of(effect), effect.axes[2]
     labels = held.labels[surface.slices].tolist()
     return controls.slider(
@@ -110,6 +117,7 @@ def _chart(view: View) -> Content:
         view,
         effect,
         title,
+        controls=effect_remark(view),
         footer=switch,
         full_range=view.flag("full"),
         lines=view.flag("lines"),
@@ -126,4 +134,5 @@ page = Page(
     section="Explain",
     order=4,
     layout=_layout,
+    keeps=("pair", "units"),
 )

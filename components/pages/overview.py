@@ -1,90 +1,133 @@
-"""Overview: the model in a paragraph, and what it leans on."""
+"""Overview: what drives the predictions, whom they set apart, and how good they are."""
 
 from functools import partial
 
 from dash import html
 
 from components.explaining import results
-from components.explaining.links import term_href
+from components.explaining.choices import effect_remark
+from components.explaining.links import subgroup_anchor, term_href
 from components.explaining.weighting import weighting_note, weighting_wait
 from components.framework.page import Page
-from components.framework.parts import Content, LivePart, part
-from components.framework.view import Trace, View
+from components.framework.parts import Content, part
+from components.framework.view import View, cached
 from components.widgets.chart_card import chart_card
-from components.widgets.layout import card, columns, disclosure, figures
-from explain_core.explain.results import By, Importance
+from components.widgets.layout import card, columns, disclosure, figures, stack, table
+from explain_core import By, Importance
 from explain_core.plots import (
     Gallery,
+    Reading,
     accuracy_figures,
     accuracy_sentence,
+    describe,
     model_sentence,
     order_sentence,
     term_link,
 )
 from explain_core.text import percents
 
-_BARS = 10
+_BARS, _DRIVERS = 10, 14
 _SMALL_CHARTS = 6
 _MANY_ROWS = 200_000
+_STANDOUTS = "The segments that differ most"
 
 
-def _layout(view: View) -> Content:
-    return [_summary(view), _importances(view)]
+@part
+def _overview(view: View) -> Content:
+    if (wait := weighting_wait(view)) is not None:
+        return [wait, _summary(view)]
+    # Each card is a pass over the rows, unless it is stored. Of many, the first is shown at once.
+    large = view.row_count > _MANY_ROWS
+    slow = large and view.subgroup is not None
+    drivers = chart_card(
+        view, results.drivers(view), "Drivers", link=partial(term_href, view), top=_DRIVERS
+    )
+    beside = (
+        _summary.later(view, "The model", slow=slow),
+        _standouts.later(view, _STANDOUTS, slow=large),
+    )
+    return [
+        weighting_note(view),
+        columns(drivers, stack(*beside)),
+        _effects.later(view, "The largest effects", slow=large),
+        _importances.later(view, "Importance", slow=slow),
+    ]
+
+
+@part
+def _standouts(view: View) -> Content:
+    found = results.standouts(view)
+    texts = Reading(found.measure, step=abs(found.averages - found.baseline).max(initial=0) / 100)
+    lines = [
+        [
+            subgroup_anchor(view, subgroup),
+            f"{count:,}",
+            html.Span(texts.text(mean), className="raises" if mean > found.baseline else "lowers"),
+        ]
+        for subgroup, count, mean in zip(found.subgroups, found.counts, found.averages, strict=True)
+    ]
+    listing = table(["Click one to look at it alone", "Rows", "Predicted"], lines, numbers=[1, 2])
+    return card(
+        _STANDOUTS, html.P(describe(found), className="sentence"), listing if lines else None
+    )
+
+
+@cached
+def _accuracy(view: View) -> tuple[str, dict[str, str]]:
+    """The sentence and the headline figures for the header's rows."""
+    opened, everyone = view.opened, view.part == "all" and not view.subgroup
+    accuracy = opened.accuracy if everyone else opened.accuracy_of(view.part, view.subgroup)
+    if accuracy is None:
+        return "None of these rows says what really happened." * opened.has_outcomes, {}
+    return accuracy_sentence(accuracy), accuracy_figures(accuracy)
 
 
 @part
 def _summary(view: View) -> Content:
-    opened = view.opened
-    words, numbers, notes = model_sentence(opened.model, opened.info.train_rows), None, None
-    if (accuracy := opened.accuracy) is not None:
-        words += f" {accuracy_sentence(accuracy)}"
-        numbers = figures(accuracy_figures(accuracy))
+    opened, (measured, numbers) = view.opened, _accuracy(view)
+    whose = (
+        html.H3(f"In the subgroup: {view.subgroup_label}") if view.subgroup and measured else None
+    )
+    notes = None
     if opened.info.notes:
         items = html.Ul([html.Li(text) for text in opened.info.notes])
         notes = disclosure("What was left out or changed in the data", items)
-    return card("The model", html.P(words, className="sentence"), numbers, notes)
-
-
-@part
-def _importances(view: View) -> Content:
-    if (wait := weighting_wait(view)) is not None:
-        return wait
-    # Each importance is a pass over the subgroup's rows. Of many, the first is shown at once.
-    slow = view.subgroup is not None and view.row_count > _MANY_ROWS
-    return [
-        weighting_note(view),
-        columns(
-            _bars(view, "feature"),
-            _later(view, _effect_bars, "Effect importance") if slow else _effect_bars(view),
-        ),
-        _later(view, _effects, "The largest effects") if slow else _effects(view),
-    ]
-
-
-def _later(view: View, content: LivePart, title: str) -> Content:
-    """The place of a part that the browser asks for once it has drawn the rest."""
-    view.trace.children.append(Trace(content.name, stale=True))
-    view.refresh(content)
-    waiting = card(title, html.P("Going through the rows…", className="quiet", role="status"))
-    return html.Div(waiting, id=content.name, className="part")
-
-
-def _bars(view: View, by: By) -> Content:
-    title, link = f"{by.capitalize()} importance", partial(term_href, view)
-    return chart_card(view, view.importance(by), title, link=link, top=_BARS)
-
-
-@part
-def _effect_bars(view: View) -> Content:
-    return _bars(view, "effect")
+    return card(
+        "The model",
+        html.P(model_sentence(opened.model, opened.info.train_rows), className="sentence"),
+        whose,
+        html.P(measured, className="sentence") if measured else None,
+        figures(numbers) if numbers else None,
+        notes,
+    )
 
 
 @part
 def _effects(view: View) -> Content:
-    effects, link = view.importance("effect"), partial(term_href, view)
-    top = [term for term in effects.terms if len(term.features) in (1, 2)]
-    gallery = Gallery([results.effect(view, *term_link(term)) for term in top[:_SMALL_CHARTS]])
-    return [_orders(effects), chart_card(view, gallery, "The largest effects", link=link)]
+    top = [term for term in view.importance("effect").terms if len(term.features) in (1, 2)]
+    effects = [
+        results.effect(view, *term_link(term), scale="response") for term in top[:_SMALL_CHARTS]
+    ]
+    return chart_card(
+        view,
+        Gallery(effects),
+        "The largest effects",
+        link=partial(term_href, view),
+        controls=effect_remark(view),
+    )
+
+
+@part
+def _importances(view: View) -> Content:
+    return [
+        columns(_bars(view, "feature"), _bars(view, "effect")),
+        _orders(view.importance("effect")),
+    ]
+
+
+def _bars(view: View, by: By) -> Content:
+    title, link = f"{by.capitalize()} importance", partial(term_href, view)
+    return chart_card(view, view.importance(by), title, key=by, link=link, top=_BARS)
 
 
 def _orders(effects: Importance) -> Content:
@@ -106,9 +149,9 @@ def _orders(effects: Importance) -> Content:
 page = Page(
     path="/overview",
     title="Overview",
-    summary="What the model predicts, how well, and what it leans on.",
+    summary="What drives the predictions, whom they set apart, and how good they are.",
     icon="layout-dashboard",
     section="Explain",
     order=1,
-    layout=_layout,
+    layout=_overview,
 )

@@ -25,13 +25,14 @@ def chart_card(
     controls: Any = None,
     footer: Any = None,
     ignores: str = "",
+    about: dict[str, str] | None = None,
     **options: Any,
 ) -> html.Section:
     """Anything that `explain_core.plots` can draw. `options` are those of its `figure`.
 
     `key` tells several charts of one part apart. `link` gives the address for the features that
     a bar, a cell or a small chart stands for, and so makes them links. `ignores` says how
-    the chart departs from the header's rows, if it does.
+    the chart departs from the header's rows, if it does. `about` adds columns to its CSV.
     """
     chart_id = f"{view.trace.name}-{key}"
     chart = plots.chart_of(result, narrow=view.narrow, **options)
@@ -43,10 +44,11 @@ def chart_card(
         for trace in (figure["data"] if link else ())
     ]
     view.reply.figures[chart_id] = {"data": figure["data"], "layout": layout, "links": links}
-    view.tables[chart_id] = Download(title, chart.table, _whose(view, follows_header=not ignores))
+    whose = (about or {}) | _whose(view, follows_header=not ignores)
+    view.tables[chart_id] = Download(title, chart.table, whose)
     sentence = chart.sentence() if sentence is None else sentence
     actions = [
-        _help(chart.help()),
+        help_button(chart.help(), "How to read this chart"),
         icon_button("photo", "Download the chart as PNG", **attributes(data_download="png")),
         icon_button("table", "Download its numbers as CSV", **attributes(data_download="csv")),
     ]
@@ -91,8 +93,8 @@ def _links(held: Any, link: Link | None) -> Any:
     return [_links(inner, link) for inner in held]
 
 
-def _help(explanation: plots.Help) -> html.Details:
-    label = "How to read this chart"
+def help_button(explanation: plots.Help, label: str) -> html.Details:
+    """A question mark that opens the explanation."""
     summary = html.Summary(
         icon("help-circle"), title=label, className="icon-button", **attributes(aria_label=label)
     )

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
+import explain_core as ec
 from explain_core.data.examples.loans import simulate_loans
 from explain_core.data.subgroups import Subgroup
 from explain_core.text.numbers import number, percent
@@ -52,13 +53,14 @@ def test_from_an_upload_to_a_single_case(visit, empty_workspace, tmp_path, targe
     user.sees("See what it learned")
     user.press("See what it learned")
     opened = empty_workspace.open(user.query["model"])
-    top = opened.importance("feature").terms[0].name
-    assert f"{top} accounts for" in user.text()
+    top = opened.explainer().drivers(opened.frame).terms[0].name
+    assert f"{top} moves the predicted" in user.text(".sentence")
 
     click_mark(user, ".chart-plot .bars .point")
     assert (user.path, title(user)) == ("/effects", top)
     user.press("Partial dependence", "nav")
     assert title(user) == top
+    user.choose(f"curve.{top}", "All else fixed")
     assert user.text(".sentence").startswith("With all else unchanged")
     user.press("Interactions", "nav")
     assert user.figure()["data"][0]["type"] == "heatmap"
@@ -77,7 +79,7 @@ def test_a_subgroup_drives_every_page(visit, trained_workspace, model_ids):
     young = frame[frame["Age"] <= 30]
     user = visit(trained_workspace, "/dependence?feature=Late payments")
     user.add_condition("Age", high=30)
-    for name, rows in (("Subgroup", young), ("Everyone", frame)):
+    for name, rows in (("Age is at most 30", young), ("Everyone", frame)):
         truth = model.predict(rows.assign(**{"Late payments": 0})).mean()
         assert steps(user, name)[0] == pytest.approx(truth)
     user.choose("shape", "Difference")
@@ -85,18 +87,18 @@ def test_a_subgroup_drives_every_page(visit, trained_workspace, model_ids):
     user.toggle("observed")
     user.reload()
     difference = model.predict(young.assign(**{"Late payments": 0})) - model.predict(young)
-    assert steps(user, "Subgroup")[0] == pytest.approx(difference.mean())
+    assert steps(user, "Age is at most 30")[0] == pytest.approx(difference.mean())
     names = {trace.get("name") for trace in user.figure()["data"]}
-    assert {"60 single rows", "Observed outcome"} <= names
+    assert {"60 single rows", "Observed outcome", "Mean prediction of the same rows"} <= names
     user.press("Download its numbers as CSV")
     table = pd.read_csv(user.downloaded("*.csv"))
-    assert table.groupby("series")["count"].sum()["Subgroup"] == len(young)
+    assert table.groupby("series")["count"].sum()["Age is at most 30"] == len(young)
     user.choose("second", "Purpose")
     assert title(user) == "Late payments and Purpose"
 
     user.press("Overview", "nav")
     shares = opened.explainer().feature_importance(rows=young).shares
-    assert user.figure()["data"][0]["x"][:5] == pytest.approx(shares[:5])
+    assert user.figure(2)["data"][0]["x"][:5] == pytest.approx(shares[:5])
     user.press("Single case", "nav")
     assert title(user) == f"Row {np.argmax(frame['Age'] <= 30) + 1}"
     user.until(lambda: grid_cell(user, 1, "column:Loan ID") == young["Loan ID"].iloc[1])
@@ -109,7 +111,7 @@ def test_main_effects_and_interactions(visit, trained_workspace, model_ids):
     assert user.text(".sentence").startswith("Compared with Car")
     assert title(user, 1) == "Importance of each level"
     user.choose("weighting", "Combinations that occur (joint)")
-    joint = opened.explainer("joint").effect("Purpose").against("Car")
+    joint = opened.explainer("joint").effect("Purpose", scale="response").against("Car")
     assert user.figure()["data"][0]["x"][0] == pytest.approx(joint.values[:-1].max())
     user.choose("show", "All on one scale")
     click_mark(user, ".chart-plot .nsewdrag[data-subplot=x2y2]")
@@ -122,7 +124,9 @@ def test_main_effects_and_interactions(visit, trained_workspace, model_ids):
     user.click(".ranked a:nth-child(2)")
     user.toggle("mains")
     user.choose("lines", "Lines")
-    assert title(user) == pairs[1]
+    user.choose("weighting", "Every step equally (uniform)")
+    assert title(user) == user.text(".ranked [aria-current]") == pairs[1]
+    assert user.find('[data-control="weighting"]').rect["y"] < user.find(".chart-plot").rect["y"]
     assert user.text(".sentence").startswith("With the main effects added")
     assert "heatmap" not in {trace["type"] for trace in user.figure()["data"]}
 
@@ -157,13 +161,25 @@ def test_finding_and_editing_a_case(visit, trained_workspace, model_ids):
     after = model.predict(frame.iloc[[41]].assign(**edits))[0]
     user.reload()
     assert f"from {percent(predictions[41])} to {percent(after)}" in user.text(".sentence")
+    user.press("Overview", "nav")
+    user.press("Single case", "nav")
+    user.until(lambda: grid_cell(user, 0, "row") == "42")
+    user.click('.ag-row[row-index="0"] [col-id="prediction"]')
+    user.choose("rows", "Train" if opened.is_test[41] else "Test")
+    assert title(user, 1) == "Row 42, as edited"
+    assert f"to {percent(after)}" in user.text(".sentence")
     user.press("Undo all edits")
     assert title(user) == "Row 42"
     assert user.find(field("set.Annual income")).get_attribute("value") == ""
 
+    user.type(field("set.Age"), "20")
+    user.type(field("find"), "l-1000x", Keys.ENTER)
+    assert "None of the chosen rows is “l-1000x”" in user.text()
+    assert not user.all(".chart")
+
     user.press("New case")
     user.choose("by", "By effect")
-    user.choose("centred", "Uncentred")
+    user.choose("units", "Uncentred")
     typical = {
         name: column.mode()[0] if feature.categorical else column.quantile(0.5, "lower")
         for feature in model.schema.features
@@ -231,7 +247,7 @@ def test_deeper_models_show_triples_and_own_up_to_the_rest(visit, trained_worksp
 
     user.open(f"/interactions?model={deep}")
     share = trained_workspace.open(deep).importance("effect").shares_by_order["higher order"]
-    assert f"Another {percent(share)} of the variation" in user.text()
+    assert f"Another {percent(share)} of the importance" in user.text()
     user.choose("weighting", "Combinations that occur (joint)")
     user.sees("is not available")
     assert "limit" in user.text()
@@ -246,5 +262,40 @@ def test_the_overview_of_a_large_subgroup_comes_in_two_steps(visit, trained_work
     user.sees("Alone or in combination")
     opened = trained_workspace.open(user.query["model"])
     shares = opened.importance("effect", "all", Subgroup.from_json(user.query["subgroup"])).shares
-    assert len(user.all(".js-plotly-plot")) == 3
-    assert user.figure(1)["data"][0]["x"][:5] == pytest.approx(shares[:5])
+    assert len(user.all(".js-plotly-plot")) == 4
+    assert user.figure(3)["data"][0]["x"][:5] == pytest.approx(shares[:5])
+
+
+# What overflows the window, how wide each chart's plot is, and which ticks overprint each other.
+_READABILITY = """
+const meet = (a, b) => a.right > b.left + 1 && a.bottom > b.top + 1;
+const upright = (tick) => !/rotate.(?!0)/.test(tick.getAttribute("transform"));
+const ticks = [...document.querySelectorAll(".xtick text, .x2tick text")].filter(upright);
+const boxes = ticks.map((tick) => tick.getBoundingClientRect());
+const clashes = (box, i) => boxes.slice(0, i).some((other) => meet(box, other) && meet(other, box));
+const plots = [...document.querySelectorAll(".chart-plot")];
+return {
+  overflow: document.documentElement.scrollWidth - innerWidth,
+  narrowest: Math.min(...plots.map((plot) => plot._fullLayout._size.w)),
+  clashes: ticks.filter((_, i) => clashes(boxes[i], i)).map((tick) => tick.textContent),
+};
+"""
+
+
+def test_the_pages_can_be_read_on_a_phone_and_a_small_screen(visit, trained_workspace):
+    loans = simulate_loans(1_000).assign(Price=lambda rows: 37 * rows["Loan amount"] + 100_000)
+    data = ec.prepare(loans.drop(columns="Loan amount"), "Price")
+    model = ec.train(data, "lightgbm", n_estimators=30)
+    ec.add_to_workspace(model, data, name="Prices", workspace=trained_workspace.folder)
+    user = visit(trained_workspace, "/case?edit=on&set.Age=20")
+    for width, pages in [
+        (1024, ["Single case"]),
+        (390, ["Single case", "Overview", "Partial dependence", "Main effects", "Interactions"]),
+    ]:
+        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        user.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+        for page in pages:
+            user.press(page, "nav")
+            found = user.driver.execute_script(_READABILITY)
+            assert (found["overflow"] <= 0, found["clashes"]) == (True, []), page
+            assert found["narrowest"] > 170, page

@@ -87,6 +87,22 @@ def test_tabs_are_apart_and_charts_redraw_in_place(visit, trained_workspace, mod
     user.press("Download its numbers as CSV")
     opened = trained_workspace.open(model_ids["binary"])
     expected = opened.explainer().partial_dependence("Credit score", rows=opened.frame).table
-    pd.testing.assert_series_equal(
-        pd.read_csv(user.downloaded("*.csv"))["average"], expected["average"]
-    )
+    table = pd.read_csv(user.downloaded("*.csv"))
+    pd.testing.assert_series_equal(table["average"], 100 * expected["average"])
+
+
+def test_a_condition_is_typed_as_printed_and_applied_by_enter(visit, trained_workspace, model_ids):
+    loans = trained_workspace.open(model_ids["binary"]).frame
+    rich = loans["Annual income"] >= 50_000
+    user = visit(trained_workspace, "/overview")
+    user.press("Subgroup")
+    user.pick("#condition-column", "Annual income")
+    user.type("#condition-low", "50,000", Keys.ENTER)
+    user.sees(f"{rich.sum():,} of 2,000 rows", "#row-count")
+
+    user.press("Subgroup")
+    user.pick("#condition-column", "Purpose")
+    user.pick("#condition-levels", f"Car ({(loans['Purpose'] == 'Car').sum():,})")
+    assert any(each.is_displayed() for each in user.all("[role=listbox]"))
+    user.press("Apply condition")  # a click on a covered button would fail
+    user.sees(f"{(rich & (loans['Purpose'] == 'Car')).sum():,} of 2,000 rows", "#row-count")

@@ -11,6 +11,7 @@ from components.framework.callbacks import callback
 from components.framework.parts import Content, part
 from components.framework.view import View, cached
 from components.pages.single_case.case_table import (
+    LIKELIEST,
     MISS,
     NUMBER_FILTERS,
     PREDICTION,
@@ -20,17 +21,25 @@ from components.pages.single_case.case_table import (
     field_of,
     holds_numbers,
 )
+from components.pages.single_case.what_if import ranked_features
 from components.widgets import controls
 from components.widgets.grid import cell_text, grid, grid_column
 from components.widgets.layout import card, row
 from explain_core.plots import titled
 from explain_core.text import number, number_text
 
+# The row, what it held when it was chosen, and its edits. They change together.
+CASE_KEYS = ("row", "of", "set")
 _GRID = "case-grid"
 _BLOCK = 50
 _ROWS_SHOWN, _ROW_HEIGHT = 6, 28
 _MOST_COLUMNS = 60
 _NAME_ROOM = 12  # letters
+
+
+def case_link(view: View, number: int | str, **more: str) -> str:
+    """The link to another case, which starts without edits."""
+    return view.link(**dict.fromkeys(CASE_KEYS) | {"row": number} | more)
 
 
 @part
@@ -42,7 +51,7 @@ def case_picker(view: View) -> Content:
         view,
         "find",
         "Find a case",
-        resets=["row", "set"],
+        resets=CASE_KEYS,
         placeholder=f"Find by {name} or row" if name else "Find by row number",
         hide_label=True,
         w=230,
@@ -67,20 +76,18 @@ def _shortcuts(view: View) -> Content:
     table = CaseTable(view)
     numbers = _notable(view) | {"Random": table.number(random.randrange(len(table.rows)))}
     links = [
-        html.A(label, href=view.link(row=number, set=None), className="button")
+        html.A(label, href=case_link(view, number), className="button")
         for label, number in numbers.items()
     ]
-    new = html.A("New case", href=view.link(row="new", set=None, edit="on"), className="button")
+    new = html.A("New case", href=case_link(view, "new", edit="on"), className="button")
     return row(*links, new)
 
 
 def _columns(table: CaseTable) -> list[dict[str, Any]]:
     """Identifiers, the prediction and the outcome, then features by importance, then the rest."""
     opened = table.view.opened
-    target = opened.model.schema.target
-    features = [
-        term.features[0] for term in opened.importance("feature", output=table.view.output).terms
-    ]
+    target, exposure = opened.model.schema.target, opened.model.schema.exposure
+    features = ranked_features(table.view)
     headings = {feature.name: titled(feature) for feature in features}
 
     def column(field: str, heading: str, numeric: bool, **more: Any) -> dict[str, Any]:
@@ -96,16 +103,23 @@ def _columns(table: CaseTable) -> list[dict[str, Any]]:
         heading = heading or headings.get(name, name)
         return column(field_of(name), heading, holds_numbers(table.frame[name]))
 
-    unit = " (%)" if target.classes else ""
+    unit = " (%)" if target.classes else f" ({target.unit})" if target.unit else ""
+    output = table.view.output
+    predicted = "Predicted rate" if exposure else "Predicted" if output is None else str(output)
     specs = [
         column(ROW, "Row", True, pinned="left", minWidth=100, width=100, flex=0),
         *(users(name) for name in table.identifiers),
-        column(PREDICTION, f"Predicted{unit}", True),
+        column(PREDICTION, f"{predicted}{unit}", True),
+        *([] if output is None else [column(LIKELIEST, "Likeliest", False)]),
+        *([users(exposure)] if exposure else []),
     ]
     if table.has_outcomes:
-        specs += [users(target.name, "Actual"), column(MISS, f"Miss{unit}", True)]
+        specs += [
+            users(target.name, "Actual" if target.classes else f"Actual{unit}"),
+            column(MISS, f"Miss{unit}", True),
+        ]
     names = dict.fromkeys([*(feature.column for feature in features), *table.frame.columns])
-    rest = [name for name in names if name not in (*table.identifiers, target.name)]
+    rest = [name for name in names if name not in (*table.identifiers, target.name, exposure)]
     return specs + [users(name) for name in rest[:_MOST_COLUMNS] if name in table.frame.columns]
 
 
@@ -113,9 +127,7 @@ def _columns(table: CaseTable) -> list[dict[str, Any]]:
 def _cases(view: View) -> Content:
     table, text = CaseTable(view), view.get("find")
     if text and not len(table.search(text)):
-        return html.P(
-            f"None of the chosen rows matches “{text}”.", className="quiet", role="status"
-        )
+        return None  # the explanation says so
     cases = grid(
         _GRID,
         _columns(table),

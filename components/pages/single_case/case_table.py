@@ -3,21 +3,19 @@
 import operator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from components.framework.view import View
+from explain_core import InputError, Rows
 from explain_core.data.guesses import identifier_columns
-from explain_core.errors import InputError
+from explain_core.data.typed import typed_number
 from explain_core.threads import cached_property
 
-if TYPE_CHECKING:
-    from explain_core.explain.rows import Rows
-
-ROW, PREDICTION, MISS = "row", "prediction", "miss"
-_USERS = "column:"  # sets the user's columns apart from the three above
+ROW, PREDICTION, MISS, LIKELIEST = "row", "prediction", "miss", "likeliest"
+_USERS = "column:"  # sets the user's columns apart from those above
 _NUMBER_TESTS = {
     "equals": operator.eq,
     "greaterThanOrEqual": operator.ge,
@@ -44,7 +42,7 @@ class CaseTable:
     view: View
 
     @cached_property
-    def rows(self) -> "Rows":
+    def rows(self) -> Rows:
         """The header's rows."""
         return self.view.rows
 
@@ -66,21 +64,25 @@ class CaseTable:
 
     @cached_property
     def predictions(self) -> np.ndarray:
-        """On the response scale: the chance of the header's class, or the amount."""
-        opened, rows = self.view.opened, self.rows
-        output = opened.outputs.index(self.view.output)
-        return rows.remember(
-            ("predictions", output), lambda: opened.model.respond(rows.raw)[output].copy()
+        """The chance of the header's class, the amount, or the rate."""
+        output = self.view.opened.outputs.index(self.view.output)
+        return self.rows.remember(
+            ("predictions", output), lambda: self.rows.response()[output].copy()
         )
 
     @cached_property
     def misses(self) -> np.ndarray:
-        """How far each prediction is from what happened. NaN where that is not known."""
-        outcomes, target = self.rows.outcomes, self.view.opened.model.schema.target
+        """How far each prediction is from what happened. NaN where that is not known.
+
+        A rate's miss is over the row's own exposure, or the shortest rows would seem the worst.
+        """
+        schema = self.view.opened.model.schema
+        outcomes, target = self.rows.outcomes, schema.target
         if target.classes:
             wanted = 1 if self.view.output is None else target.classes.index(self.view.output)
             outcomes = np.where(np.isnan(outcomes), np.nan, outcomes == wanted)
-        return np.abs(outcomes - self.predictions)
+        exposure = self.rows.frame[schema.exposure].to_numpy(float) if schema.exposure else 1.0
+        return np.abs(outcomes - self.predictions) * exposure
 
     def number(self, place: int) -> int:
         """The row number of a case."""
@@ -90,6 +92,9 @@ class CaseTable:
         """One column of the grid for some cases. Chances are in percent, as they are shown."""
         if field == ROW:
             return pd.Series(self.rows.positions[places] + 1)
+        if field == LIKELIEST:
+            classes = np.array(self.view.info.classes, object)
+            return pd.Series(classes[self.rows.raw[:, places].argmax(axis=0)])
         if field in (PREDICTION, MISS):
             values = self.predictions if field == PREDICTION else self.misses
             return pd.Series(values[places] * (100 if self.view.info.classes else 1))
@@ -97,22 +102,30 @@ class CaseTable:
             raise InputError(f"There is no column '{name}'. Reload the page.")
         return self.frame[name].iloc[self.rows.positions[places]]
 
-    def search(self, text: str) -> np.ndarray:
-        """The cases with this identifier, then those whose identifier holds it, then by number."""
-        everything = np.arange(len(self.rows))
-        if not (text := text.strip()):
-            return everything
-        exact, partial = np.zeros((2, len(everything)), bool)
+    def named(self, text: str) -> np.ndarray:
+        """The cases with exactly this identifier, and then the one with this row number."""
+        everything, text = np.arange(len(self.rows)), text.strip()
+        exact = np.zeros(len(everything), bool)
         for name in self.identifiers:
             column = self.column(field_of(name), everything)
             if holds_numbers(column):
                 exact |= _equals_number(column, text)
             else:
                 exact |= _passes(column, {"type": "equals", "filter": text})
-                partial |= _passes(column, {"type": "contains", "filter": text})
         numbered = _equals_number(self.column(ROW, everything), text)
-        found = (exact, partial & ~exact, numbered & ~exact & ~partial)
-        return np.concatenate([np.flatnonzero(each) for each in found])
+        return np.append(np.flatnonzero(exact), np.flatnonzero(numbered & ~exact))
+
+    def search(self, text: str) -> np.ndarray:
+        """The cases that the text names, and then those whose identifier only holds it."""
+        everything = np.arange(len(self.rows))
+        if not (text := text.strip()):
+            return everything
+        named, holding = self.named(text), np.zeros(len(everything), bool)
+        for name in self.identifiers:
+            if not holds_numbers(column := self.column(field_of(name), everything)):
+                holding |= _passes(column, {"type": "contains", "filter": text})
+        holding[named] = False
+        return np.append(named, np.flatnonzero(holding))
 
     def page(self, text: str, request: dict[str, Any]) -> tuple[np.ndarray, int]:
         """The cases that one request of the grid asks for, and how many pass in all."""
@@ -128,10 +141,9 @@ class CaseTable:
 
 
 def _equals_number(column: pd.Series, text: str) -> np.ndarray:
-    with suppress(ValueError, OverflowError):
-        plain = text.replace(",", "")
+    with suppress(InputError, OverflowError):
         # Long identifiers would lose digits as floats.
-        return _mask(column == (int(plain) if plain.isdigit() else float(plain)))
+        return _mask(column == (int(text) if text.isdecimal() else typed_number(text)))
     return np.zeros(len(column), bool)
 
 

@@ -1,0 +1,288 @@
+"""What the explanation pages say for an address, and what their downloads hold."""
+
+import io
+import json
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import explain_core as ec
+from app import create_app
+from components.framework.address import Address, href
+from components.framework.view import View
+from components.header.condition_form import drafted
+from explain_core.text import number, percent
+from explain_core.workspace.workspace import Workspace
+
+YOUNG = ec.Subgroup((ec.Condition("age", high=30),)).to_json()
+
+
+def customers(seed):
+    random, rows = np.random.default_rng(seed), 2_400
+    frame = pd.DataFrame(
+        {
+            "customer_id": [f"K-{15 + row // 3}" for row in range(rows)],
+            "household_id": 7 + np.arange(rows) // 4,
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 900, rows), "D"),
+            "age": random.integers(18, 80, rows),
+            "balance": random.normal(0, 200_000, rows).round(),
+            "years": random.uniform(0.2, 1, rows).round(2),
+        }
+    )
+    frame["limit"] = frame["balance"] + random.normal(0, 40_000, rows).round()
+    risk = (frame["balance"] > 0) * (1 + 2 * (frame["age"] <= 30)) + (
+        frame["day"].dt.day_of_week == 6
+    )
+    frame["late"] = (random.random(rows) < 1 / (1 + np.exp(2 - risk))).astype(int)
+    frame["claims"] = random.poisson(frame["years"] * np.exp(risk / 2 - 1))
+    frame["cost"] = 500 + 100 * risk + random.normal(0, 10, rows)
+    frame["plan"] = np.select(
+        [frame["age"] > 60, frame["balance"] > 0], ["senior", "gold"], "basic"
+    )
+    return frame
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder, ids = tmp_path_factory.mktemp("site"), {}
+    setups = {
+        "late": {},
+        "other data": {},
+        "plan": {},
+        "claims": {"exposure": "years"},
+        "cost": {"units": {"cost": "€"}},
+    }
+    for name, setup in setups.items():
+        target = name if name != "other data" else "late"
+        unused = {"late", "claims", "cost", "plan", "years", "customer_id", "household_id"}
+        inactive = sorted(unused - {target, setup.get("exposure")})
+        frame = customers(int(name == "other data"))
+        data = ec.prepare(frame, target, inactive=inactive, active=["limit"], **setup)
+        model = ec.train(data, "lightgbm", n_estimators=30, learning_rate=0.3)
+        ids[name] = ec.add_to_workspace(model, data, name=name, workspace=folder)
+    workspace = Workspace(folder)
+    ids = {info.name: info.id for info in workspace.models.list()}
+    yield SimpleNamespace(
+        workspace=workspace, ids=ids, client=create_app(workspace).server.test_client()
+    )
+    workspace.close()
+
+
+def components(node):
+    if isinstance(node, list):
+        for each in node:
+            yield from components(each)
+    elif isinstance(node, dict):
+        yield node["props"]
+        yield from components(node["props"].get("children"))
+
+
+class Shown:
+    """One address, as `/frame` answers it."""
+
+    def __init__(self, site, path, model="late", **query):
+        self.site, self.study = site, site.workspace.open(site.ids[model])
+        asked = {"address": href(path, query | {"model": site.ids[model]}), "traces": []}
+        self.frame = site.client.post("/frame", json=asked).json
+        self.props = list(components(list(self.frame["parts"].values())))
+        self.query = Address.parse(self.frame["address"]).query
+        self.figures = list(self.frame["figures"].values())
+        children = [each.get("children") for each in self.props]
+        pieces = [one for each in children for one in (each if isinstance(each, list) else [each])]
+        self.text = "\n".join(piece for piece in pieces if isinstance(piece, str))
+
+    def having(self, path=None, model="late", **changes):
+        """The same address with some keys changed."""
+        query = {key: values for key, values in self.query.items() if key != "model"}
+        return Shown(
+            self.site, path or Address.parse(self.frame["address"]).path, model, **query | changes
+        )
+
+    def link(self, words):
+        """The query of the link with these words."""
+        [found] = [
+            each["href"] for each in self.props if each.get("children") == words and "href" in each
+        ]
+        return {key: values for key, values in Address.parse(found).query.items() if key != "model"}
+
+    def csv(self, position=0):
+        plot = [each for each in self.props if each.get("className") == "chart-plot"][position]
+        asked = {"address": self.frame["address"], "part": plot["data-part"], "chart": plot["id"]}
+        return pd.read_csv(io.BytesIO(self.site.client.get("/chart.csv", query_string=asked).data))
+
+
+@pytest.mark.parametrize(
+    ("path", "model", "key", "value"),
+    [
+        ("/dependence", "late", "feature", "gone"),
+        ("/dependence", "late", "second", "gone"),
+        ("/dependence", "late", "full", "maybe"),
+        ("/dependence", "late", "rows", "some"),
+        ("/effects", "late", "feature", "gone"),
+        ("/effects", "late", "weighting", "heavy"),
+        ("/interactions", "late", "pair", ["age", "gone"]),
+        ("/interactions", "late", "pair", "age"),
+        ("/overview", "plan", "class", "platinum"),
+        ("/case", "late", "row", "2401"),
+        ("/case", "late", "by", "chance"),
+    ],
+)
+def test_what_is_not_there_is_never_replaced(site, path, model, key, value):
+    shown = Shown(site, path, model, **{key: value})
+    assert shown.text.count("is not available here") == 1
+    assert not [name for name in shown.frame["figures"] if not name.endswith("interactions-chart")]
+
+
+def test_the_pair_stays_under_another_weighting(site):
+    first = Shown(site, "/interactions")
+    terms = first.study.importance("effect").terms
+    strongest = next(term for term in terms if len(term.features) == 2)
+    assert first.query["pair"] == [feature.name for feature in strongest.features]
+    assert first.having(weighting="uniform").csv(0)["feature_1"][0] == first.query["pair"][0]
+
+
+def test_a_found_row_keeps_its_edits_and_no_other_row_gets_them(site):
+    study = site.workspace.open(site.ids["late"])
+    row = int(np.flatnonzero(~study.is_test)[1_000]) + 1
+    edited = Shown(site, "/case", find=f"{row:,}", edit="on", **{"set.age": "20"})
+    assert f"Row {row:,}, as edited" in edited.text
+    assert f"Row {row:,}, as edited" in edited.having(rows="test").text
+    assert f"Row {row:,}, as edited" in edited.having(model="cost").text  # the same data
+    for elsewhere, says in [
+        (edited.having(model="other data"), "was chosen in another model’s data"),
+        (Shown(site, "/case", find="K-1x", edit="on", **{"set.age": "20"}), "None of the chosen"),
+        (Shown(site, "/case", find="K-1"), "It is part of"),
+    ]:
+        assert says in elsewhere.text
+        assert not elsewhere.figures
+
+
+@pytest.mark.parametrize(("text", "row"), [("5", 5), ("k-16", 4), ("9", 9), ("12", 21)])
+def test_a_search_opens_the_identifier_or_else_the_row_number(site, text, row):
+    assert Shown(site, "/case", find=text).query["row"] == [str(row)]
+
+
+def test_a_range_is_read_as_the_pages_print_it(site):
+    view = View(site.workspace, None, Address.parse(f"/?model={site.ids['late']}"))
+    (condition,) = drafted(view, "balance", "−1,500.5", "200,000", [], False, False).conditions
+    assert (condition.low, condition.high) == (-1500.5, 200_000)
+    with pytest.raises(ec.InputError, match="is not a number"):
+        drafted(view, "balance", "lots", "", [], False, False)
+
+
+def test_an_edit_takes_a_name_and_says_when_it_leaves_the_data(site):
+    edits = {"set.day (weekday)": "Sunday", "set.balance": "150,000"}
+    shown = Shown(site, "/case", row=2, edit="on", **edits)
+    row = shown.study.frame.iloc[[1]].assign(**{"day (weekday)": 6, "balance": 150_000})
+    assert f"is {percent(shown.study.model.predict(row)[0])}, against" in shown.text
+    assert "outside the training data" not in shown.text
+    for key, text, says in [
+        ("day (month)", "13", "which runs from January to December"),
+        ("age", "−3", "age of −3 lies outside the training data, which runs from 18 to 79"),
+        ("height", "3", "has no feature 'height'"),
+    ]:
+        assert says in shown.having(**{f"set.{key}": text}).text
+
+
+def test_the_best_change_is_the_best_of_all_values_and_can_be_tried(site):
+    study = site.workspace.open(site.ids["late"])
+    position = int(study.model.predict(study.frame).argmax())
+    shown = Shown(site, "/case", row=position + 1, lever="age")
+    ages = study.data.train["age"].unique()
+    best = study.model.predict(study.frame.iloc[[position] * len(ages)].assign(age=ages)).min()
+    assert f"to {percent(best)}. " in shown.text
+    assert f"is {percent(best)}, against" in shown.having(**shown.link("Try these changes")).text
+
+
+def test_many_classes_speak_of_chances(site):
+    shown = Shown(site, "/case", "plan", row=1, edit="on", **{"class": "gold", "set.age": "70"})
+    model, row = shown.study.model, shown.study.frame.head(1)
+    before, after = (model.predict(each)[0] for each in (row, row.assign(age=70)))
+    gold = model.schema.target.classes.index("gold")
+    assert "The likeliest class is “senior”" in shown.text
+    assert shown.csv(0)["change"].sum() == pytest.approx(100 * (after - before)[gold], abs=1e-6)
+    assert {percent(chance) for chance in after} <= {
+        each.get("data-figure") for each in shown.props
+    }
+
+    # Only age makes a senior, but the chance of a class also moves when its rivals' scores do.
+    effect = Shown(site, "/effects", "plan", feature="balance", **{"class": "senior"})
+    assert "does not use" not in effect.text
+    assert "predicted chance of plan “senior”" in effect.text
+
+
+def test_the_overview_opens_on_points_and_follows_the_subgroup(site):
+    everyone = Shown(site, "/overview")
+    assert "odds" not in json.dumps(everyone.figures).lower()
+    assert "variation in predictions" not in everyone.text
+    young = everyone.having(subgroup=YOUNG)
+    study = young.study
+    rows = study.frame[study.frame["age"] <= 30]
+    sizes = study.explainer().contributions(rows, scale="response").table.abs().mean()
+    assert young.figures[0]["data"][0]["x"][0] == pytest.approx(sizes.max())
+    tested = study.frame[(study.frame["age"] <= 30) & study.is_test]
+    assert f"In the subgroup: age is at most 30\nOn {len(tested)} test rows" in young.text
+    assert f"{ec.accuracy(study.model, tested).table['AUC'].iloc[0]:.3f}" in young.text
+    assert "whatever the header says" in young.having("/case").text
+
+
+def test_a_found_subgroup_is_one_click_from_the_header(site):
+    shown = Shown(site, "/dependence", "cost", feature="balance")
+    assert "balance acts most differently where age is at most 30" in shown.text
+    narrowed = shown.having(model="cost", **shown.link("age is at most 30"))
+    assert f"{(shown.study.frame['age'] <= 30).sum():,} of 2,400 rows" in narrowed.text
+
+
+def test_a_feature_with_a_partner_opens_on_small_steps_and_names_it(site):
+    shown = Shown(site, "/dependence", feature="balance")
+    assert "balance, in small steps" in shown.text
+    fixed = shown.having(**{"curve.balance": "partial"})
+    assert "With all else unchanged" in fixed.text
+    for page in (shown, fixed, shown.having("/effects")):
+        assert "limit is closely tied to it but held fixed" in page.text
+
+
+def test_a_download_holds_the_charts_own_numbers_and_says_whose(site):
+    query = {"feature": "balance", "curve.balance": "partial", "shape": "difference"}
+    shown = Shown(site, "/dependence", subgroup=YOUNG, **query)
+    table, model = shown.csv(), shown.study.model
+    rows = shown.study.frame.query("age <= 30")
+    first = table.iloc[0]
+    truth = model.predict(rows.assign(balance=first["value"])) - model.predict(rows)
+    assert first["difference"] == pytest.approx(100 * truth.mean())
+    assert first[["series", "subgroup", "model"]].tolist() == ["age is at most 30"] * 2 + ["late"]
+    assert first["unit"] == "Change in chance of late (% points)"
+    assert first["label"].startswith("−") and not table["label"].str.startswith("'").any()
+
+    odds = Shown(site, "/effects", feature="age", units="raw").csv()
+    assert odds["effect"].tolist() == pytest.approx(np.exp(odds["log-odds"]).tolist())
+    assert set(odds["unit"]) == {"Odds of late, multiplied by"}
+
+    case = Shown(site, "/case", row=4).csv()
+    start, *terms, end = case["contribution"]
+    assert start == pytest.approx(100 * model.predict(shown.study.data.train).mean())
+    assert end == pytest.approx(100 * model.predict(shown.study.frame)[3])
+    assert start + sum(terms) == pytest.approx(end)
+    assert case.loc[0, ["case", "customer_id"]].tolist() == ["Row 4", "K-16"]
+
+
+def test_weekdays_have_names(site):
+    shown = Shown(site, "/dependence", feature="day (weekday)")
+    assert "when day (weekday) is Sunday" in shown.text
+    assert shown.figures[0]["layout"]["xaxis"]["ticktext"][::6] == ["Mon", "Sun"]
+    assert "0 = Monday" not in shown.text + json.dumps(shown.figures)
+
+
+@pytest.mark.parametrize("path", ["/overview", "/dependence", "/effects", "/interactions", "/case"])
+def test_every_page_speaks_of_rates_under_exposure(site, path):
+    shown = Shown(site, path, "claims")
+    assert "predicted claims per unit of years" in shown.text
+    assert shown.text.count("predicted claims") == shown.text.count("predicted claims per unit of")
+    assert "per unit of years" in shown.csv()["unit"][0]
+
+
+def test_a_case_keeps_the_targets_unit(site):
+    shown = Shown(site, "/case", "cost", row=1)
+    assert f"Actual cost: {number(shown.study.frame['cost'][0], 6)} €" in shown.text
