@@ -3,7 +3,16 @@
 import sys
 from importlib import import_module
 
-SUITES = ["explanations", "training", "reading", "dashboard", "compiling", "cluster", "wide"]
+SUITES = [
+    "explanations",
+    "training",
+    "reading",
+    "checks",
+    "dashboard",
+    "compiling",
+    "cluster",
+    "wide",
+]
 
 if __name__ == "__main__":
     chosen = sys.argv[1:] or SUITES

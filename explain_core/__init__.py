@@ -49,6 +49,8 @@ if TYPE_CHECKING:
     from explain_core.explain.rows import Rows as Rows
     from explain_core.explain.study import Part as Part
     from explain_core.explain.study import Study as Study
+    from explain_core.export.action_list import action_list as action_list
+    from explain_core.export.action_list import write_action_list as write_action_list
     from explain_core.export.report import write_report as write_report
     from explain_core.export.scorecard import scorecard_sql as scorecard_sql
     from explain_core.export.scorecard import write_scorecard as write_scorecard
@@ -100,6 +102,7 @@ _HOMES = {
     "Subgroup": "data.subgroups",
     "Weighting": "explain.results",
     "accuracy": "models.accuracy",
+    "action_list": "export.action_list",
     "add_to_workspace": "workspace.sharing",
     "adopt": "models.adoption",
     "backtest": "models.backtest",
@@ -133,6 +136,7 @@ _HOMES = {
     "weak_segments": "diagnose.segments",
     "with_bands": "refine",
     "with_intervals": "diagnose.intervals",
+    "write_action_list": "export.action_list",
     "write_report": "export.report",
     "write_scorecard": "export.scorecard",
 }

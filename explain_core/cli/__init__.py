@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from explain_core.cli import export, score, serve, train, users
+from explain_core.cli import check, export, score, serve, train, users
 from explain_core.errors import message_for
 from explain_core.terminal import tell
 
@@ -48,7 +48,15 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 @click.group(
-    commands=[serve.serve, train.train, score.score, export.report, export.export, users.users],
+    commands=[
+        serve.serve,
+        train.train,
+        score.score,
+        check.check,
+        export.report,
+        export.export,
+        users.users,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="glassboost")
