@@ -25,7 +25,7 @@ from explain_core.refine.path import Progress
 from explain_core.refine.problem import Problem, can_fit_outcomes
 
 _REFITS = 16
-_STANDARD_ERRORS = 2.131  # Student's t for 95 in 100, with 15 degrees of freedom
+_STANDARD_ERRORS = 2.12  # Student's t for 95 in 100, with 16 degrees of freedom
 _AVERAGED_ROWS = 400  # the same rows serve every refit, so few are enough to show their spread
 _FEWEST_ROWS = 40
 
@@ -65,17 +65,18 @@ def why_no_bands(study: Study) -> str | None:
 
 
 def find_bands(study: Study, progress: Progress | None = None) -> Bands:
-    """Refit the study's model on each half, and measure how far the refits' curves spread."""
+    """Refit the study's model on each half, and measure how far the refits' curves stray."""
     if reason := why_no_bands(study):
         raise InputError(reason)
-    model, refit, curves = study.model, _refitter(study), []
+    model, refit = study.model, _refitter(study)
     sample, values = study.reference.sample(_AVERAGED_ROWS).frame, _cell_values(study)
+    curves = [_curves(Explainer(model, sample), study, values)]
     for done, half in enumerate(study.data.split.halves(_REFITS)):
         if progress:
             progress(f"Training again on half the rows, {done + 1} of {_REFITS}", done / _REFITS)
         curves.append(_curves(Explainer(refit(half), sample), study, values))
 
-    # Each is refits × outputs × slots.
+    # Each is the model and then its refits × outputs × slots.
     raw, response = np.swapaxes(curves, 0, 1)
     spacing, cells = _spacing(model, response), model.ensemble.cells
     margins: list[Margins | None] = []
@@ -86,11 +87,14 @@ def find_bands(study: Study, progress: Progress | None = None) -> Bands:
             "raw": raw[..., slots],
             "response": spaced(response[..., slots], spacing),
         }
-        margins.append(
-            {key: (_STANDARD_ERRORS * own.std(0, ddof=1)).tolist() for key, own in drawn.items()}
-        )
+        margins.append({curve: _margins(own) for curve, own in drawn.items()})
     edited = {model.schema.position(name) for one in model.origin.edits for name in one.features}
     return Bands(margins, spacing, _REFITS).without(edited)
+
+
+def _margins(curves: np.ndarray) -> list[list[float]]:
+    """Measured from the model's own curve, so that what fewer rows smooth away counts too."""
+    return (_STANDARD_ERRORS * np.sqrt(np.square(curves[1:] - curves[0]).mean(axis=0))).tolist()
 
 
 def _refitter(study: Study) -> Callable[[np.ndarray], Model]:

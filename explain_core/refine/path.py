@@ -26,7 +26,7 @@ _MOST_ROWS, _MOST_PREDICTIONS = 50_000, 150_000  # rows, and rows × classes
 _MOST_MAINS, _MOST_SCREENED, _PAIRS_PER_FOLD = 100, 1_000, 24
 _SCREENING_BINS, _PAIR_BINS, _PAIR_SWEEPS, _MOST_PAIR_ENTRIES = 12, 32, 40, 20_000
 # An effect is worth suggesting if it beats luck, and adds this share to what is explained.
-_LEAST_CHI_SQUARED, _LEAST_SHARE = 6.0, 0.0005
+_LEAST_CHI_SQUARED, _LEAST_SHARE = 3.5, 0.0005
 # A model's last path, so that `simplify` need not find it again. It goes with the model.
 _LAST: WeakKeyDictionary[Model, tuple[tuple, "SimplificationPath"]] = WeakKeyDictionary()
 
@@ -157,7 +157,7 @@ def _find(
         labels=tuple(" × ".join(feature.label for feature in own) for own in features),
         scores=scores,
         metric=metric,
-        suggested=max(len(kept), _worth_having(selection.gains)),
+        suggested=max(len(kept), _worth_having(selection.gains, len(columns))),
         fewest=max(len(kept), 1),
         sharp=recipe is SHARP,
     )
@@ -222,9 +222,13 @@ def _held_out_columns(
     return columns
 
 
-def _worth_having(gains: np.ndarray) -> int:
-    """The size at which the gains, less a price for each effect, add up to the most."""
-    price = max(_LEAST_CHI_SQUARED, _LEAST_SHARE * gains.sum())
+def _worth_having(gains: np.ndarray, candidates: int) -> int:
+    """The size at which the gains, less a price for each effect, add up to the most.
+
+    By luck alone, the k-th best of m candidates gains about `2·log(m / k)`.
+    """
+    luck = 2 * np.log(candidates / np.arange(1, len(gains) + 1))
+    price = np.maximum(_LEAST_CHI_SQUARED + luck, _LEAST_SHARE * gains.sum())
     return int(np.cumsum(gains - price).argmax()) + 1
 
 
