@@ -8,8 +8,10 @@ import openpyxl
 import pandas as pd
 import pytest
 from export_models import AMOUNT, SHOP, prepared, trained
+from refine.simulated import simplified
 
 import explain_core as ec
+from explain_core.models.link import Link
 
 _TESTS = {"over": operator.gt, "from": operator.ge, "up to": operator.le, "under": operator.lt}
 
@@ -52,7 +54,9 @@ def add_up(book, case, suffix="", of_class=""):
 
 
 def cases_of(model, frame):
-    return pd.DataFrame({f.name: f.series(frame) for f in model.schema.features}).to_dict("records")
+    """Each row's features, with weekdays and months by name."""
+    columns = {f.name: f.series(frame).replace(f.value_names) for f in model.schema.features}
+    return pd.DataFrame(columns).to_dict("records")
 
 
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost", "catboost"])
@@ -97,3 +101,44 @@ def test_the_last_step_gives_the_targets_own_units(tmp_path, scaling):
         formula = step.partition(": ")[2].replace("×", "*").replace("−", "-")
         predicted = pd.eval(formula.replace("EXP", "exp"), local_dict={"total": total})
     assert predicted == pytest.approx(model.predict(frame)[0])
+
+
+def test_rates_codes_and_edits_are_spelt_out(tmp_path):
+    model, data = simplified("claims")
+    model = ec.edit(model, data, "shift", "age", low=75, amount=np.log(1.1), reason="=Policy")
+    ec.write_scorecard(model, tmp_path / "card.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "card.xlsx")
+    guide = [words for words, _ in book["How to use"].values]
+    assert "Edited by hand: Shifted age from 75 up by +10%. =Policy" in guide
+    assert "3. The predicted claims per unit of years is: EXP(total)" in guide
+    assert "4. Multiply that by the case's years for its expected amount." in guide
+    (score,) = [table for table in tables_of(book["Main effects"]) if table[0][0] == "score"]
+    shares = {line[0]: line[3] for line in score[1:]}
+    assert shares.pop("score") == "Share of years"
+    unknown = np.average(data.train["score"] == -999, weights=data.train["years"])
+    assert shares["Code -999"] == pytest.approx(unknown)
+    assert not any("999" in label for label in shares.keys() - {"Code -999"})
+    relativities = [row[-1] for row in book["Rating table"].values][4:]
+    assert relativities == pytest.approx(ec.scorecard_table(model)["relativity"].tolist())
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        (Link("logistic"), Link("interpolated", knots=(0, 0.3, 1), values=(0.1, 0.2, 0.9))),
+        (Link("logistic", 2), Link("linear", -3, 1), Link("logistic", -1)),
+        (Link("linear", 0.3, -0.2), Link("yeo_johnson", 0.5), Link("exp"), Link("power", 0.7)),
+    ],
+)
+def test_the_last_step_spells_out_a_calibrated_link(tmp_path, steps):
+    model, data = trained("late")
+    model = model.with_ensemble(
+        model.ensemble, model.origin, data.train, link=Link("chain", steps=steps)
+    )
+    ec.write_scorecard(model, tmp_path / "card.xlsx")
+    book, frame = openpyxl.load_workbook(tmp_path / "card.xlsx"), data.test.head(8)
+    (step,) = [words for words, _ in book["How to use"].values if str(words).startswith("3. ")]
+    formula = step.partition(": ")[2].translate(str.maketrans({"×": "*", "−": "-", "^": "**"}))
+    names = {"EXP": np.exp, "MAX": np.maximum, "total": model.predict(frame, scale="raw")}
+    names["CURVE1"] = lambda x: np.interp(x, *np.array(list(book["CURVE1"].values)[1:]).T)
+    np.testing.assert_allclose(eval(formula, names), model.predict(frame))

@@ -17,39 +17,37 @@ _SAME_WITHIN = 1e-13  # as a share of a table's largest value
 class Banding:
     """One axis of a table: the band of each of a feature's cells.
 
-    A numeric band is a run of cells, and missing is a band of its own, the last. A categorical
-    band is any set of cells.
+    A number has runs of cells along its axis, then a band for each special code, and last one for
+    missing. A categorical band is any set of cells.
     """
 
     feature: int
     of_cell: np.ndarray
-    shares: np.ndarray  # of the training rows, in each band
-    codes: tuple[float, ...] = ()  # the special codes, whose bands follow the ordinary ones
+    shares: np.ndarray  # of the training rows' weight, in each band
+    codes: tuple[float, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.shares)
 
     @property
     def ordinary(self) -> int:
         """How many bands of a number lie along its axis."""
         return len(self) - len(self.codes) - 1
 
-    def __len__(self) -> int:
-        return len(self.shares)
-
     def cells(self, band: int) -> list[int]:
         """The cells in a band."""
         return np.flatnonzero(self.of_cell == band).tolist()
 
     def cuts(self, model: Model) -> list[float]:
-        """The greatest value of each numeric band, but for the highest band and missing."""
-        cuts = model.ensemble.cells.cuts[self.feature]
-        return cuts[np.diff(self.of_cell[:-1]) > 0].tolist()
-
-
-Bands = Banding
+        """The greatest value of each band along a number's axis, but for the highest."""
+        along = np.flatnonzero(self.of_cell < self.ordinary)
+        lasts = along[:-1][np.diff(self.of_cell[along]) > 0]
+        return model.ensemble.cells.cuts[self.feature][lasts].tolist()
 
 
 @dataclass(frozen=True)
 class Lookup:
-    """One purified effect: its points for each band, or each pair of bands."""
+    """One effect: its points for each band, or each pair of bands."""
 
     axes: tuple[Banding, ...]
     points: np.ndarray
@@ -57,7 +55,15 @@ class Lookup:
     @property
     def variance(self) -> float:
         """How much the points vary, with each feature's bands weighted as in training."""
-        return float((self.points**2 * reduce(np.outer, (a.shares for a in self.axes))).sum())
+        return self.mean((self.points - self.mean(self.points)) ** 2)
+
+    def mean(self, values: np.ndarray) -> float:
+        """The mean of a number for each entry, with the features taken as independent."""
+        return float((values * reduce(np.outer, (axis.shares for axis in self.axes))).sum())
+
+    def at(self, codes: np.ndarray) -> np.ndarray:
+        """The points of coded rows (features × rows), or of one row."""
+        return self.points[tuple(axis.of_cell[codes[axis.feature]] for axis in self.axes)]
 
     def title(self, model: Model) -> str:
         """The features' labels, such as "hr × workingday"."""
@@ -71,6 +77,12 @@ class Card:
     base: float
     lookups: list[Lookup]
 
+    def total(self, codes: np.ndarray) -> np.ndarray:
+        """The base and all the points of coded rows (features × rows)."""
+        return sum(
+            (lookup.at(codes) for lookup in self.lookups), np.full(codes.shape[1], self.base)
+        )
+
 
 def why_no_scorecard(model: Model) -> str | None:
     """Why a model cannot be written as look-up tables, or None if it can."""
@@ -78,7 +90,7 @@ def why_no_scorecard(model: Model) -> str | None:
         return None
     return (
         f"This model lets up to {order} features act together, and a scorecard has tables for "
-        "single features and pairs only. Train it with a depth of 2, or score rows with the model."
+        "single features and pairs only. Simplify it on Refine, or train it with a depth of 2."
     )
 
 
@@ -89,28 +101,68 @@ def cards_of(model: Model) -> list[Card]:
         raise InputError(reason)
     shares = model.reference.shares(model.ensemble.cells)
     forms = [ClosedForm(model.ensemble, output, shares) for output in range(model.outputs)]
-    cards = []
-    for form in forms:
-        lookups = [_lookup(model, table, shares) for table in form.tables]
-        lookups.sort(key=lambda lookup: (len(lookup.axes), -lookup.variance))
-        cards.append(Card(form.intercept, lookups))
-    return cards
+    return [
+        _card(form.intercept, [_lookup(model, table, shares) for table in form.tables])
+        for form in forms
+    ]
+
+
+def against_base_levels(card: Card, model: Model) -> Card:
+    """The same sum, with each feature's heaviest band as its base, which gets 0 in every table."""
+    cells = model.ensemble.cells
+    shares = model.reference.shares(cells)
+    bases, mains = np.zeros(len(cells.sizes), int), {}
+    for lookup in card.lookups:
+        if len(lookup.axes) == 1:
+            (axis,) = lookup.axes
+            in_heaviest = axis.of_cell == axis.shares.argmax()
+            bases[axis.feature] = (shares[cells.slots(axis.feature)] * in_heaviest).argmax()
+            mains[axis.feature] = lookup.points[axis.of_cell] - lookup.at(bases)
+    tables = []
+    for lookup in card.lookups:
+        if len(lookup.axes) == 2:
+            (down, across), points = lookup.axes, lookup.points - lookup.at(bases)
+            column = points[:, across.of_cell[bases[across.feature]]]
+            row = points[down.of_cell[bases[down.feature]]]
+            mains[down.feature] += column[down.of_cell]
+            mains[across.feature] += row[across.of_cell]
+            tables.append(_table(lookup, points - column[:, None] - row))
+    tables += [EffectTable((j,), [np.arange(len(own))], own) for j, own in mains.items()]
+    base = card.base + sum(float(lookup.at(bases)) for lookup in card.lookups)
+    return _card(base, [_lookup(model, table, shares) for table in tables])
+
+
+def rounded(card: Card, model: Model) -> Card:
+    """With whole points. Bands that then agree merge, and a table of zeros goes."""
+    shares = model.reference.shares(model.ensemble.cells)
+    tables = [_table(lookup, lookup.points.round() + 0.0) for lookup in card.lookups]
+    lookups = [_lookup(model, table, shares) for table in tables if table.values.any()]
+    return Card(round(card.base), lookups)
+
+
+def _card(base: float, lookups: list[Lookup]) -> Card:
+    return Card(base, sorted(lookups, key=lambda lookup: (len(lookup.axes), -lookup.variance)))
+
+
+def _table(lookup: Lookup, points: np.ndarray) -> EffectTable:
+    features = tuple(axis.feature for axis in lookup.axes)
+    return EffectTable(features, [axis.of_cell for axis in lookup.axes], points)
 
 
 def _lookup(model: Model, table: EffectTable, shares: np.ndarray) -> Lookup:
     """The table with one band for all the cells that it treats alike."""
-    points, axes = table.values, []
-    rounded = np.round(points / (np.abs(points).max() * _SAME_WITHIN or 1)).astype(np.int64)
-    for axis, (feature, groups) in enumerate(zip(table.features, table.groups, strict=True)):
-        lines = np.moveaxis(rounded, axis, 0).reshape(rounded.shape[axis], -1)
-        if model.schema.features[feature].categorical:
-            seen: dict[bytes, int] = {}
-            bands = np.array([seen.setdefault(line.tobytes(), len(seen)) for line in lines])
-        else:
-            opens = np.diff(lines, axis=0).any(axis=1)
-            opens[-1] = True
-            bands = np.append(0, np.cumsum(opens))
-        points = points.take(np.unique(bands, return_index=True)[1], axis)
-        own = shares[model.ensemble.cells.slots(feature)]
-        axes.append(Banding(feature, bands[groups], np.bincount(bands[groups], own)))
+    cells, points, axes = model.ensemble.cells, table.values, []
+    steps = np.round(points / (np.abs(points).max() * _SAME_WITHIN or 1)).astype(np.int64)
+    for axis, (position, groups) in enumerate(zip(table.features, table.groups, strict=True)):
+        feature, seen = model.schema.features[position], dict[bytes, int]()
+        lines = np.moveaxis(steps, axis, 0)
+        bands = np.array([seen.setdefault(line.tobytes(), len(seen)) for line in lines])[groups]
+        if not feature.categorical:
+            apart = [*np.searchsorted(cells.cuts[position], feature.special), len(bands) - 1]
+            along = np.delete(np.arange(len(bands)), apart)
+            bands[along] = np.append(0, np.cumsum(np.diff(bands[along]) != 0))
+            bands[apart] = bands[along[-1]] + 1 + np.arange(len(apart))
+        points = points.take(groups[np.unique(bands, return_index=True)[1]], axis)
+        own = np.bincount(bands, shares[cells.slots(position)])
+        axes.append(Banding(position, bands, own, feature.special))
     return Lookup(tuple(axes), points)

@@ -3,20 +3,22 @@
 import math
 import re
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from explain_core.errors import InputError
 from explain_core.explain.measure import Measure
-from explain_core.explain.wording import Reading
-from explain_core.export.scorecard.labels import band_labels, feature_title, last_step
+from explain_core.explain.wording import Reading, titled
+from explain_core.export.scorecard.flat_table import scorecard_table
+from explain_core.export.scorecard.labels import band_labels, curves_of, last_step
 from explain_core.export.scorecard.tables import Card, Lookup, cards_of
 from explain_core.export.spreadsheets import MOST_COLUMNS, MOST_ROWS, Book, Sheet, new_book, style
 from explain_core.limits import MAX_LEVELS
 from explain_core.models.model import Model
-from explain_core.plots.style import ACCENT, LOWERS, RAISES
-from explain_core.plots.summary import model_sentence
+from explain_core.plots import ACCENT, LOWERS, RAISES, model_sentence
 
 _TITLE = style(bold=True, font_size=18)
 _SUBTITLE = style(bold=True, font_size=13, font_color=ACCENT)
@@ -26,15 +28,24 @@ _HEADING = _WRAPPED + style(bold=True, bg_color="#eef1fb", bottom=1, bottom_colo
 _RIGHT = style(align="right")
 _TOTAL = style(bold=True, top=1)
 _LINK = style(font_color=ACCENT, underline=1)
+_SHARE = style(num_format="0.0%")
 _LINE_HEIGHT, _FIRST_WIDTH, _WIDTH, _PROSE_WIDTH = 15, 40, 19, 105
 _KINDS = {1: "Main effects", 2: "Pairs"}
+_MOST_FLAT_ENTRIES = 20_000  # beyond this a flat table is for programs, which take the CSV
+_FLAT_WIDTHS = {"table": 32, "feature": 20, "band": 28}
+_NO_FLAT_TABLE = (
+    "This model is too large for a flat table here. Simplify it, or export that table as CSV."
+)
 
 
-def write_workbook(model: Model, draft: Path) -> None:
-    """Write the workbook to a `drafted` path."""
+def write_workbook(model: Model, draft: Path, points: Sequence[float] | None = None) -> None:
+    """Write the workbook to a `drafted` path. `points` is the scale of its flat table, if any."""
     cards = cards_of(model)
+    entries = sum(lookup.points.size for card in cards for lookup in card.lookups)
+    is_wanted = points is not None or entries <= _MOST_FLAT_ENTRIES
+    flat = scorecard_table(model, points) if is_wanted else None
     with new_book(draft) as book:
-        _Writer(model, book, cards).write()
+        _Writer(model, book, cards).write(flat, has_scale=points is not None)
 
 
 class _Writer:
@@ -49,20 +60,54 @@ class _Writer:
         # Where each table starts, by its output and its place on that output's card.
         self.places: dict[tuple[int, int], str] = {}
 
-    def write(self) -> None:
-        guide, example = self._sheet("How to use"), self._sheet("Example")
+    def write(self, flat: pd.DataFrame | None, has_scale: bool) -> None:
+        guide, about_flat = self._sheet("How to use"), _NO_FLAT_TABLE
+        if flat is not None:
+            name = "Rating table" if "relativity" in flat else "Flat table"
+            name = "Points card" if has_scale else name
+            self._flat(name, flat)
+            about_flat = (
+                f"The sheet {name} is the same model in one list, against a base level for each "
+                "feature. It has its own instructions. Do not mix its numbers with those of the "
+                "other sheets, which the steps below are for."
+            )
+        example = self._sheet("Example")
         for output, card in enumerate(self.cards):
             for order, kind in _KINDS.items():
                 chosen = [at for at, each in enumerate(card.lookups) if len(each.axes) == order]
                 if chosen:
                     self._tables(kind, output, chosen)
-        self._guide(guide)
+        self._guide(guide, about_flat)
         self._example(example)
         if (scaler := self.model.schema.target.scaler).method == "quantile":
-            sheet = self._sheet("Ranks")
-            sheet.line("Rank", self.model.schema.target.label, look=_HEADING + _RIGHT)
-            for rank, knot in zip(scaler.ranks, scaler.knots, strict=True):
-                sheet.line(rank, knot)
+            self._curve("Ranks", "Rank", scaler.ranks, self.model.schema.target.label, scaler.knots)
+        for name, curve in curves_of(self.model).items():
+            self._curve(name, "x", curve.knots, f"{name}(x)", curve.values)
+
+    def _curve(
+        self, name: str, given: str, xs: Sequence[float], found: str, ys: Sequence[float]
+    ) -> None:
+        sheet = self._sheet(name)
+        sheet.line(given, found, look=_HEADING + _RIGHT)
+        for x, y in zip(xs, ys, strict=True):
+            sheet.line(x, y)
+
+    def _flat(self, name: str, table: pd.DataFrame) -> None:
+        sheet = self._sheet(name)
+        for column, heading in enumerate(table):
+            sheet.cells.set_column(column, column, _FLAT_WIDTHS.get(heading.removesuffix("_2"), 11))
+        sheet.line(f"{name} for {self.model.schema.target.label}", look=_TITLE)
+        for words in table.attrs["notes"]:
+            sheet.line(words)
+        sheet.row += 1
+        sheet.line(*table, look=_HEADING)
+        sheet.cells.freeze_panes(sheet.row, 0)
+        sheet.cells.autofilter(sheet.row - 1, 0, sheet.row + len(table) - 1, table.shape[1] - 1)
+        looks = {"share": _SHARE, "relativity": style(num_format="0.0000")}
+        for line in table.to_dict("records"):
+            for column, (heading, value) in enumerate(line.items()):
+                sheet.put(column, value, looks.get(str(heading), ()))
+            sheet.row += 1
 
     def _sheet(self, name: str) -> Sheet:
         sheet = self.book.sheet(name)
@@ -73,12 +118,15 @@ class _Writer:
         sheet.cells.set_column(1, 2 * MAX_LEVELS, _WIDTH)
         return sheet
 
-    def _guide(self, sheet: Sheet) -> None:
+    def _guide(self, sheet: Sheet, about_flat: str) -> None:
         model = self.model
         sheet.cells.set_column(0, 0, _PROSE_WIDTH)
         sheet.line(f"Scorecard for {model.schema.target.label}", look=_TITLE)
         _prose(sheet, model_sentence(model, model.reference.rows))
         _prose(sheet, "These tables are the whole model. Added up, they give its own prediction.")
+        _prose(sheet, about_flat)
+        for change in model.origin.edits:
+            _prose(sheet, f"Edited by hand: {change.describe(model.schema)}. {change.reason}")
         sheet.row += 1
         sheet.line("How to score a case", look=_SUBTITLE)
         steps = [
@@ -89,6 +137,13 @@ class _Writer:
         ]
         if self.classes:
             steps[0] += " Each class has its own base and its own tables."
+        if exposure := model.schema.exposure:
+            steps.append(f"Multiply that by the case's {exposure} for its expected amount.")
+        for name in curves_of(model):
+            steps.append(
+                f"For {name}, see the sheet of that name. Go in a straight line between two of its "
+                "rows, and stop at the first and the last."
+            )
         for number, step in enumerate(steps, 1):
             _prose(sheet, f"{number}. {step}")
         sheet.row += 1
@@ -104,7 +159,13 @@ class _Writer:
             "Each table averages zero, with its bands weighted as in training. So a main effect "
             "is what a feature does alone, and a pair is only what two add together.",
         )
-        _prose(sheet, "Levels match without regard to letter case and to spaces around them.")
+        features = model.schema.features
+        if any(feature.verbatim for feature in features):
+            _prose(sheet, "Levels match only as they are written, with their case and spaces.")
+        else:
+            _prose(sheet, "Levels match without regard to letter case and to spaces around them.")
+        if any(feature.special for feature in features):
+            _prose(sheet, "A special code takes its own line, and not the band that it lies in.")
         _prose(
             sheet,
             "Band names are rounded to about seven digits. The main effects also give each band's "
@@ -122,7 +183,7 @@ class _Writer:
             name = f"{kind} {output + 1} {words}"[:31].rstrip()
         sheet = self._sheet(name)
         sheet.line(kind + self._of_class(output), look=_TITLE)
-        measure = Measure.of(self.model.schema.target, self.model.link, "raw", output)
+        measure = Measure.for_model(self.model, "raw", output)
         sheet.line(f"Points are changes in {measure.label}.", look=_QUIET)
         for at in chosen:
             lookup = self.cards[output].lookups[at]
@@ -140,10 +201,11 @@ class _Writer:
     def _main_effect(self, sheet: Sheet, lookup: Lookup, reading: Reading) -> None:
         (bands,), model = lookup.axes, self.model
         feature = model.schema.features[bands.feature]
-        headings = ["Points", "Reads as", "Training rows"]
+        weight = model.schema.exposure or model.schema.weight
+        headings = ["Points", "Reads as", f"Share of {weight}" if weight else "Training rows"]
         if not feature.categorical:
             headings += ["Exact upper limit"]
-        sheet.put(0, feature_title(feature), _HEADING)
+        sheet.put(0, titled(feature), _HEADING)
         for column, heading in enumerate(headings, 1):
             sheet.put(column, heading, _HEADING + _RIGHT)
         sheet.row += 1
@@ -155,7 +217,7 @@ class _Writer:
             sheet.put(0, label, _WRAPPED)
             sheet.put(1, lookup.points[band], self.points)
             sheet.put(2, reading.text(lookup.points[band]), _RIGHT + _QUIET)
-            sheet.put(3, share, style(num_format="0.0%"))
+            sheet.put(3, share, _SHARE)
             sheet.put(4, limits.get(band), _QUIET + style(font_size=9))
             sheet.row += 1
 
@@ -164,10 +226,10 @@ class _Writer:
         if len(across) > len(down):
             down, across, points = across, down, points.T
         features, headings = self.model.schema.features, band_labels(self.model, across)
-        sheet.put(1, feature_title(features[across.feature]), style(bold=True))
+        sheet.put(1, titled(features[across.feature]), style(bold=True))
         sheet.row += 1
         _make_room(sheet, max(headings, key=len), _WIDTH)
-        sheet.put(0, feature_title(features[down.feature]), _HEADING)
+        sheet.put(0, titled(features[down.feature]), _HEADING)
         for column, heading in enumerate(headings, 1):
             sheet.put(column, heading, _HEADING + _RIGHT)
         sheet.row += 1
@@ -188,12 +250,14 @@ class _Writer:
         typical = []
         for position, feature in enumerate(model.schema.features):
             shares = self.shares[cells.slots(position)]
-            middle = np.searchsorted(shares[:-1].cumsum(), shares[:-1].sum() / 2)
+            along = shares[:-1].copy()
+            along[np.searchsorted(cells.cuts[position], feature.special)] = 0
+            middle = np.searchsorted(along.cumsum(), along.sum() / 2)
             typical.append(int(shares.argmax() if feature.categorical else middle))
         totals = [self._add_up(sheet, output, typical) for output in range(model.outputs)]
         sheet.row += 1
         for output, (prediction,) in enumerate(model.respond(np.array(totals)[:, None])):
-            measure = Measure.of(model.schema.target, model.link, "response", output)
+            measure = Measure.for_model(model, "response", output)
             shown = style(num_format="0.00%") if measure.kind == "probability" else ()
             sheet.put(0, "Prediction", _HEADING)
             sheet.put(1, measure.label, _HEADING)
