@@ -1,7 +1,8 @@
 """Where a model came from. An origin describes itself, and says what it guarantees."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -33,9 +34,15 @@ class Edit:
     levels: tuple[str, ...] = ()  # as text; also "Missing" and special codes
     amount: float | None = None  # on the raw scale
     output: str | None = None  # the class that was shifted, if there are many
+    multiplies: Literal["", "prediction", "odds"] = ""  # what `exp(amount)` is a factor of
     who: str = ""
     when: str = ""  # ISO 8601, in UTC
     parent: str = ""  # the checksum of the model that was edited
+
+    @property
+    def unsigned(self) -> "Edit":
+        """The change alone, without its reason and its record."""
+        return replace(self, reason="", who="", when="", parent="")
 
     def describe(self, schema: Schema) -> str:
         """What was done, without the reason: "Flattened age from 75 years up"."""
@@ -52,10 +59,17 @@ class Edit:
         if self.levels:
             words.append(f"{'and ' if low or high else ''}for {listed(list(self.levels))}")
         if self.amount is not None:
-            words.append(f"by {number(self.amount, 4, signed=True)} on the raw scale")
+            words.append(self._amount_text(self.amount))
         if self.output is not None:
             words.append(f"of the class {self.output}")
         return " ".join(words)
+
+    def _amount_text(self, amount: float) -> str:
+        if self.multiplies == "odds":
+            return f"by odds × {number(math.exp(amount), 4)}"
+        if self.multiplies:
+            return f"by {number(100 * math.expm1(amount), 4, signed=True)}%"
+        return f"by {number(amount, 4, signed=True)} on the raw scale"
 
 
 class _Origin:
@@ -154,3 +168,10 @@ Origin = Annotated[Trained | Adopted | Simplified | Edited, Field(discriminator=
 def unedited(origin: Origin) -> Origin:
     """The origin as it was before any edit."""
     return unedited(origin.parent) if isinstance(origin, Edited) else origin
+
+
+def training_settings(origin: Origin) -> TrainingSettings | None:
+    """Those of the trained model that this one is, or descends from."""
+    if isinstance(origin, Simplified | Edited):
+        return training_settings(origin.parent)
+    return origin.settings if isinstance(origin, Trained) else None

@@ -25,6 +25,7 @@ from explain_core.errors import InputError
 from explain_core.explain.axis import MISSING
 from explain_core.explain.choices import output_position
 from explain_core.explain.decomposition import ClosedForm
+from explain_core.explain.measure import Measure
 from explain_core.explain.rows import Rows
 from explain_core.explain.study import Study
 from explain_core.models.model import Model
@@ -115,6 +116,21 @@ def asked_edit(model: Model, action: Action, features: Sequence[EffectName], **g
     return _with_amount(change, model, given) if action == "shift" else change
 
 
+def checked(change: Edit, model: Model) -> Edit:
+    """An edit that came from outside, as `asked_edit` would have made it for this model."""
+    given = {key: getattr(change, key) for key in ("low", "high", "amount", "output")}
+    return asked_edit(model, change.action, change.features, levels=change.levels or None, **given)
+
+
+def level_choices(feature: Feature) -> dict[str, str]:
+    """A feature's levels or special codes, and then missing, as an edit spells and labels them."""
+    values = [*(feature.levels or feature.special), None]
+    texts = _levels(feature, {"levels": values})
+    return {
+        text: feature.name_of(value) or text for text, value in zip(texts, values, strict=False)
+    }
+
+
 def signed(change: Edit, model: Model, reason: str, who: str | None) -> Edit:
     """The edit with its reason, who makes it, when, and the model that it is for."""
     if not isinstance(reason, str) or not reason.strip():
@@ -182,9 +198,12 @@ def _levels(feature: Feature, given: dict[str, Any]) -> tuple[str, ...]:
     levels = given.get("levels", ())
     if isinstance(levels, str) or not isinstance(levels, Iterable):
         levels = [levels]
-    texts = []
+    texts, spelt = [], {str(own): own for own in feature.levels or ()}
     for level in levels:
-        value = math.nan if pd.isna(level) else typed_value(feature, str(level))
+        if pd.isna(level):
+            value: Level = math.nan
+        else:
+            value = spelt[str(level)] if str(level) in spelt else typed_value(feature, str(level))
         if isinstance(value, float) and math.isnan(value):
             texts.append("(missing)" if MISSING in (feature.levels or ()) else MISSING)
         else:
@@ -212,8 +231,14 @@ def _with_amount(change: Edit, model: Model, given: dict[str, Any]) -> Edit:
     if model.outputs > 1 and "output" not in given:
         raise InputError(f"Say which class to shift, with output=. They are {quoted(classes)}.")
     output = output_position(model, given.get("output"))
-    return replace(
+    change = replace(
         change, amount=amount, output=str(classes[output]) if model.outputs > 1 else None
+    )
+    measure = Measure.for_model(model, "raw", output)
+    if measure.kind == "log-odds":
+        return replace(change, multiplies="odds")
+    return replace(
+        change, multiplies="prediction" if measure.kind == "log" and not measure.shift else ""
     )
 
 

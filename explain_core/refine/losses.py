@@ -98,6 +98,10 @@ class Tweedie(Loss):
     power: float
     link = Link("exp")
 
+    def allows(self, amounts: np.ndarray) -> bool:
+        """Whether the distribution can have all these amounts."""
+        return bool((amounts > 0 if self.power >= 2 else amounts >= 0).all())
+
     def start(self, means: np.ndarray) -> np.ndarray:
         return np.log(np.maximum(means, np.finfo(float).tiny))
 

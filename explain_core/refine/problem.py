@@ -54,6 +54,11 @@ class Problem:
         else:
             known = np.isfinite(rows.outcomes)
             target, weights = _outcomes(model, np.where(known, rows.outcomes, 0)), weights * known
+            if isinstance(loss, Tweedie) and not loss.allows(target[0, weights > 0]):
+                raise InputError(
+                    f"Some values of '{model.schema.target.label}' are too low for this model's "
+                    "objective. Give the rows that it was trained on."
+                )
         folds = [held for held in study.data.split.folds(_FOLDS) if weights[held].any()]
         if np.count_nonzero(weights) < _FEWEST_ROWS or len(folds) < 2:
             raise InputError(

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from simulated import simplified, trained
+from refine.simulated import simplified, trained
 from sklearn.ensemble import GradientBoostingRegressor
 
 import explain_core as ec

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from simulated import AREAS, TARGETS, UNKNOWN, InSql, prepared, raw_at, simplified, trained
+from refine.simulated import AREAS, TARGETS, UNKNOWN, InSql, prepared, raw_at, simplified, trained
 from sklearn.ensemble import RandomForestClassifier
 
 import explain_core as ec

@@ -5,7 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from simulated import TARGETS, UNKNOWN, InSql, policies, prepared, raw_at, simplified, trained
+from refine.simulated import (
+    TARGETS,
+    UNKNOWN,
+    InSql,
+    policies,
+    prepared,
+    raw_at,
+    simplified,
+    trained,
+)
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import r2_score, roc_auc_score
 
