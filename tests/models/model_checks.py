@@ -2,8 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import xgboost
 
 from explain_core.models.adoption import adopt
+
+XGBOOST = tuple(map(int, xgboost.__version__.split(".")[:2]))
 
 
 def numbers(rows=300, seed=0, gaps=True):

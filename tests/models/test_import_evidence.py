@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from model_checks import XGBOOST
 from scipy import sparse
 from sklearn import compose, ensemble, impute, pipeline, preprocessing
 
@@ -210,6 +211,8 @@ def test_a_stand_in_for_gaps_counts_as_missing(cars):
 
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost", "catboost", "pipeline"])
 def test_a_model_gets_the_cells_as_its_file_has_them(library, tmp_path):
+    if library == "xgboost" and XGBOOST < (3, 1):
+        pytest.skip("XGBoost stores level names from 3.1")
     which = np.arange(600) % 5
     frame = pd.DataFrame(
         {
@@ -236,7 +239,7 @@ def test_a_model_gets_the_cells_as_its_file_has_them(library, tmp_path):
     assert not model.schema.features[1].categorical
     assert model.predict(read) == pytest.approx(own, abs=1e-4)
     assert pd.read_csv(tmp_path / "scored.csv")["prediction"].values == pytest.approx(own, abs=1e-4)
-    with pytest.raises(InputError, match=r"not its `frame`|gaps|\[nan\]"):
+    with pytest.raises(InputError, match=r"not its `frame`|gaps|unknown categories"):
         ec.adopt(fitted, ec.read_table(path).frame, "y")
 
 

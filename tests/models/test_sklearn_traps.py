@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from model_checks import (
     assert_agrees,
     assert_exact,
@@ -20,7 +21,7 @@ from explain_core.models.adoption import adopt
 from explain_core.models.saving import load_model
 
 FEW = {"n_estimators": 5, "max_depth": 3, "random_state": 0}
-ROUNDS = {"max_iter": 6, "max_depth": 3}
+ROUNDS = {"max_iter": 6, "max_depth": 3, "categorical_features": "from_dtype"}
 
 
 def assert_exact_and_storable(fitted, frame, path, **edges):
@@ -44,9 +45,11 @@ def assert_exact_and_storable(fitted, frame, path, **edges):
     ids=lambda value: type(value).__name__,
 )
 def test_trees_and_forests(tmp_path, estimator, classes):
-    frame, amount = numbers()
+    gaps = "Extra" not in str(estimator) or not sklearn.__version__.startswith("1.5.")
+    frame, amount = numbers(gaps=gaps)
     fitted = estimator.fit(frame, classes_of(amount, classes) if classes else amount)
-    assert_exact_and_storable(fitted, frame, tmp_path / "model")
+    edges = {} if gaps else {"specials": (0.0,)}
+    assert_exact_and_storable(fitted, frame, tmp_path / "model", **edges)
 
 
 @pytest.mark.parametrize(

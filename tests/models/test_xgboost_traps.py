@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import xgboost
 from model_checks import (
+    XGBOOST,
     assert_agrees,
     assert_exact,
     classes_of,
@@ -19,9 +20,10 @@ from model_checks import (
 from explain_core.errors import InputError
 from explain_core.models.adoption import adopt, import_model
 from explain_core.models.libraries.xgboost import XGBoost
+from explain_core.models.libraries.xgboost_versions import readable
 from explain_core.models.saving import load_model
 
-VERSION = tuple(map(int, xgboost.__version__.split(".")[:2]))
+stores_names = pytest.mark.skipif(XGBOOST < (3, 1), reason="XGBoost stores level names from 3.1")
 
 
 def regressor(**options):
@@ -124,6 +126,7 @@ def test_a_number_that_stands_for_a_gap(tmp_path, missing):
 
 
 @pytest.mark.parametrize("one_hot_up_to", [1, 100])
+@stores_names
 def test_levels_match_by_name(one_hot_up_to):
     frame, amount = with_levels(levels=[f"level {n}" for n in range(40, 0, -1)])
     fitted = regressor(enable_categorical=True, max_cat_to_onehot=one_hot_up_to).fit(frame, amount)
@@ -145,7 +148,7 @@ def test_a_model_that_has_lost_its_level_names(tmp_path):
     frame, amount = with_levels()
     fitted = regressor(enable_categorical=True).fit(frame, amount)
     document = json.loads(fitted.get_booster().save_raw("json"))
-    names = document["learner"]["gradient_booster"]["model"]["cats"]
+    names = document["learner"]["gradient_booster"]["model"].get("cats", {})
     names.update(enc=[], feature_segments=[], sorted_idx=[])
     path = tmp_path / "model.json"
     path.write_text(json.dumps(document))
@@ -154,10 +157,11 @@ def test_a_model_that_has_lost_its_level_names(tmp_path):
         import_model(path, frame.astype({"zone": int}))
 
 
+@stores_names
 def test_levels_in_other_scripts():
     frame, amount = with_levels(levels=["Köln", "Besançon", "東京", "Oslo"])
     fitted = regressor(enable_categorical=True).fit(frame, amount)
-    if VERSION >= (3, 4):
+    if XGBOOST >= (3, 4):
         assert_exact(fitted, frame, xgboost_raw)
     else:
         with pytest.raises(InputError, match=r"'home'.*garble"):
@@ -183,10 +187,10 @@ def test_refusals(options, targets, reason):
 @pytest.mark.parametrize(
     ("options", "version", "readable"),
     [
-        ({}, [*VERSION[:1], 5, 0], True),
+        ({}, [3, 5, 0], True),
         ({}, [9, 0, 0], False),
-        ({"booster": "dart", "rate_drop": 0.5}, [VERSION[0], VERSION[1] + 1, 0], False),
-        ({"multi_strategy": "multi_output_tree"}, [3, 1, 0], False),
+        ({"booster": "dart", "rate_drop": 0.5}, [3, max(XGBOOST, (3, 2))[1] + 1, 0], False),
+        ({"multi_strategy": "multi_output_tree"}, [3, 1 if XGBOOST >= (3, 2) else 2, 0], False),
     ],
 )
 def test_files_of_other_versions(tmp_path, options, version, readable):
@@ -200,6 +204,21 @@ def test_files_of_other_versions(tmp_path, options, version, readable):
     else:
         with pytest.raises(InputError, match="cannot read it rightly"):
             import_model(path, frame)
+
+
+@pytest.mark.skipif(XGBOOST < (3, 1), reason="It writes the newer form")
+@pytest.mark.parametrize("form", ["json", "ubj"])
+def test_a_base_score_is_rewritten_for_an_older_xgboost(form):
+    frame, amount = numbers()
+    fitted = regressor().fit(frame, amount)
+    content = readable(bytes(fitted.get_booster().save_raw(form)), installed=(2, 1))
+    assert b"[" not in content.partition(b"base_score")[2][:22]
+    older = xgboost.Booster(model_file=bytearray(content))
+    assert np.array_equal(older.inplace_predict(frame), fitted.predict(frame))
+
+    uneven = xgboost.XGBClassifier(n_estimators=2).fit(frame, classes_of(amount, 5).clip(0, 2))
+    with pytest.raises(InputError, match=r"installed 2\.1 cannot read it"):
+        readable(bytes(uneven.get_booster().save_raw(form)), installed=(2, 1))
 
 
 @pytest.mark.parametrize("fault", ["threshold", "missing_left", "value"])

@@ -29,19 +29,13 @@ def readable(content: bytes, installed: Version) -> bytes:
     if not installed < _LISTED_SCORES <= written:
         return content
 
-    def single(match: re.Match) -> bytes:
-        """Given a list, an older XGBoost starts from 0.5. The length must stay as it is."""
+    def single(match: re.Match[bytes]) -> bytes:
+        """Given a list, an older XGBoost starts from 0.5."""
         first, *others = match[2].split(b",")
         if any(float(other) != float(first) for other in others):
             raise too_new
-        digits, mark, exponent = first.upper().partition(b"E")
-        digits += b"" if b"." in digits else b"."
-        return (
-            match[1]
-            + digits.ljust(len(match[2]) + 2 - len(mark + exponent), b"0")
-            + mark
-            + exponent
-        )
+        is_text = match[1].endswith(b'"')
+        return (match[1] if is_text else b"base_scoreSL" + len(first).to_bytes(8)) + first
 
     if _LEVEL_NAMES.search(content):
         raise too_new
