@@ -214,8 +214,13 @@ def _confirmed(readings: Iterator[_Reading], predictions: str) -> Model:
             mismatches.append(evidence.mismatch(model, rows, predictions))
             if not mismatches[-1].share:
                 note = f"Its predictions match those in the column '{predictions}'."
+                # They may have been made without the offset that it was trained with.
+                if len(models) > 1 and evidence.is_far_off(evidence.level_ratio(model, rows)):
+                    likeliest, _ = _likeliest((models, rows))
+                    note += "" if likeliest is model else " Those were made without the offset."
+                    model = likeliest
                 return model.with_description(notes=(*model.notes, note))
-    raise min(mismatches, key=lambda mismatch: mismatch.share).refusal(predictions)
+    raise min(mismatches, key=lambda mismatch: mismatch.share).refusal(predictions, model)
 
 
 def _reopened(model: Model, given: Any, roles: _Roles) -> Model:

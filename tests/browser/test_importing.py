@@ -33,15 +33,13 @@ def test_an_offset_model_is_refused_until_its_exposure_is_named(visit, empty_wor
     user.upload(tmp_path / "frequency.json")
     user.sees("does not predict what the column 'expected' holds")
 
-    user.duo.driver.set_window_size(1400, 2300); user.duo.driver.save_screenshot("/tmp/imports_1.png")  # SHOT
     user.press("Exposure or weight")
     user.choose("own-exposure", "years")
     user.upload(tmp_path / "frequency.json")
     user.sees("See what it learned")
     assert "Its predictions match" in user.find("main").get_attribute("textContent")
 
-    user.duo.driver.save_screenshot("/tmp/imports_2.png")  # SHOT
     [info] = empty_workspace.models.list()
     opened = empty_workspace.open(info.id)
-    assert (info.features, opened.model.schema.exposure) == (("cover", "power"), "years")
+    assert (info.features, opened.model.schema.exposure) == (("power", "cover"), "years")
     assert opened.model.predict(opened.frame) == pytest.approx(rates, rel=1e-5)

@@ -143,6 +143,8 @@ def test_an_exposure_gives_rates_that_add_up_to_the_claims(cars, how, tmp_path):
     assert model.predict(cars) @ years == pytest.approx(claims.sum(), rel=0.1)
     by_counts = ec.adopt(fitted, cars.assign(own=rates * years), None, "years", predictions="own")
     assert by_counts.predict(cars) == pytest.approx(rates, rel=1e-5)
+    plain = ec.adopt(fitted, cars.assign(own=fitted.predict(rows)), "claims", "years", None, "own")
+    assert plain.predict(cars) == pytest.approx(rates, rel=1e-5)
     if how != "xgboost offset":
         with pytest.raises(InputError, match=r"times too high.*exposure="):
             ec.adopt(fitted, cars, "claims")

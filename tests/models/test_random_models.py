@@ -67,7 +67,9 @@ def random_model(random, library, kind, frame):
             thread_count=1,
         )
     boosting = getattr(ensemble, f"HistGradientBoosting{kind}")
-    return boosting(max_iter=trees, max_depth=depth, min_samples_leaf=2, categorical_features="from_dtype")
+    return boosting(
+        max_iter=trees, max_depth=depth, min_samples_leaf=2, categorical_features="from_dtype"
+    )
 
 
 @pytest.mark.parametrize("seed", range(15))

@@ -4,7 +4,7 @@ The self-check gives the library the same input as the ensemble, so it cannot se
 both misread. The model's own predictions, its cuts and the outcomes can.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -34,13 +34,15 @@ class Mismatch(NamedTuple):
     ours: object = None
     theirs: object = None
 
-    def refusal(self, name: str) -> InputError:
+    def refusal(self, name: str, model: Model) -> InputError:
         """The error for a model that no reading brings closer than this."""
         ours, theirs = (f"{v:.6g}" if isinstance(v, float) else f"'{v}'" for v in self[1:])
+        may_lack_offset = model.power is not None and not model.schema.exposure
         return InputError(
             f"The model does not predict what the column '{name}' holds in "
             f"{max(self.share, 0.01):.0%} of the rows: where that has {theirs}, it gives {ours}. "
-            "Its columns were probably scaled, encoded or filled for training. Give them as it "
+            + ("If it was trained with an offset, name the exposure. " if may_lack_offset else "")
+            + "If its columns were scaled, encoded or filled for training, give them as it "
             "received them, or adopt the whole pipeline in Python and save that. Check too that "
             "the column holds this very model's predictions."
         )
@@ -125,10 +127,15 @@ def level_ratio(model: Model, frame: pd.DataFrame) -> float | None:
     return float(ratio) if ratio > 0 else None
 
 
+def is_far_off(ratio: float | None) -> TypeGuard[float]:
+    """Whether a `level_ratio` is beyond what other rows could explain."""
+    return ratio is not None and not 1 / _SEVERAL_TIMES < ratio < _SEVERAL_TIMES
+
+
 def check_level(model: Model, frame: pd.DataFrame) -> None:
     """Refuse a model under a log link whose mean prediction is several times off the outcomes'."""
     ratio, schema = level_ratio(model, frame), model.schema
-    if ratio is None or 1 / _SEVERAL_TIMES < ratio < _SEVERAL_TIMES:
+    if not is_far_off(ratio):
         return
     off = f"{max(ratio, 1 / ratio):.1f} times too {'high' if ratio > 1 else 'low'}"
     remedy = (
