@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from explain_core.threads import CORES, cached_property
@@ -34,7 +36,14 @@ class Deferred:
 
 def kernel(function: Callable[..., T]) -> Callable[..., T]:
     """Compile a function on its first call, and keep it on disk. It releases the GIL."""
-    return Deferred(function, lambda numba: numba.njit(cache=True, nogil=True, error_model="numpy"))
+
+    def compile_with(numba: Any, function: Callable[..., T]) -> Any:
+        compiled = numba.njit(function, nogil=True, error_model="numpy")
+        with suppress(RuntimeError):  # with no folder to write to, each process compiles anew
+            compiled.enable_caching()
+        return compiled
+
+    return Deferred(function, lambda numba: partial(compile_with, numba))
 
 
 def subroutine(function: Callable[..., T]) -> Callable[..., T]:

@@ -11,6 +11,7 @@ from explain_core.data.scaling import SCALINGS, Scaler
 from explain_core.data.schema import Feature, Schema, Target
 from explain_core.engine import build
 from explain_core.engine.bitsets import count_rows
+from explain_core.engine.blocks import kernel
 from explain_core.engine.build import build_ensemble
 from explain_core.engine.cells import Cells
 from explain_core.engine.cuts import original_cuts
@@ -109,3 +110,10 @@ def test_coding_and_counting_equal_numpy_on_awkward_cuts(seed):
     nothing = Ragged.of(np.zeros(0, int), np.zeros(0, int))
     counts, _, _ = count_rows(codes, cells.offsets, nothing, nothing)
     assert (counts == np.bincount(expected, minlength=len(counts))).all()
+
+
+def test_a_kernel_runs_where_no_folder_can_keep_it(monkeypatch):
+    from numba.core import caching
+
+    monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
+    assert kernel(lambda number: number + 1)(1) == 2
