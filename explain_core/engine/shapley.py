@@ -13,13 +13,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explain_core.engine.blocks import inner_loop, kernel
+from explain_core.engine.blocks import block_rows, inner_loop, kernel
 from explain_core.engine.cells import Cells
 from explain_core.engine.leaves import Leaves
 from explain_core.engine.ragged import Ragged
 
-_QUESTIONS_PER_GROUP = 8
+# A deep leaf would fill a small group alone. Larger ones pay when many rows look them up.
+_QUESTIONS_PER_GROUP, _QUESTIONS_PER_DEEP_GROUP = 8, 10
+_SHALLOW = 6  # features in a leaf
 _MOST_TABLED_QUESTIONS = 13
+
+
+def shapley_rows(features: int, order: int) -> int:
+    """The size of block for `ShapleyPlan.contributions`, if leaves test up to `order` features."""
+    return block_rows(8 * features, 16384 if order > _SHALLOW else 8192, 2**25)
 
 
 class ShapleyPlan(NamedTuple):
@@ -62,26 +69,40 @@ class ShapleyPlan(NamedTuple):
             values, boxes, weights, question, meeting, asked_of, switches, nodes, node_weights
         )
 
+    @property
+    def order(self) -> int:
+        """The most features that a leaf tests, rounded up to an even number."""
+        return 2 * self.nodes.shape[1]
+
     def contributions(self, codes: np.ndarray) -> np.ndarray:
         """For a block of coded rows: features × rows."""
         sums = np.zeros(codes.shape)
         bits = min(max(codes.shape[1] // 2, 1).bit_length() - 1, _MOST_TABLED_QUESTIONS)
         patterns = (np.arange(2**bits) >> np.arange(bits)[:, None] & 1).astype(np.uint8)
-        _add_contributions(self, codes, patterns, np.zeros((len(codes), 2**bits)), sums)
+        most = _QUESTIONS_PER_GROUP
+        if self.order > _SHALLOW:
+            most = max(most, min(bits - 2, _QUESTIONS_PER_DEEP_GROUP))
+        _add_contributions(self, codes, most, patterns, np.zeros((len(codes), 2**bits)), sums)
         return sums
 
 
 @kernel
 def _add_contributions(
-    plan: ShapleyPlan, codes: np.ndarray, patterns: np.ndarray, table: np.ndarray, sums: np.ndarray
+    plan: ShapleyPlan,
+    codes: np.ndarray,
+    most: int,
+    patterns: np.ndarray,
+    table: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     """Add each row's Shapley values to `sums`, which is features × rows as `codes` is.
 
+    A group asks at `most` so many questions, unless one leaf asks more.
     `patterns` is questions × 2^questions: every way of answering as many as are worth a table.
     `table` is features × 2^questions of zeros, in which one group at a time is solved.
     """
     boxes, rows = plan.boxes, codes.shape[1]
-    room = max(2 * len(plan.nodes), _QUESTIONS_PER_GROUP)
+    room = max(2 * len(plan.nodes), most)
     asked = np.zeros(room, np.int64)
     place = np.zeros(len(plan.feature), np.int64)  # per question, 1 + its place in `asked`
     answers = np.zeros((room, rows), np.uint8)
@@ -89,7 +110,7 @@ def _add_contributions(
     product = np.zeros(rows)
     last = 0
     while last < len(plan.values):
-        first, count, most = last, 0, _QUESTIONS_PER_GROUP
+        first, count = last, 0
         while last < len(plan.values):
             new = 0
             for item in range(boxes.starts[last], boxes.starts[last + 1]):

@@ -11,7 +11,7 @@ from explain_core.engine.bitsets import bitset_rows
 from explain_core.engine.blocks import block_rows, map_blocks
 from explain_core.engine.ensemble import Ensemble
 from explain_core.engine.ragged import Ragged
-from explain_core.engine.shapley import ShapleyPlan
+from explain_core.engine.shapley import ShapleyPlan, shapley_rows
 from explain_core.engine.steps import Steps
 from explain_core.engine.tables import EffectTable, Products, Tables, TablesTooLarge, tabulate
 from explain_core.engine.untabled import Untabled
@@ -50,7 +50,7 @@ class Decomposition(ABC):
     def block_rows(self, by: By) -> int:
         """The size of block for `values`."""
         if by == "feature":
-            return block_rows(8 * len(self._cells.sizes), 8192, 2**25)
+            return shapley_rows(len(self._cells.sizes), self._order)
         terms = sum(len(tables.features) for tables in self._listed)
         return min(bitset_rows(self._cells.offsets), block_rows(8 * terms, 2**20, 2**23))
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.schema import Schema
-from explain_core.engine.blocks import block_rows, map_blocks
+from explain_core.engine.blocks import map_blocks
 from explain_core.engine.cells import Cells
 from explain_core.engine.ensemble import Ensemble
-from explain_core.engine.shapley import ShapleyPlan
+from explain_core.engine.shapley import ShapleyPlan, shapley_rows
 from explain_core.errors import InputError
 from explain_core.models.baselines import GROUPED_SAMPLE, Baselines, Condenser, Groups
 from explain_core.models.link import Link
@@ -147,7 +147,7 @@ def _condense(
     raw: np.ndarray,
     weights: np.ndarray,
 ) -> Baselines:
-    features, rows = codes.shape
+    (features, rows), order = codes.shape, max(plan.order for plan in plans)
     condenser = Condenser.exact(response, lambda: np.array([raw.min(), raw.max()]))
     condenser = condenser or Condenser(response, Groups.of(raw[:, :: -(-rows // GROUPED_SAMPLE)]))
 
@@ -156,5 +156,5 @@ def _condense(
         terms = np.array([plan.contributions(own) for plan in plans])
         return condenser.sums(raw[:, block], terms, weights[block])
 
-    blocks = map_blocks(sum_block, rows, block_rows(8 * features * len(plans), 8192, 2**25))
+    blocks = map_blocks(sum_block, rows, shapley_rows(features * len(plans), order))
     return condenser.finish(*reduce(lambda one, other: tuple(map(np.add, one, other)), blocks))
