@@ -315,33 +315,6 @@ class Explainer:
         own = output_position(self.model, output)
         return self._contributions(self._some(rows), by, centered, own, scale)
 
-    def _contributions(
-        self, chosen: RowSet, by: By, centered: bool, own: int, scale: Scale
-    ) -> Contributions:
-        by, measure, exact = one_of("by", by, get_args(By)), self._measure(scale, own), True
-        if scale == "response":
-            if not centered:
-                raise InputError(
-                    "Contributions on the response scale always start from the average "
-                    "prediction. For uncentred ones, choose the raw scale."
-                )
-            raw_terms = RawTerms.of(self._weighed(None), self.weighting, by, own)
-            terms = self._terms(raw_terms.terms)
-            attribution = attribution_for(chosen, self.reference, raw_terms, own)
-            table = response_table(attribution, [term.name for term in terms], chosen)
-            baseline, exact = attribution.average, attribution.exact
-        else:
-            decomposition = self._purified(own) if centered else aggregation(self.reference, own)
-            terms, centre = (
-                self._terms(decomposition.terms(by)),
-                self.reference if centered else None,
-            )
-            table, baseline = raw_table(decomposition, by, [t.name for t in terms], chosen, centre)
-        weights = None
-        if isinstance(chosen, Rows) and chosen.weighted and not chosen.lacks_weights:
-            weights = chosen.weights
-        return Contributions(by, terms, table, baseline, centered, measure, exact, weights)
-
     def attribution(self, output: Level | None = None) -> Attribution:
         """What gives any block of coded rows its features' contributions on the response scale."""
         own = output_position(self.model, output)
@@ -453,6 +426,33 @@ class Explainer:
             "low": low,
             "high": high,
         }
+
+    def _contributions(
+        self, chosen: RowSet, by: By, centered: bool, own: int, scale: Scale
+    ) -> Contributions:
+        by, measure, exact = one_of("by", by, get_args(By)), self._measure(scale, own), True
+        if scale == "response":
+            if not centered:
+                raise InputError(
+                    "Contributions on the response scale always start from the average "
+                    "prediction. For uncentred ones, choose the raw scale."
+                )
+            raw_terms = RawTerms.of(self._weighed(None), self.weighting, by, own)
+            terms = self._terms(raw_terms.terms)
+            attribution = attribution_for(chosen, self.reference, raw_terms, own)
+            table = response_table(attribution, [term.name for term in terms], chosen)
+            baseline, exact = attribution.average, attribution.exact
+        else:
+            decomposition = self._purified(own) if centered else aggregation(self.reference, own)
+            terms, centre = (
+                self._terms(decomposition.terms(by)),
+                self.reference if centered else None,
+            )
+            table, baseline = raw_table(decomposition, by, [t.name for t in terms], chosen, centre)
+        weights = None
+        if isinstance(chosen, Rows) and chosen.weighted and not chosen.lacks_weights:
+            weights = chosen.weights
+        return Contributions(by, terms, table, baseline, centered, measure, exact, weights)
 
     def _importance(self, by: By, rows: Any, output: Level | None) -> Importance:
         own, chosen = output_position(self.model, output), self._weighed(rows)

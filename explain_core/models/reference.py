@@ -48,9 +48,9 @@ class Reference:
 
     @classmethod
     def of(
-        cls, ensemble: Ensemble, schema: Schema, frame: pd.DataFrame, link: Link | None = None
+        cls, ensemble: Ensemble, schema: Schema, frame: pd.DataFrame, link: Link
     ) -> "Reference":
-        """Summarise some rows, weighed as the schema says."""
+        """Summarise some rows, weighed as the schema says. The others are the model's parts."""
         cells, weights = ensemble.cells, schema.weights(frame)
         codes, seen = cells.code_with_ranges(schema.columns(frame, keep_float32=True))
         ends = np.minimum.reduceat(seen, cells.offsets[:-1]).tolist()
@@ -62,13 +62,11 @@ class Reference:
 
         counts, masses = per_cell(None), None if weights is None else per_cell(weights)
         plans, raw = _plans(ensemble, masses or counts), ensemble.predict(codes)
-        response = Response(link or Link(), schema.target.scaler)
+        response = Response(link, schema.target.scaler)
         weights = np.ones(len(frame)) if weights is None else weights
         sets = [slice(None)] if response.shape == "softmax" else _each(len(plans))
         found = [_condense(response, plans[own], codes, raw[own], weights) for own in sets]
         means = np.vstack([each.terms.sum(axis=2) for each in found]) / weights.sum()
-        if link is None:
-            return cls(counts, ranges, means.tolist(), masses)
         stored = [
             StoredBaselines(raw.tolist(), own.tolist(), terms.tolist(), responses.tolist(), exact)
             for raw, own, terms, responses, exact in found
