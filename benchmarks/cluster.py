@@ -43,6 +43,7 @@ def run() -> None:
                 "Contributions of every row": lambda: (
                     explainer.contributions().table.sum().compute()
                 ),
+                "Drivers": explainer.drivers,
             }
             rows = _FILES * _ROWS_PER_FILE
             print_head(f"{rows:,} rows, {size / 1e9:.1f} GB of Parquet", "Time")

@@ -47,6 +47,10 @@ JOBS: dict[str, Callable[[Any], object]] = {
     "Feature importance": lambda explainer: explainer.feature_importance(),
     "Effect importance": lambda explainer: explainer.effect_importance(),
     "One case": lambda explainer: explainer.case(0),
+    "Drivers": lambda explainer: explainer.drivers(),
+    "One case in points": lambda explainer: explainer.case(0, scale="response"),
+    "Accumulated effect": lambda explainer: explainer.accumulated_effect("x2"),
+    "Segments": lambda explainer: explainer.segments("x2"),
     "Joint effects": lambda explainer: explainer.with_weighting("joint").effect("x0"),
 }
 

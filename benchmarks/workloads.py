@@ -18,10 +18,14 @@ class Workload(NamedTuple):
     features: int
     trees: int
     depth: int
+    wavy: bool = False  # whether one feature has a large effect that turns many times
 
 
 S = Workload("S", 30_000, 23, 500, 2)
 M = Workload("M", 200_000, 30, 200, 6)
+WAVY_S = S._replace(name="S, wavy", wavy=True)
+WAVY_M = M._replace(name="M, wavy", wavy=True)
+DEEP = Workload("depth 10", 100_000, 20, 100, 10)
 L2 = Workload("L, depth 2", 1_000_000, 30, 500, 2)
 L6 = Workload("L, depth 6", 1_000_000, 30, 200, 6)
 
@@ -40,6 +44,9 @@ def simulate(rows: int, features: int, seed: int = 0) -> tuple[pd.DataFrame, np.
 def fitted(workload: Workload) -> tuple[XGBClassifier, pd.DataFrame]:
     """The workload's model and table."""
     frame, score = simulate(workload.rows, workload.features)
+    if workload.wavy:
+        # Most of the model goes into one feature, which then has nearly all of its 256 bins.
+        score = score / 2 + 3 * np.sin(9 * frame["x5"].to_numpy()) * (1 + (frame["x6"] > 0))
     model = XGBClassifier(n_estimators=workload.trees, max_depth=workload.depth, learning_rate=0.1)
     return model.fit(frame, score > 0), frame
 
