@@ -20,15 +20,18 @@ def one_of(name: str, choice: T, choices: Sequence[str]) -> T:
     return choice
 
 
-def model_of(model: Any, frame: Any) -> Model:
-    """A Glassboost model as it is, or one that wraps a library's fitted model."""
+def model_of(model: Any, frame: Any, weight: str | None = None) -> Model:
+    """A Glassboost model as it is, or one that wraps a library's fitted model.
+
+    `weight` names a column of the frame that is then not taken for one of its features.
+    """
     if isinstance(model, Model):
         return model
     if _is_dask(frame):
         from explain_core.explain.cluster import rows_with_every_level
 
         frame = rows_with_every_level(frame)
-    return adopt(model, frame)
+    return adopt(model, frame, weight=weight)
 
 
 def rows_of(model: Model, frame: Any, weight: Weight = None) -> RowSet:

@@ -21,6 +21,7 @@ from explain_core.models.response import Response
 # Where baselines cannot be condensed without loss, a reference of so many rows is used whole.
 # So is a larger one, for rows that make no more pairs with it than the square of this.
 EXACT_ROWS = 10_000
+_QUICK_SLOPES = 150_000_000
 _SHIFTED_RESPONSES = 20_000_000  # the most for one effect on the response scale
 
 
@@ -119,7 +120,8 @@ class Attribution:
     @classmethod
     def of(cls, reference: RowSet, terms: RawTerms, output: int) -> "Attribution":
         """Against some reference rows."""
-        return cls(reference.link, terms, output, reference_baselines(reference, terms))
+        baselines = reference_baselines(reference, terms, EXACT_ROWS)
+        return cls(reference.link, terms, output, baselines)
 
     @classmethod
     def from_file(cls, model: Model, output: int) -> "Attribution":
@@ -185,10 +187,16 @@ class RowByRow:
 
 
 def attribution_for(
-    rows: RowSet, reference: RowSet, terms: RawTerms, output: int
+    rows: RowSet, reference: RowSet, terms: RawTerms, output: int, quick: bool = False
 ) -> Attribution | RowByRow:
-    """The quickest exact way to these rows' contributions, or else that by a grouped reference."""
-    few = isinstance(rows, Rows) and len(rows) <= max(1, EXACT_ROWS**2 // len(reference))
+    """The quickest exact way to these rows' contributions, or else that by a grouped reference.
+
+    With `quick`, groups also take the place of an exact way that needs over about a second.
+    """
+    pairs = len(rows) * len(reference)
+    if len(rows) > 1 and quick and pairs * len(terms.outputs) > _QUICK_SLOPES:
+        return Attribution(reference.link, terms, output, reference_baselines(reference, terms))
+    few = isinstance(rows, Rows) and (len(rows) == 1 or pairs <= EXACT_ROWS**2)
     if few and len(reference) > EXACT_ROWS and _lossless(reference, terms) is None:
         return RowByRow(reference, terms, output)
     return Attribution.of(reference, terms, output)
@@ -239,13 +247,14 @@ def _raw_without(
     return rows.raw[outputs] - by_point[:, points_on(grids, rows)[0]]
 
 
-def reference_baselines(reference: RowSet, terms: RawTerms) -> Baselines:
-    """The reference rows as baselines with these terms, made once."""
-
-    def compute() -> Baselines:
-        return baselines_of(reference, _lossless(reference, terms), terms.raw, terms, EXACT_ROWS)
-
-    return reference.remember(terms.key, compute)
+def reference_baselines(reference: RowSet, terms: RawTerms, most_rows: int = 0) -> Baselines:
+    """The reference rows as baselines with these terms, made once. See `baselines_of`."""
+    lossless = _lossless(reference, terms)
+    is_whole = lossless is None and len(reference) <= most_rows
+    return reference.remember(
+        (terms.key, "whole") if is_whole else terms.key,
+        lambda: baselines_of(reference, lossless, terms.raw, terms, most_rows),
+    )
 
 
 def baselines_of(
@@ -271,7 +280,11 @@ def baselines_of(
 
 
 def _lossless(reference: RowSet, terms: RawTerms) -> Condenser | None:
-    return Condenser.exact(reference.link, lambda: reference.raw_range[terms.outputs[0]])
+    output = terms.outputs[0]
+    return reference.remember(
+        ("nodes", output),
+        lambda: Condenser.exact(reference.link, lambda: reference.raw_range[output]),
+    )
 
 
 def _terms_of(terms: RawTerms | None, rows: Rows, block: slice, outputs: int) -> np.ndarray:

@@ -79,7 +79,7 @@ class Explainer:
         self, model: Any, frame: Any, weighting: Weighting = "marginal", *, weight: Weight = None
     ) -> None:
         self.weighting: Weighting = one_of("weighting", weighting, get_args(Weighting))
-        self.model: Model = model_of(model, frame)
+        self.model: Model = model_of(model, frame, weight if isinstance(weight, str) else None)
         self.reference: RowSet = rows_of(self.model, frame, weight)
         if weight:
             self.reference.check_weights()
@@ -255,7 +255,7 @@ class Explainer:
         """
         own, chosen = output_position(self.model, output), self._weighed(rows)
         terms = RawTerms.of(self._weighed(None), self.weighting, "feature", own)
-        attribution = attribution_for(chosen, self.reference, terms, own)
+        attribution = attribution_for(chosen, self.reference, terms, own, quick=True)
         sizes = chosen.remember(
             ("drivers", own, terms.key), lambda: mean_sizes(attribution, chosen)
         )

@@ -39,7 +39,7 @@ class Measure:
             level = target.classes[1 if target.task == "binary" else output]
         kind = _kind(target, link, scale)
         is_yes = target.task == "binary" and level_key(level) in ("1", "true", "yes")
-        has_unit = kind == "amount" and target.estimate not in ("hazard", "rank", "score")
+        has_unit = kind == "amount" and target.estimate in ("mean", "quantile", "expectile", "time")
         # A model trained elsewhere may come without its target.
         named = (
             target

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
 
-from explain_core.engine.blocks import kernel
+from explain_core.engine.blocks import inner_loop, kernel
 from explain_core.models.response import Response
 
 GROUPS = 128
@@ -269,26 +269,41 @@ def softmax_slopes(
     exponential of the raw prediction at each node of the line, and `spans` weighs the nodes.
     Gives classes × rows × points.
     """
-    nodes, classes, points = theirs.shape
+    _, classes, points = theirs.shape
     slopes, shared = np.zeros((classes, ours.shape[2], points)), np.empty(points)
     for i in range(ours.shape[2]):
-        for node in range(nodes):
+        _add_slopes(ours, theirs, spans, output, i, shared, slopes)
+    return slopes
+
+
+@inner_loop
+def _add_slopes(
+    ours: np.ndarray,
+    theirs: np.ndarray,
+    spans: np.ndarray,
+    output: int,
+    i: int,
+    shared: np.ndarray,
+    slopes: np.ndarray,
+) -> None:
+    """Those of row `i`. `shared` is room for what all classes' slopes have in common."""
+    nodes, classes, points = theirs.shape
+    for node in range(nodes):
+        for b in range(points):
+            shared[b] = 0
+        for k in range(classes):
+            own, other = ours[node, k, i], theirs[node, k]
             for b in range(points):
-                shared[b] = 0
-            for k in range(classes):
-                own = ours[node, k, i]
-                for b in range(points):
-                    shared[b] += own * theirs[node, k, b]
-            own = spans[node] * ours[node, output, i]
-            for b in range(points):
-                shared[b] = own * theirs[node, output, b] / (shared[b] * shared[b])
-            for k in range(classes):
-                if k != output:
-                    own = ours[node, k, i]
-                    for b in range(points):
-                        slopes[k, i, b] -= own * theirs[node, k, b] * shared[b]
+                shared[b] += own * other[b]
+        own, other = spans[node] * ours[node, output, i], theirs[node, output]
+        for b in range(points):
+            shared[b] = own * other[b] / (shared[b] * shared[b])
         for k in range(classes):
             if k != output:
+                own, other, slope = ours[node, k, i], theirs[node, k], slopes[k, i]
                 for b in range(points):
-                    slopes[output, i, b] -= slopes[k, i, b]
-    return slopes
+                    slope[b] -= own * other[b] * shared[b]
+    for k in range(classes):  # the chances add up to 1, so a class's slopes add up to 0
+        if k != output:
+            for b in range(points):
+                slopes[output, i, b] -= slopes[k, i, b]

@@ -24,7 +24,7 @@ def client():
 
 @pytest.mark.parametrize(
     ("weighting", "outputs", "weight"),
-    [("marginal", 1, "w"), ("joint", 1, None), ("marginal", 3, "w")],
+    [("marginal", 3, None), ("joint", 1, "w")],
 )
 def test_answers_equal_those_in_memory(client, weighting, outputs, weight):
     model, frame, _ = random_case(0, depth=3, rows=3000 // outputs, outputs=outputs)

@@ -1,10 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from random_trees import random_case
-from scipy.special import expit, softmax
+from random_trees import random_case, relinked
+from scipy.special import expit, logit, softmax
 
 import explain_core as ec
+from explain_core.memory import RESULTS
+from explain_core.models.bands import Bands
+from explain_core.models.link import Link
 
 
 def linked(raw, scale):
@@ -109,3 +112,50 @@ def test_bad_requests_are_named(arguments, keywords, message):
     model, frame, _ = random_case(0, depth=2)
     with pytest.raises(ec.InputError, match=message):
         ec.Explainer(model, frame).partial_dependence(*arguments, **keywords)
+
+
+def test_a_models_bands_reach_its_curves_on_both_scales():
+    model, frame, _ = random_case(2, depth=2)
+    margins = [
+        {
+            curve: [[width] * size]
+            for curve, width in (("effect", 0.1), ("raw", 0.2), ("response", 0.3))
+        }
+        for size in model.ensemble.cells.sizes
+    ]
+    explainer = ec.Explainer(model.with_bands(Bands(margins, "logit", 16)), frame)
+
+    effect, raw = (
+        explainer.effect("x1").table,
+        explainer.partial_dependence("x1", scale="raw").table,
+    )
+    chance, points = explainer.partial_dependence("x1"), explainer.effect("x1", scale="response")
+
+    np.testing.assert_allclose(effect["high"] - effect["effect"], 0.1)
+    np.testing.assert_allclose(raw["average"] - raw["low"], 0.2)
+    np.testing.assert_allclose(logit(chance.high) - logit(chance.average), 0.3)
+    assert ((points.low < points.values) & (points.values < points.high)).all()
+    assert "low" not in explainer.effect("x0", "x1").table
+    assert "low" not in ec.Explainer(model, frame).partial_dependence("x1").table
+
+
+def test_predictions_too_extreme_for_products_of_exponentials_are_linked_one_by_one():
+    model, frame, walk = random_case(3, depth=3)
+    steep = relinked(model, Link("logistic", 2000.0))
+    table = ec.Explainer(steep, frame).partial_dependence("x1").table
+    expected = [expit(2000 * walk(frame.assign(x1=value))).mean() for value in table["value"]]
+    np.testing.assert_allclose(table["average"], expected, atol=1e-10)
+
+
+def test_what_rows_remember_stays_within_the_memory_budget(monkeypatch):
+    model, frame, _ = random_case(2, depth=2)
+    expected = ec.Explainer(model, frame, "joint").drivers().table
+    monkeypatch.setattr(RESULTS, "limit", 20_000)
+    explainer = ec.Explainer(model, frame, "joint")
+    purified = explainer.decomposition()
+
+    for key in range(50):
+        explainer.reference.remember(key, lambda: np.zeros(1000))
+
+    assert RESULTS.used <= 20_000 and explainer.decomposition() is purified
+    pd.testing.assert_frame_equal(explainer.drivers().table, expected)

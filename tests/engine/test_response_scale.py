@@ -131,6 +131,10 @@ def test_a_large_reference_is_grouped_for_many_rows_and_used_whole_for_few(outpu
 
     grouped, few = (explainer.contributions(rows, scale="response") for rows in (None, frame[:8]))
 
+    monkeypatch.setattr(contributions, "_QUICK_SLOPES", 1000)
+    sizes = explainer.drivers(frame[:8])
+    assert not sizes.exact
+    np.testing.assert_allclose(sizes.sizes, np.sort(exact[:8].abs().mean())[::-1], rtol=0.02)
     assert few.exact and not grouped.exact and "grouped" in grouped.title
     np.testing.assert_allclose(few.table, exact[:8], atol=1e-9 * exact.abs().max(axis=None))
     assert (grouped.table - exact).abs().mean(axis=None) < 0.01 * exact.abs().mean(axis=None)

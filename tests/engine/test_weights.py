@@ -109,3 +109,13 @@ def test_the_quantiles_of_contributions_are_those_of_repeated_rows():
     found = ec.Explainer(model, frame, weight="w").contributions().quantiles([0, 0.05, 0.5])
     expected = ec.Explainer(model, repeated).contributions().table.quantile([0, 0.05, 0.5])
     np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+def test_a_fitted_model_without_names_does_not_take_the_weights_for_a_feature():
+    from sklearn.tree import DecisionTreeRegressor
+
+    numbers = np.random.default_rng(0).random((200, 3))
+    fitted = DecisionTreeRegressor(max_depth=3).fit(numbers[:, 1:], numbers[:, 1])
+    explainer = ec.Explainer(fitted, pd.DataFrame(numbers, columns=list("wab")), weight="w")
+    expected = np.average(fitted.predict(numbers[:, 1:]), weights=numbers[:, 0])
+    assert explainer.drivers().baseline == pytest.approx(expected)
