@@ -47,9 +47,7 @@ class Reference:
     profile: Profile | None = None
 
     @classmethod
-    def of(
-        cls, ensemble: Ensemble, schema: Schema, frame: pd.DataFrame, link: Link
-    ) -> "Reference":
+    def of(cls, ensemble: Ensemble, schema: Schema, frame: pd.DataFrame, link: Link) -> "Reference":
         """Summarise some rows, weighed as the schema says. The others are the model's parts."""
         cells, weights = ensemble.cells, schema.weights(frame)
         codes, seen = cells.code_with_ranges(schema.columns(frame, keep_float32=True))
