@@ -2,7 +2,7 @@
 
 On the raw scale a leaf adds its value times the share of the weight that meets its other
 conditions. On the response scale each row's own curve is built, linked, and averaged.
-Accumulated local effects (Apley and Zhu 2020) take each row's curve only beside its own cell.
+Accumulated local effects (Apley and Zhu 2016) take each row's curve only beside its own cell.
 """
 
 from collections.abc import Callable, Sequence
