@@ -27,6 +27,7 @@ T = TypeVar("T")
 Sums = tuple[np.ndarray, ...]
 # What weighs rows: None for the model's own columns, False for nothing, or columns that multiply.
 Weight = str | tuple[str, ...] | Literal[False] | None
+_COPY_ON_WRITE = not pd.__version__.startswith("2.")
 _computing = KeyedLock()
 _NO_LISTS = Ragged(np.zeros(1, np.int64), np.zeros(0, np.int64))
 
@@ -345,8 +346,9 @@ class _Coded:
     def __init__(self, model: Model, frame: pd.DataFrame, weighed_by: tuple[str, ...]) -> None:
         frame = model.schema.read(frame)
         model.check_rows(frame)
-        # Under copy-on-write this costs nothing, and the user's later edits do not reach it.
-        self.model, self.frame, self.weighed_by = model, frame.copy(deep=False), weighed_by
+        # The user's later edits must not reach it. Under copy-on-write that costs nothing.
+        self.frame = frame.copy(deep=not _COPY_ON_WRITE)
+        self.model, self.weighed_by = model, weighed_by
         columns = model.schema.columns(frame, keep_float32=True)
         self.codes, self.ranges = model.ensemble.cells.code_with_ranges(columns)
 

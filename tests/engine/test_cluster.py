@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -81,3 +82,18 @@ def test_a_level_that_only_a_late_partition_holds_is_known_to_a_fitted_model():
     found = ec.Explainer(fitted, dd.from_pandas(frame, npartitions=2)).predict().compute()
 
     np.testing.assert_allclose(found, fitted.predict(frame))
+
+
+def test_a_large_reference_of_many_classes_gives_an_exact_case_and_grouped_drivers(monkeypatch):
+    model, frame, _ = random_case(1, depth=2, rows=900, outputs=3)
+    here = ec.Explainer(model, frame)
+    case, drivers = here.case(frame[:1], scale="response"), here.drivers()
+    monkeypatch.setattr("explain_core.explain.contributions.EXACT_ROWS", 100)
+
+    with dask.config.set(scheduler="synchronous"):
+        there = ec.Explainer(model, dd.from_pandas(frame, npartitions=10))
+        pd.testing.assert_frame_equal(there.case(frame[:1], scale="response").table, case.table)
+        grouped = there.drivers()
+
+    assert not grouped.exact
+    np.testing.assert_allclose(grouped.sizes, drivers.sizes, rtol=0.01)

@@ -142,7 +142,7 @@ def test_a_joint_pair_is_the_residual_of_a_fit_of_its_main_effects(noise):
     cells = model.ensemble.cells.code(model.schema.columns(frame))
     design = np.hstack([np.eye(own.max() + 1)[own] for own in cells[:2]])
     raw = walk(frame)[0]
-    residual = raw - design @ np.linalg.lstsq(design, raw)[0]
+    residual = raw - design @ np.linalg.lstsq(design, raw, rcond=None)[0]
 
     terms = ec.Explainer(model, frame, "joint").contributions(by="effect").table
 

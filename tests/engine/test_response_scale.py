@@ -1,5 +1,6 @@
 """Contributions, drivers and effects in the target's units, against their definitions."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -239,3 +240,40 @@ def test_the_starting_value_is_no_reason_among_uncentred_contributions(kind):
 
     assert found.baseline == pytest.approx(1000, abs=2)
     assert found.table.abs().mean().idxmax() == "a" and found.table.abs().max(axis=None) < 20
+
+
+@pytest.mark.parametrize("kind", ["forest", "isotonic", "constant", "one row"])
+def test_odd_models_and_references_still_add_up(kind):
+    from sklearn.calibration import CalibratedClassifierCV
+    from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(300, 3)).round(1), columns=list("abc"))
+    score = frame["a"] + frame["b"] * frame["c"] + random.normal(size=300)
+    boosted = GradientBoostingClassifier(n_estimators=20, max_depth=2)
+    fitted = {
+        "forest": RandomForestClassifier(5, max_depth=3),
+        "isotonic": CalibratedClassifierCV(boosted, method="isotonic", cv=2, ensemble=False),
+        "constant": GradientBoostingClassifier(n_estimators=2, min_samples_leaf=300),
+    }.get(kind, boosted)
+    fitted.fit(frame, score > 0 if kind == "isotonic" else np.digitize(score, [-1, 1]))
+    reference = frame[:1] if kind == "one row" else frame[:200]
+    explainer = ec.Explainer(ec.adopt(fitted, frame), reference)
+    last = fitted.classes_[-1]
+
+    found = explainer.contributions(frame, output=last, scale="response")
+
+    chances = fitted.predict_proba(frame)[:, -1]
+    expected = chances - chances[: len(reference)].mean()
+    np.testing.assert_allclose(found.table.sum(axis=1), expected, atol=1e-6)
+    for result in (
+        explainer.drivers(frame, output=last),
+        explainer.effect("b", "c", scale="response", output=last),
+        explainer.accumulated_effect("a", output=last),
+        explainer.segments("b", output=last),
+        explainer.segments(output=last),
+    ):
+        copy = pickle.loads(pickle.dumps(result))
+        assert np.isfinite(copy.table.select_dtypes("number").filter(regex="^(?!value)")).all(
+            axis=None
+        )
