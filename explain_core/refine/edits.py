@@ -235,7 +235,7 @@ def _with_amount(change: Edit, model: Model, given: dict[str, Any]) -> Edit:
         change, amount=amount, output=str(classes[output]) if model.outputs > 1 else None
     )
     measure = Measure.for_model(model, "raw", output)
-    if measure.kind == "log-odds":
+    if measure.kind == "log-odds" or model.link.name == "softmax":
         return replace(change, multiplies="odds")
     return replace(
         change, multiplies="prediction" if measure.kind == "log" and not measure.shift else ""

@@ -1,0 +1,1 @@
+"""Refine: a simple model, its bands, and edits by hand."""
