@@ -29,7 +29,8 @@ def report(model: Path, data: Path, out: Path, **options: Any) -> None:
     from explain_core.models.saving import load_model
 
     keep_inputs(out, model, data)
-    loaded, table = load_model(model), read_data(data, options)
+    loaded = load_model(model)
+    table = read_data(data, options, loaded)
     about = {"notes": table.notes, "source": data.name, **given(options, "title")}
     write_report(loaded, table.frame, out, progress=ProgressLine(), **about)
     tell(f"Wrote the report to {out}")
@@ -37,7 +38,7 @@ def report(model: Path, data: Path, out: Path, **options: Any) -> None:
 
 @click.command()
 @click.argument("model", type=FILE)
-@out_option("The file to write: .sql for one SELECT, or .xlsx for a workbook.")
+@out_option("The file to write: .csv for one flat table, .xlsx for a workbook, or .sql.")
 @columns_option("--keep", "A column, such as an identifier, that the SQL returns too.")
 @click.option(
     "--dialect",
@@ -45,11 +46,17 @@ def report(model: Path, data: Path, out: Path, **options: Any) -> None:
     help="postgres, mysql, tsql, spark, snowflake, bigquery, duckdb or sqlite.  "
     "[default: both of the last two]",
 )
-def export(model: Path, out: Path, keep: tuple[str, ...], dialect: str | None) -> None:
+@click.option(
+    "--points",
+    type=(float, float, float),
+    metavar="SCORE ODDS DOUBLING",
+    help="For two classes, whole points on a scale such as 600 50 20.",
+)
+def export(model: Path, out: Path, **options: Any) -> None:
     """Write MODEL as a scorecard of look-up tables."""
     from explain_core.export.scorecard import write_scorecard
     from explain_core.models.saving import load_model
 
     keep_inputs(out, model)
-    write_scorecard(load_model(model), out, keep=keep, dialect=dialect)
+    write_scorecard(load_model(model), out, **options)
     tell(f"Wrote the scorecard to {out}")

@@ -11,6 +11,7 @@ from explain_core.diagnose.findings.leakage import leaks
 from explain_core.diagnose.findings.new_rows import later_gap, train_test_gap
 from explain_core.diagnose.findings.outline import Suspicion, outlines_of
 from explain_core.diagnose.findings.predictions import impossible_predictions, wrong_average
+from explain_core.diagnose.findings.protected import protected_features
 from explain_core.diagnose.findings.reversals import reversals
 from explain_core.diagnose.findings.zigzags import zigzags
 from explain_core.engine.tables import TablesTooLarge
@@ -44,7 +45,7 @@ def check_model(
     if not isinstance(explainer, Explainer):
         raise InputError("The checks need a model with its rows: pass Explainer(model, frame).")
     scan = explainer.reference.remember("findings", lambda: _scan(explainer))
-    findings, skipped = list(scan.findings), list(scan.skipped)
+    findings, skipped = [*scan.findings, *protected_features(explainer.model)], list(scan.skipped)
     stated = {name: way for name, way in (expectations or {}).items() if way}
     if stated and explainer.model.outputs > 1:
         skipped.append("Expected directions were not checked, since each class has its own curve.")

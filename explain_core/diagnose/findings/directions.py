@@ -199,7 +199,7 @@ class _Expectation:
             return DirectionCheck(average, slight)
         matters = bool(counts[1] >= _LEAST_SHARE * total)
         rows, size = int(counts[int(matters)]), sizes[int(matters)]
-        amount = Reading(self._curve.measure, change=True).text(size).lstrip("+")
+        amount = Reading(self._curve.measure, change=True).size(size)
         verb = "lower" if self._direction > 0 else "raise"
         single = f"for {rows_text(rows, total)}, a higher {self._label} would {verb}"
         sentence = f"{average} Case by case, {single} it by {amount} or more."

@@ -1,23 +1,38 @@
-"""The jobs that write a report, scored rows or a scorecard."""
+"""The jobs that write a report, scored rows or a scorecard.
+
+Each result holds the job's `basis`, by which a page tells that the file has been outdated.
+"""
 
 from pathlib import Path
 from typing import Any
 
 from explain_core.explain.results import Weighting
 from explain_core.export.report import Report, save_report
-from explain_core.export.scorecard import write_scorecard
-from explain_core.export.scoring import score_file
+from explain_core.export.scorecard import scorecard_table, write_scorecard
+from explain_core.export.scoring import ending_like, score_file
 from explain_core.workspace.context import JobContext
 from explain_core.workspace.tasks.reading import uploaded
+from explain_core.workspace.workspace import Workspace
+
+
+def basis_of(workspace: Workspace, model_id: str, choices: dict[str, Any]) -> dict[str, Any]:
+    """All that a file of this model depends on, as JSON holds it."""
+    return choices | {"version": repr(workspace.models.version(model_id))}
+
+
+def report_basis(workspace: Workspace, model_id: str, weighting: Weighting) -> dict[str, Any]:
+    """The same for a report, which also shows the model's history."""
+    events = len(workspace.history.events(model_id))
+    return basis_of(workspace, model_id, {"weighting": weighting, "events": events})
 
 
 def make_report(
     context: JobContext, model_id: str, title: str, cases: list[int], weighting: Weighting
-) -> None:
+) -> dict[str, Any]:
     """Write the report. `cases` are rows as the pages number them, from 1."""
     workspace = context.workspace
     context.progress("Opening the model")
-    opened = workspace.open(model_id)
+    basis, opened = report_basis(workspace, model_id, weighting), workspace.open(model_id)
     info, dataset = opened.info, workspace.datasets.get(opened.info.dataset_id)
     report = Report(
         opened,
@@ -27,34 +42,50 @@ def make_report(
         notes=dataset.notes,
         review=workspace.reviews.get(model_id),
         sign_off=workspace.reviews.sign_off(model_id),
-        cases=opened.frame.iloc[[number - 1 for number in cases]].set_axis(cases),
+        cases=opened.frame.iloc[[number - 1 for number in cases]].set_axis(
+            [f"{number:,}" for number in cases]
+        ),
     )
     save_report(report, context.output(f"{info.name} report.html"), context.progress)
+    return {"basis": basis, "cases": cases}
 
 
 def score_upload(
     context: JobContext,
     model_id: str,
     upload_id: str,
-    ending: str,
-    reasons: int,
+    choices: dict[str, Any],
     options: dict[str, Any],
 ) -> dict[str, Any]:
-    """Score an uploaded file. The result says how many rows there were, and what was noted."""
+    """Score an uploaded file. The result says how many rows there were, and what was noted.
+
+    `choices` holds the `ending`, or None for the file's own, and `score_file`'s `reasons` and
+    `direction`. `options` say how to read the file.
+    """
     workspace = context.workspace
     context.progress("Opening the model")
-    model = workspace.open(model_id).model
-    out = context.output(f"{Path(workspace.uploads.get(upload_id).name).stem} scored{ending}")
+    basis, model = basis_of(workspace, model_id, choices), workspace.open(model_id).model
+    stem = Path(workspace.uploads.get(upload_id).name).stem
+    reasons = {name: choices[name] for name in ("reasons", "direction")}
     with uploaded(context, upload_id) as path:
-        summary = score_file(
-            model, path, out, reasons=reasons, progress=context.progress, **options
-        )
-    return {"rows": summary.rows, "cautioned": summary.cautioned, "notes": summary.notes}
+        out = context.output(f"{stem} scored{choices['ending'] or ending_like(path)}")
+        summary = score_file(model, path, out, progress=context.progress, **reasons, **options)
+    return {
+        "basis": basis,
+        "rows": summary.rows,
+        "cautioned": summary.cautioned,
+        "notes": summary.notes,
+    }
 
 
-def make_scorecard(context: JobContext, model_id: str, ending: str, keep: list[str]) -> None:
-    """Write the scorecard, as a workbook or as SQL."""
+def make_scorecard(
+    context: JobContext, model_id: str, ending: str, choices: dict[str, Any]
+) -> dict[str, Any]:
+    """Write the scorecard. `choices` are keywords of `write_scorecard`."""
     context.progress("Writing the tables")
-    opened = context.workspace.open(model_id)
-    out = context.output(f"{opened.info.name} scorecard{ending}")
-    write_scorecard(opened.model, out, keep=keep)
+    basis, opened = basis_of(context.workspace, model_id, choices), context.workspace.open(model_id)
+    write_scorecard(
+        opened.model, context.output(f"{opened.info.name} scorecard{ending}"), **choices
+    )
+    notes = scorecard_table(opened.model, **choices).attrs["notes"] if ending == ".csv" else []
+    return {"basis": basis, "notes": notes}
