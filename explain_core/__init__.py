@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from explain_core.diagnose.intervals import intervals as intervals
     from explain_core.diagnose.intervals import with_intervals as with_intervals
     from explain_core.diagnose.performance import over_time as over_time
+    from explain_core.diagnose.review import check_study as check_study
     from explain_core.diagnose.robustness import robustness as robustness
     from explain_core.diagnose.segments import weak_segments as weak_segments
     from explain_core.diagnose.stability import stability as stability
@@ -108,6 +109,7 @@ _HOMES = {
     "backtest": "models.backtest",
     "check_direction": "diagnose.findings",
     "check_model": "diagnose.findings",
+    "check_study": "diagnose.review",
     "compare": "diagnose.comparison",
     "coverage": "diagnose.intervals",
     "cutoffs": "diagnose.cutoffs",

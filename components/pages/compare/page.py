@@ -16,7 +16,7 @@ from components.widgets.layout import beside, card, disclosure
 from components.widgets.states import empty_state, link_button, note, problem
 from explain_core.diagnose.comparison import Disagreement, Scoreboard, importance_sentence
 from explain_core.errors import InputError
-from explain_core.explain.results import Importance, PartialDependence
+from explain_core.explain.results import Importance, PartialDependence, Result
 from explain_core.limits import MAX_COMPARED_MODELS
 from explain_core.plots import Overlay
 from explain_core.text.words import counted, listed
@@ -38,6 +38,7 @@ def _layout(view: View) -> Content:
         maxValues=MAX_COMPARED_MODELS - 1,
         placeholder="Up to three other models",
         hidePickedOptions=True,
+        resets=("against", "feature"),
     )
     return [card(None, picker, _models(view), _left_out(view)), _results(view)]
 
@@ -88,7 +89,7 @@ def _results(view: View) -> Content:
     except InputError as error:
         return problem(str(error))
     curves = html.Div(beside(_features(view), _curves(view)), id="compared-curves")
-    return [_accuracy(view), curves, _importance(view), _disagreement(view)]
+    return [_accuracy(view), _double_lift(view), curves, _importance(view), _disagreement(view)]
 
 
 @cached
@@ -115,6 +116,24 @@ def _accuracy(view: View) -> Content:
         )
     sentence = html.P(board.sentence, className="sentence")
     return card("Accuracy", sentence, *remarks, score_table(board))
+
+
+@cached
+def _lifts(view: View, lineup: Lineup, other: str) -> Result:
+    return lineup.comparison(view, "all").double_lift(other, output=view.output)
+
+
+@part
+def _double_lift(view: View) -> Content:
+    lineup = Lineup.of(view)
+    others = dict(zip(lineup.ids[1:], lineup.names[1:], strict=True))
+    picker = controls.select(view, "against", "Against", others, w=260) if len(others) > 1 else None
+    try:
+        result = _lifts(view, lineup, others[view.choice("against", others, what="model")])
+    except InputError as error:
+        return card("Double lift", picker, note(str(error)))
+    ignores = "These are the rows that no model here is known to have been trained on."
+    return chart_card(view, result, "Double lift", controls=picker, ignores=ignores)
 
 
 @cached

@@ -1,9 +1,5 @@
 """A model's findings, each with a link to its chart."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from dash import html
 
 from components.framework.parts import Content
@@ -11,24 +7,32 @@ from components.framework.view import View
 from components.theme import attributes, icon
 from components.widgets.layout import card, disclosure
 from components.widgets.states import note
+from explain_core import check_study
+from explain_core.diagnose.findings import SEVERITY_NAMES, Finding, Findings
 from explain_core.text.words import counted
 from explain_core.workspace.reviews import Review
 
-if TYPE_CHECKING:
-    from explain_core.diagnose.findings import Finding, Findings
-
 VERDICTS = {"accept": "Accepted", "question": "Questioned"}
 _UNFOLDED = 3
+# The kinds of finding that another page shows: the link's words, and the page.
+_PAGES = {
+    "gap": ("See the accuracy", "/train"),
+    "later": ("See the accuracy", "/train"),
+    "average": ("See the fit", "/fit"),
+    "impossible": ("See the fit", "/fit"),
+    "segment": ("See the segment", "/fit"),
+    "level": ("See the periods", "/stability"),
+    "drift": ("See what moved", "/stability"),
+    "fairness": ("See the groups", "/fairness"),
+    "protected": ("See the groups", "/fairness"),
+}
 
 
 def findings_of(view: View) -> Findings:
     """The findings on the header's model, under its stored expectations."""
-    # Imported late, here and below: the page must be up before the kernels load.
-    from explain_core.diagnose.findings import check_model
-
     opened = view.opened
     expectations = view.workspace.reviews.get(opened.info.id).expectations
-    return check_model(opened.explainer(), expectations, opened.accuracy)
+    return check_study(opened, expectations)
 
 
 def finding_key(finding: Finding) -> str:
@@ -53,17 +57,16 @@ def findings_card(view: View) -> Content:
         content.append(disclosure(f"{len(rest)} more", html.Ol(rest, className="findings")))
     rows = counted(findings.row_count, "training row" if view.info.test_rows else "row")
     scope = (
-        f"Checked on all {rows}, whichever the header selects: zigzags, jumps at the ends of a "
+        f"Checked on all {rows}, whatever the header selects: zigzags, jumps at the ends of a "
         "range, large effects on few rows, reversals by pairs, features that give the target "
-        "away, the gap to the test rows, and your expectations."
+        "away, wrong averages and your expectations. Test rows count too for the gap to them, weak "
+        "segments, later periods and fairness."
     )
     remarks = html.P(" ".join([scope, *findings.skipped]), className="quiet small")
     return card("Findings", *content, remarks, about=findings.summary if lines else "")
 
 
 def _line(view: View, finding: Finding, review: Review, with_advice: bool) -> html.Li:
-    from explain_core.diagnose.findings.finding import SEVERITY_NAMES
-
     judged = review.features.get(finding.features[0]) if finding.features else None
     verdict = None
     if judged and judged.verdict:
@@ -87,8 +90,9 @@ def chart_link(view: View, finding: Finding) -> html.A:
     """The link to the chart that shows a finding."""
     of_class = {} if finding.output is None else {"class": finding.output}
     scroll = {}
-    if finding.kind == "gap":
-        words, href = "See the accuracy", view.link("/train", job=None)
+    if finding.kind in _PAGES:
+        words, path = _PAGES[finding.kind]
+        href = view.link(path, job=None, subgroup=None, rows=None, **of_class)
     elif finding.kind == "reversal":
         everyone = {"subgroup": None, "rows": "train" if view.info.test_rows else None}
         pair = {"feature": finding.features[0], "second": finding.features[1], "lines": "on"}

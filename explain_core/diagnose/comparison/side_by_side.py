@@ -11,6 +11,7 @@ from explain_core.data.preparation import Dataset
 from explain_core.diagnose.comparison.disagreement import Disagreement, widest_gaps
 from explain_core.diagnose.comparison.matching import check_comparable, class_order, usable_rows
 from explain_core.diagnose.comparison.scoreboard import Scoreboard
+from explain_core.diagnose.fit import DoubleLift, double_lift
 from explain_core.errors import InputError
 from explain_core.explain.choices import output_position
 from explain_core.explain.measure import Measure
@@ -18,7 +19,7 @@ from explain_core.explain.results import Importance, PartialDependence
 from explain_core.explain.study import Study
 from explain_core.models.metrics import Predictions
 from explain_core.text.numbers import percent
-from explain_core.text.words import counted
+from explain_core.text.words import counted, quoted
 
 _FEWEST_FAIR_ROWS = 20
 _ALIKE = 0.005  # shares of the importance that differ by less
@@ -62,20 +63,7 @@ class Comparison:
 
         Each model's own test score would not do: one split may be easier than another.
         """
-        if not self._first.has_outcomes:
-            raise InputError("These models have no target, so their accuracy cannot be measured.")
-        splits = [
-            each.is_test[self._positions[name]]
-            for name, each in self.studies.items()
-            if each.split is not None
-        ]
-        unseen = np.all([np.ones(len(self), bool), *splits], axis=0)
-        if unseen.sum() < _FEWEST_FAIR_ROWS:
-            raise InputError(
-                f"A fair comparison of accuracy needs {_FEWEST_FAIR_ROWS} rows that no model was "
-                f"trained on, and there {'is' if unseen.sum() == 1 else 'are'} {unseen.sum()}. "
-                "Choose more rows, or train the models with the same test share and seed."
-            )
+        unseen, splits = self._fair_rows()
         # All are judged as the first model would be: by its outcomes, weights and deviance.
         first = next(iter(self._rows.values()))
         actual, weights = first.outcomes[unseen], first.weights[unseen]
@@ -86,6 +74,15 @@ class Comparison:
         unknown = tuple(name for name, each in self.studies.items() if each.split is None)
         differ = any((split != unseen).any() for split in splits)
         return Scoreboard.of(predictions, unknown, differ)
+
+    def double_lift(self, other: str | None = None, *, output: Level | None = None) -> DoubleLift:
+        """The first model against another, by default the second, on the rows of `accuracy`."""
+        first, second, *_ = self.studies
+        if (other := other or second) not in self.studies or other == first:
+            raise InputError(f"Hold '{first}' against one of {quoted(list(self.studies)[1:])}.")
+        rows = self._rows[first].where(self._fair_rows()[0])
+        one, another = self._first.model, self.studies[other].model
+        return double_lift(one, another, rows, names=(first, other), output=self._class(output))
 
     def importance(self, *, output: Level | None = None) -> dict[str, Importance]:
         """Each model's feature importance. `Overlay` draws them in one chart."""
@@ -118,6 +115,24 @@ class Comparison:
         return widest_gaps(
             self.studies, self._positions, predictions, measure, self._class(output), top
         )
+
+    def _fair_rows(self) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The rows that no model is known to have been trained on, and each known test mask."""
+        if not self._first.has_outcomes:
+            raise InputError("These models have no target, so their accuracy cannot be measured.")
+        splits = [
+            each.is_test[self._positions[name]]
+            for name, each in self.studies.items()
+            if each.split is not None
+        ]
+        unseen = np.all([np.ones(len(self), bool), *splits], axis=0)
+        if unseen.sum() < _FEWEST_FAIR_ROWS:
+            raise InputError(
+                f"A fair comparison of accuracy needs {_FEWEST_FAIR_ROWS} rows that no model was "
+                f"trained on, and there {'is' if unseen.sum() == 1 else 'are'} {unseen.sum()}. "
+                "Choose more rows, or train the models with the same test share and seed."
+            )
+        return unseen, splits
 
     def _class(self, output: Level | None) -> Level | None:
         """The class by name, since models may list theirs in different orders."""

@@ -2,6 +2,13 @@
 
 from explain_core.diagnose.findings.checks import check_model
 from explain_core.diagnose.findings.directions import DirectionCheck, check_direction
-from explain_core.diagnose.findings.finding import Finding, Findings
+from explain_core.diagnose.findings.finding import SEVERITY_NAMES, Finding, Findings
 
-__all__ = ["DirectionCheck", "Finding", "Findings", "check_direction", "check_model"]
+__all__ = [
+    "SEVERITY_NAMES",
+    "DirectionCheck",
+    "Finding",
+    "Findings",
+    "check_direction",
+    "check_model",
+]

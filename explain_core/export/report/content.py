@@ -7,15 +7,16 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from explain_core.diagnose.findings import Findings, check_model
+from explain_core.diagnose.findings import Findings
 from explain_core.diagnose.findings.directions import OF_REVIEWER
+from explain_core.diagnose.review import check_study
 from explain_core.errors import InputError
 from explain_core.explain.explainer import Explainer
 from explain_core.explain.results import Weighting
 from explain_core.explain.study import Study
 from explain_core.export.sign_off import SignOff
 from explain_core.models.model import Model
-from explain_core.plots import Spec, describe, figure, how_to_read
+from explain_core.plots import Spec
 
 MOST_CASES = 20
 
@@ -98,9 +99,7 @@ class Report:
     @cached_property
     def findings(self) -> Findings:
         """What the automatic checks found."""
-        return check_model(
-            self.explainer, self.expectations, self.study.accuracy, voice=OF_REVIEWER
-        )
+        return check_study(self.study, self.expectations, voice=OF_REVIEWER)
 
 
 @dataclass(frozen=True)
@@ -114,11 +113,12 @@ class Chart:
     formula: str
 
     @classmethod
-    def of(cls, result: object, title: str, **options: Any) -> "Chart":
-        """The chart of any result, with the options of `plot`."""
-        words, drawn = describe(result, **options), figure(result, **options)
-        explained = how_to_read(result, **options)
-        return cls(title, words, drawn, explained.reading, explained.formula)
+    def of(cls, result: object, title: str = "", **options: Any) -> "Chart":
+        """The chart of any result, with the options of `plot`, by default under its own heading."""
+        chart = chart_of(result, **options)
+        explained = chart.help()
+        words = title or chart.heading(), chart.sentence()
+        return cls(*words, chart.figure(), explained.reading, explained.formula)
 
 
 @dataclass(frozen=True)

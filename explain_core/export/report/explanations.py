@@ -46,6 +46,7 @@ class Output:
     """What the model learned, for one class if it has many."""
 
     label: Level | None
+    drivers: Chart
     features: Chart
     effects: Chart
     orders: str
@@ -83,7 +84,9 @@ def finding_charts(report: Report) -> list[tuple[Finding, Chart | None]]:
     pairs: list[tuple[Finding, Chart | None]] = []
     for rank, finding in enumerate(report.findings):
         result = finding.chart(report.explainer) if rank < _FINDING_CHARTS else None
-        chart = None if result is None else Chart.of(result, finding.title, **finding.options)
+        # A check's own chart stands in the section on the checks.
+        is_drawn = result is not None and finding.result is None
+        chart = Chart.of(result, finding.title, **finding.options) if is_drawn else None
         pairs.append((finding, chart))
     return pairs
 
@@ -116,19 +119,24 @@ def _output(
         progress(f"Explaining {term.label}", done / len(told))
         dependence = describe(explainer.partial_dependence(term.name, rows=rows, output=label))
         if term in largest or term.name in said:
-            chart = Chart.of(explainer.effect(term.name, rows=rows, output=label), term.label)
+            chart = Chart.of(
+                explainer.effect(term.name, rows=rows, output=label, scale="response"), term.label
+            )
             share = f"{percent(shares[term])} of the feature importance"
             mains.append(Shown(chart, share, dependence, said.get(term.name)))
         else:
             lesser.append([term.label, dependence, percent(shares[term])])
     pairs = []
     for term, size in _largest(effects, 2, max(_PAIRS // count, 1)).items():
-        effect = explainer.effect(*(one.name for one in term.features), rows=rows, output=label)
+        effect = explainer.effect(
+            *(one.name for one in term.features), rows=rows, output=label, scale="response"
+        )
         share = f"{percent(size)} of the effect importance"
         pairs.append(Shown(Chart.of(effect, term.label), share))
     bars = _BARS if count == 1 else _BARS_PER_CLASS
     return Output(
         label,
+        Chart.of(explainer.drivers(rows, output=label), "Drivers", top=bars),
         Chart.of(features, "Feature importance", top=bars),
         Chart.of(effects, "Effect importance", top=bars),
         order_sentence(effects),
@@ -154,6 +162,6 @@ def case_charts(report: Report) -> list[Chart]:
         row, output = explainer.rows(cases.iloc[[position]]), None
         if report.model.outputs > 1:
             output = report.model.schema.target.classes[row.raw.argmax()]
-        case = explainer.case(row, output=output)
+        case = explainer.case(row, scale="response", output=output)
         charts.append(Chart.of(case, f"Case {cases.index[position]}"))
     return charts

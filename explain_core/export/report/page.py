@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from explain_core.diagnose.findings.finding import SEVERITY_NAMES
 from explain_core.export.progress import Progress
-from explain_core.export.report import explanations, facts
+from explain_core.export.report import checks, explanations, facts
 from explain_core.export.report.content import Report
 from explain_core.plots import (
     ACCENT,
@@ -32,6 +32,7 @@ def html_of(report: Report, progress: Progress) -> str:
     model, accuracy, target = report.model, report.study.accuracy, report.model.schema.target
     progress("Checking the model", None)
     findings, remarks = explanations.finding_charts(report), explanations.remarks(report)
+    checked = checks.checks(report)
     outputs = explanations.outputs(report, remarks, progress)
     progress("Writing the report", None)
     scripts = [
@@ -58,6 +59,7 @@ def html_of(report: Report, progress: Progress) -> str:
         figures=accuracy_figures(accuracy) if accuracy else {},
         accuracy_charts=explanations.accuracy_charts(report),
         facts=facts,
+        checks=checked,
         notes=[*report.notes, *report.study.notes],
         findings=findings,
         remarks=list(remarks.values()),
