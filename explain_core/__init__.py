@@ -54,6 +54,7 @@ if TYPE_CHECKING:
     from explain_core.export.action_list import write_action_list as write_action_list
     from explain_core.export.report import write_report as write_report
     from explain_core.export.scorecard import scorecard_sql as scorecard_sql
+    from explain_core.export.scorecard import scorecard_table as scorecard_table
     from explain_core.export.scorecard import write_scorecard as write_scorecard
     from explain_core.export.scoring import score as score
     from explain_core.export.scoring import score_file as score_file
@@ -131,6 +132,7 @@ _HOMES = {
     "score": "export.scoring",
     "score_file": "export.scoring",
     "scorecard_sql": "export.scorecard",
+    "scorecard_table": "export.scorecard",
     "simplification_path": "refine",
     "simplify": "refine",
     "stability": "diagnose.stability",

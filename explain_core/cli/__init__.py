@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from explain_core.cli import check, export, score, serve, train, users
+from explain_core.cli import check, export, score, serve, simplify, train, users
 from explain_core.errors import message_for
 from explain_core.terminal import tell
 
@@ -51,6 +51,7 @@ def _fail(message: str, status: int) -> NoReturn:
     commands=[
         serve.serve,
         train.train,
+        simplify.simplify,
         score.score,
         check.check,
         export.report,

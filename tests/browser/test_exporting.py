@@ -20,7 +20,15 @@ def test_the_report_holds_the_notes_and_draws_offline(visit, trained_workspace, 
     v.type("#report-cases", "12, 2001")
     v.press("Make the report")
     v.sees("'2001' is not a row number")
-    v.type("#report-cases", "12")
+    v.type("#report-cases", "1,080")
+    v.press("Make the report")
+    v.sees("It shows the values of row 1,080.")
+    trained_workspace.reviews.set_note(model_ids["binary"], "Added in another tab.")
+    v.reload()
+    v.sees("Make it again")
+    assert "Download the report" not in v.text()
+    v.type("#report-title", "For <the> committee")
+    v.type("#report-cases", "1,080")
     v.press("Make the report")
     v.sees("Download the report")
     v.reload()
@@ -31,7 +39,8 @@ def test_the_report_holds_the_notes_and_draws_offline(visit, trained_workspace, 
     assert int(drawn) == len(v.all(".plot .svg-container")) > 10
     assert v.text("h1") == "For <the> committee"
     assert v.text("#review blockquote") == MARKUP and not v.all("main img")
-    assert "Case 12" in v.text("#cases")
+    assert "Case 1,080" in v.text("#cases") and len(v.all("#cases figure")) == 1
+    assert "Added in another tab." in v.text("#summary") and "Not signed off" in v.text("#summary")
     assert v.driver.execute_script("return performance.getEntriesByType('resource')") == []
 
 
@@ -51,6 +60,8 @@ def test_scores_the_query_and_the_model_file_agree(visit, trained_workspace, mod
     first = v.query["scores"]
     v.choose("format", "Excel")
     v.choose("reasons", "1")
+    v.sees("scored under other choices")
+    assert "Download the scores" not in v.text()
     v.press("Score it again")
     v.sees("new scored.xlsx")
     assert v.query["scores"] != first
@@ -60,13 +71,23 @@ def test_scores_the_query_and_the_model_file_agree(visit, trained_workspace, mod
     assert "reason_1" in scored and "reason_2" not in scored
 
     v.press("Make the SQL")
-    v.sees("Download the scorecard")
-    v.press("Download the scorecard")
+    v.sees("Download the query")
+    v.press("Download the query")
     with closing(sqlite3.connect(":memory:")) as database:
         new.to_sql("data", database)
         answer = pd.read_sql(v.downloaded("*.sql").read_text("utf-8"), database)
     np.testing.assert_allclose(answer["prediction"], expected)
     assert answer.iloc[:, 0].tolist() == new.iloc[:, 0].tolist()
+
+    v.choose("database", "PostgreSQL")
+    v.sees("The choices have changed")
+
+    v.press("Make the table")
+    v.sees("Their points add up to its score")
+    v.press("Download the scorecard")
+    points = pd.read_csv(v.downloaded("*scorecard.csv"))["points"]
+    model = trained_workspace.open(model_ids["binary"]).model
+    assert points.tolist() == ec.scorecard_table(model, (600, 50, 20))["points"].tolist()
 
     v.choose("model", "regression")
     assert "Download the scores" not in v.text()

@@ -46,7 +46,8 @@ def test_it_holds_the_numbers_the_findings_and_the_review(tmp_path):
         f"{ec.accuracy(model, data).table['AUC']['test']:.3f}",
         "1,200 for training and 300 for testing",
         ec.describe(explainer.feature_importance(data.frame)),
-        ec.describe(explainer.effect("age", rows=data.frame)),
+        ec.describe(explainer.drivers(data.frame)),
+        ec.describe(explainer.effect("age", rows=data.frame, scale="response")),
         ec.describe(explainer.partial_dependence("age", rows=data.frame)),
         "age goes against the reviewer’s expectation",
         *("Too steep.", "Not yet fit for use.", "Questioned", "cases.csv", "Read so."),
@@ -80,7 +81,10 @@ def test_no_row_shows_unless_it_is_added(tmp_path):
     assert longest < 500
 
     added = Report(tmp_path, model, frame, cases=frame.loc[[7]])
-    assert ec.describe(ec.Explainer(model, frame).case(7)) in added.text and "Case 7" in added.text
+    assert (
+        ec.describe(ec.Explainer(model, frame).case(7, scale="response")) in added.text
+        and "Case 7" in added.text
+    )
     with pytest.raises(ec.InputError, match="up to 20 cases"):
         Report(tmp_path, model, frame, cases=frame)
 

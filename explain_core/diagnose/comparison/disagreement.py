@@ -47,7 +47,7 @@ class Disagreement(Result):
 
     def gap_text(self, gap: float) -> str:
         """Such as "3.1 points" or "12 bikes"."""
-        return Reading(self.measure, change=True).text(gap).lstrip("+")
+        return Reading(self.measure, change=True).size(gap)
 
     @property
     def sentence(self) -> str:
