@@ -32,9 +32,9 @@ def report_card(view: View) -> Content:
         row(title, cases, make_button("Make the report", "make-report")),
         html.Div(id="report-problem"),
         _report(view),
-        about="One file that opens in any browser, offline, and prints well: the drivers, accuracy, "
-        "checks, findings, edits, notes and sign-off. It covers all rows, whichever the header "
-        "selects, and shows no single case unless you add one.",
+        about="One file that opens in any browser, offline, and prints well: the drivers, "
+        "accuracy, checks, findings, edits, notes and sign-off. It covers all rows, whatever the "
+        "header selects, and shows no single case unless you add one.",
     )
 
 

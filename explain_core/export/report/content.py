@@ -16,7 +16,7 @@ from explain_core.explain.results import Weighting
 from explain_core.explain.study import Study
 from explain_core.export.sign_off import SignOff
 from explain_core.models.model import Model
-from explain_core.plots import Spec
+from explain_core.plots import Spec, chart_of
 
 MOST_CASES = 20
 
