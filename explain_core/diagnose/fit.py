@@ -11,8 +11,8 @@ import pandas as pd
 from explain_core.data.bins import Bins
 from explain_core.data.levels import Level
 from explain_core.data.quantiles import Tally, quantiles_of, sums_by
-from explain_core.diagnose.comparison.matching import mismatch
 from explain_core.diagnose.groups import Groups, groups_of
+from explain_core.diagnose.matching import mismatch
 from explain_core.diagnose.outcomes import (
     LEAST_ROWS,
     Observed,

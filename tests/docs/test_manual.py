@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import typing
 from pathlib import Path
 
 import pytest
@@ -41,5 +42,6 @@ def test_every_public_name_is_documented(name):
     own = vars(public) if inspect.isclass(public) else {}
     members = [getattr(public, key) for key in own if not key.startswith("_")]
     described = [member for member in members if callable(member) or isinstance(member, property)]
-    assert all(inspect.getdoc(one) for one in [public, *described])
+    is_alias = typing.get_origin(public) is not None  # which can hold no docstring
+    assert is_alias or all(inspect.getdoc(one) for one in [public, *described])
     assert name in (ROOT / "docs" / "python.md").read_text("utf-8")

@@ -9,9 +9,9 @@ import pandas as pd
 from explain_core.data.levels import Level
 from explain_core.data.preparation import Dataset
 from explain_core.diagnose.comparison.disagreement import Disagreement, widest_gaps
-from explain_core.diagnose.comparison.matching import check_comparable, class_order, usable_rows
 from explain_core.diagnose.comparison.scoreboard import Scoreboard
 from explain_core.diagnose.fit import DoubleLift, double_lift
+from explain_core.diagnose.matching import check_comparable, class_order, usable_rows
 from explain_core.errors import InputError
 from explain_core.explain.choices import output_position
 from explain_core.explain.measure import Measure
