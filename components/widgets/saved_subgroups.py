@@ -21,7 +21,7 @@ def saved_subgroups(view: View) -> html.Div:
     """The list, and the field that adds to it."""
     content: list[Content] = [
         html.H3("Saved subgroups"),
-        html.Div(_listed(view), id="saved-subgroups", className="stack"),
+        html.Div(_listed(view), id="subgroup-list", className="stack"),
     ]
     if current_user().may("editor"):
         name = dmc.TextInput(
@@ -33,7 +33,8 @@ def saved_subgroups(view: View) -> html.Div:
             debounce=True,
         )
         content.append(row(name, dmc.Button("Save", id="save-subgroup", variant="default")))
-    return html.Div([*content, html.Div(id="subgroup-question")], className="stack")
+    content.append(html.Div(id="subgroup-question"))
+    return html.Div(content, id="saved-subgroups", className="stack")
 
 
 def _listed(view: View) -> list[Content]:
@@ -50,13 +51,14 @@ def _listed(view: View) -> list[Content]:
 def _question(words: str, answer: str, answer_id: str | dict[str, str]) -> html.Div:
     buttons = row(
         dmc.Button(answer, id=answer_id, color="red.9"),
-        dmc.Button("Keep it", id="keep-subgroup", variant="default"),
+        # Taking the focus also brings the question into sight.
+        html.Button("Keep it", id="keep-subgroup", className="button", autoFocus=True),
     )
     return note(html.Div([html.P(words), buttons], className="stack"), tone="warning")
 
 
 @callback(
-    Output("saved-subgroups", "children"),
+    Output("subgroup-list", "children"),
     Output("subgroup-question", "children"),
     Input("save-subgroup", "n_clicks"),
     Input("subgroup-name", "n_submit"),
@@ -83,7 +85,7 @@ def _save(view: View, *values: Any) -> tuple[Content, Content]:
 
 
 @callback(
-    Output("saved-subgroups", "children", allow_duplicate=True),
+    Output("subgroup-list", "children", allow_duplicate=True),
     Output("subgroup-question", "children", allow_duplicate=True),
     Input({"forget-subgroup": ALL}, "n_clicks"),
     Input({"delete-subgroup": ALL}, "n_clicks"),

@@ -149,6 +149,7 @@ def test_a_subgroup_is_saved_as_counted_and_never_replaced_or_deleted_unasked(
     visitor.press("Delete Young")
     visitor.sees("Delete “Young” for everyone")
     assert saved()
+    assert visitor.driver.switch_to.active_element.text == "Keep it"
     visitor.press("Delete it")
     assert saved() == {}
 

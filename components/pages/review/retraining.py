@@ -55,8 +55,8 @@ def obstacle(view: View) -> str | None:
         )
     if isinstance(view.opened.model.origin, Simplified | Edited):
         return (
-            "This model was simplified or edited, so retraining would undo that. Retrain the "
-            "model that it was made from, and refine the new one."
+            "This model was simplified or edited, and retraining would undo that. Edit it on "
+            "Refine, or retrain the model that it was made from and refine the new one."
         )
     if info.setup is None or info.training is None:
         return (
