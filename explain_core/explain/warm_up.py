@@ -11,7 +11,7 @@ from explain_core.engine.ragged import Ragged
 from explain_core.explain.decomposition import ClosedForm
 from explain_core.explain.dependence import accumulate_rows
 from explain_core.explain.segments import add_by_cell
-from explain_core.models.baselines import softmax_slopes
+from explain_core.models.baselines import chord_slopes, softmax_slopes
 
 
 def warm_up() -> None:
@@ -33,6 +33,7 @@ def warm_up() -> None:
     no_jumps, tile = Ragged(np.zeros(2, np.int64), zeros[:0]), np.zeros(TILE)
     sum_along_curves(*in_boxes, 0, no_jumps, np.zeros(0), tile, tile, True)
     weigh_rows(*in_boxes, tile)
+    chord_slopes(np.ones((2, 1)), np.ones((2, 1)), np.ones(1))
     softmax_slopes(np.ones((1, 2, 1)), np.ones((1, 2, 1)), np.ones(1), 0)
     add_by_cell(codes, cells.offsets, zeros[:1], zeros[:0], np.zeros((2, 1)), np.zeros((4, 1)))
     sum_pairs(np.zeros((2, 1), np.uint8), np.arange(3), np.zeros((1, 3)))

@@ -25,8 +25,8 @@ from explain_core.models.response import Response
 
 GROUPS = 128
 GROUPED_SAMPLE = 10_000  # rows from which the groups are drawn
-_NODE_COUNTS = (16, 24, 32, 48, 64, 96, 128, 192, 256)
-_RESOLVED = 1e-13  # the last coefficients of g, against its largest value
+_NODE_COUNTS = (16, 24, 32, 40, 48, 64, 80, 96, 128, 192, 256)
+_RESOLVED = 1e-12  # the last coefficients of g, against its largest value
 _NEAR = 1e-6  # raw predictions closer than this, relatively, have the slope of their middle
 # So many rows by so many points keep their slopes in the processor's cache.
 _PAIRS_AT_ONCE, _POINTS_AT_ONCE = 2**16, 256
@@ -73,8 +73,10 @@ class Baselines(NamedTuple):
         """The same as weighted sums over the points, not yet divided by their mass."""
         sums = np.zeros(terms.shape[1:])
         for points, rows, slopes in self._slopes(response, output, raw):
-            sums[:, rows] += np.einsum("kti,ki->ti", terms[..., rows], slopes @ self.masses[points])
-            sums[:, rows] -= (self.terms[..., points] @ slopes.transpose(0, 2, 1)).sum(axis=0)
+            for ours, theirs, own in zip(terms, self.terms, slopes, strict=True):
+                part = ours[:, rows] * (own @ self.masses[points])
+                part -= theirs[:, points] @ own.T
+                sums[:, rows] += part
         return sums
 
     def shifted(self, response: Response, output: int, shifts: np.ndarray) -> np.ndarray:
@@ -231,15 +233,33 @@ def _fitting(size: int) -> np.ndarray:
 
 def _chords(response: Response, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     """The slope of the response between each two raw predictions, as 1 × ours × theirs."""
-    runs, step = ours[:, None] - theirs, _NEAR * np.maximum(1, np.abs(theirs))
-    slopes = response(ours[None]).T - response(theirs[None])
-    if (near := np.abs(runs) < step).any():
-        rows, points = np.nonzero(near)
-        middles, step = (ours[rows] + theirs[points])[None] / 2, step[points]
-        slopes[near] = (response(middles + step) - response(middles - step))[0]
-        runs[near] = 2 * step
-    slopes /= runs
+    steps = _NEAR * np.maximum(1, np.abs(theirs))
+    ends = (np.vstack([raw, response(raw[None])]) for raw in (ours, theirs))
+    slopes, any_near = chord_slopes(*ends, steps)
+    if any_near:
+        rows, points = np.nonzero(np.isnan(slopes))
+        middles, step = (ours[rows] + theirs[points])[None] / 2, steps[points]
+        slopes[rows, points] = (response(middles + step) - response(middles - step))[0] / (2 * step)
     return slopes[None]
+
+
+@kernel
+def chord_slopes(
+    ours: np.ndarray, theirs: np.ndarray, steps: np.ndarray
+) -> tuple[np.ndarray, bool]:
+    """The slopes between rows and points, each given as raw predictions above their responses.
+
+    Gives rows × points, and whether any pair is NaN there, as it is nearer than the point's step.
+    """
+    slopes, near = np.empty((ours.shape[1], len(steps))), 0
+    for i in range(len(slopes)):
+        raw, response = ours[0, i], ours[1, i]
+        for b in range(len(steps)):
+            run = raw - theirs[0, b]
+            is_near = abs(run) < steps[b]
+            slopes[i, b] = (np.nan if is_near else response - theirs[1, b]) / run
+            near += is_near
+    return slopes, near > 0
 
 
 def _quadrature(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ import explain_core as ec
 from explain_core.explain.axis import bins_of
 
 
+@pytest.mark.filterwarnings("ignore:numpy.ufunc size changed")  # CatBoost 1.2.7, on import
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("library", ["lightgbm", "catboost"])
 def test_a_cell_of_infinities_is_named_so_and_stays_off_the_axis(library):
