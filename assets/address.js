@@ -192,6 +192,7 @@
     const key = target.closest("[data-control]")?.dataset.control;
     const control = Object.fromEntries(controls())[key];
     if (control) choose(key, control, target.value);
+    else if (target.closest("[data-submit]")) setProps(target.id, { value: target.value });
   });
 
   // Enter in a form presses its button, unless it is about to pick or add a value.
@@ -199,6 +200,8 @@
     const form = key === "Enter" && target.closest("[data-submit]");
     if (!form || (target.matches("[aria-haspopup=listbox]") && target.value)) return;
     const option = document.getElementById(target.getAttribute("aria-activedescendant"));
+    // Dash learns of a keystroke a moment late, and would act on the start of a number.
+    if (target.matches(".mantine-TextInput-input")) setProps(target.id, { value: target.value });
     if (!option?.checkVisibility()) document.getElementById(form.dataset.submit).click();
   }, { capture: true });
 
