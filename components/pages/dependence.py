@@ -10,12 +10,13 @@ from components.explaining.links import subgroup_anchor
 from components.framework.page import Page
 from components.framework.parts import Content, part
 from components.framework.view import NotOnOffer, View, cached
+from components.pages.refine.band_status import band_status
 from components.widgets import controls
-from components.widgets.chart_card import chart_card
+from components.widgets.chart_card import chart_card, list_card
 from components.widgets.controls import Ranked
 from components.widgets.layout import beside, card, row, stack, table, toolbar
 from explain_core import Axis, Feature
-from explain_core.plots import Overlay, describe, segment_steps
+from explain_core.plots import Overlay, segment_steps
 
 _EVERYONE = "Everyone"
 _SEGMENTS = "Where it acts differently"
@@ -108,7 +109,7 @@ def _chart(view: View) -> Content:
     features = _chosen(view)
     first, alone = features[0], len(features) == 1
     title = " and ".join(feature.label for feature in features)
-    if _is_accumulated(view, features):
+    if in_steps := _is_accumulated(view, features):
         shown, options = results.accumulated(view, first.name), {}
         axes, title = shown.axes, f"{title}, in small steps"
     else:
@@ -124,6 +125,7 @@ def _chart(view: View) -> Content:
     below = row(*footer) if any(each is not None for each in footer) else None
     return [
         chart_card(view, shown, title, footer=below, full_range=view.flag("full"), **options),
+        band_status(view) if alone and not in_steps else None,
         _segments.later(view, _SEGMENTS, slow=view.row_count > _QUICK_ROWS) if alone else None,
     ]
 
@@ -161,7 +163,7 @@ def _segments(view: View) -> Content:
     ]
     headings = ["Click one to see its curve", "Rows", "Step", "There", "Elsewhere"]
     listing = table(headings, lines, numbers=[1, 3, 4]) if lines else None
-    return card(_SEGMENTS, html.P(describe(found), className="sentence"), listing)
+    return list_card(found, _SEGMENTS, listing)
 
 
 page = Page(
@@ -172,5 +174,5 @@ page = Page(
     section="Explain",
     order=2,
     layout=_layout,
-    keeps=("feature",),
+    keeps=("feature", "second", "curve"),
 )

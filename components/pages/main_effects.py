@@ -17,6 +17,7 @@ from components.explaining.weighting import weighting_choice, weighting_wait
 from components.framework.page import Page
 from components.framework.parts import Content, part
 from components.framework.view import View, cached
+from components.pages.refine.band_status import band_status
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked
@@ -93,7 +94,7 @@ def _effect(view: View) -> Content:
         full_range=view.flag("full"),
         sort=view.flag("sort"),
     )
-    return stack(effect_card, levels_card)
+    return stack(effect_card, band_status(view), levels_card)
 
 
 @part

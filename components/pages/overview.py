@@ -11,7 +11,7 @@ from components.explaining.weighting import weighting_note, weighting_wait
 from components.framework.page import Page
 from components.framework.parts import Content, part
 from components.framework.view import View, cached
-from components.widgets.chart_card import chart_card
+from components.widgets.chart_card import chart_card, list_card
 from components.widgets.layout import card, columns, disclosure, figures, stack, table
 from explain_core import By, Importance
 from explain_core.plots import (
@@ -19,7 +19,6 @@ from explain_core.plots import (
     Reading,
     accuracy_figures,
     accuracy_sentence,
-    describe,
     model_sentence,
     order_sentence,
     term_link,
@@ -67,9 +66,7 @@ def _standouts(view: View) -> Content:
         for subgroup, count, mean in zip(found.subgroups, found.counts, found.averages, strict=True)
     ]
     listing = table(["Click one to look at it alone", "Rows", "Predicted"], lines, numbers=[1, 2])
-    return card(
-        _STANDOUTS, html.P(describe(found), className="sentence"), listing if lines else None
-    )
+    return list_card(found, _STANDOUTS, listing if lines else None)
 
 
 @cached

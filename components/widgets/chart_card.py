@@ -8,6 +8,7 @@ from dash import html
 from components.framework.page import all_pages
 from components.framework.view import Download, View
 from components.theme import attributes, icon
+from components.widgets.layout import card
 from components.widgets.states import icon_button
 from explain_core import plots
 
@@ -104,3 +105,10 @@ def help_button(explanation: plots.Help, label: str) -> html.Details:
         className="help-panel",
     )
     return html.Details([summary, panel], className="help")
+
+
+def list_card(result: Any, title: str, listing: Any) -> html.Section:
+    """A result with its sentence and its help, and a list in place of its figure."""
+    chart = plots.chart_of(result)
+    sentence = html.P(chart.sentence(), className="sentence")
+    return card(title, sentence, listing, actions=help_button(chart.help(), "How these are found"))

@@ -4,8 +4,6 @@ from explain_core.explain.measure import Measure
 from explain_core.models.libraries import ADAPTERS
 from explain_core.models.model import Model
 from explain_core.models.origins import Simplified, Trained, unedited
-from explain_core.plots.scores import accuracy_figures as accuracy_figures
-from explain_core.plots.scores import accuracy_sentence as accuracy_sentence
 from explain_core.text.words import counted
 
 

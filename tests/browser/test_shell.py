@@ -3,6 +3,7 @@
 import pandas as pd
 from selenium.webdriver import ActionChains, Keys
 
+from explain_core.data.examples.loans import simulate_loans
 from explain_core.plots.style import TEMPLATES
 
 
@@ -106,3 +107,20 @@ def test_a_condition_is_typed_as_printed_and_applied_by_enter(visit, trained_wor
     assert any(each.is_displayed() for each in user.all("[role=listbox]"))
     user.press("Apply condition")  # a click on a covered button would fail
     user.sees(f"{(rich & (loans['Purpose'] == 'Car')).sum():,} of 2,000 rows", "#row-count")
+
+
+def test_a_page_keeps_its_choices_and_a_deleted_model_is_not_replaced(
+    visit, trained_workspace, model_ids
+):
+    fresh = trained_workspace.datasets.store(simulate_loans(300, 1), "New loans")
+    user = visit(trained_workspace, f"/setup?data={fresh.id}&target=Housing")
+    user.press("Overview", "nav")
+    assert "data" not in user.query
+    user.press("Set up", "nav")
+    assert (user.query["data"], user.query["target"]) == (fresh.id, "Housing")
+
+    user.press("Interactions", "nav")
+    trained_workspace.delete_model(model_ids["binary"])  # as another tab would
+    user.toggle("mains")
+    assert "That model is not here" in user.text()
+    assert not user.all(".chart")

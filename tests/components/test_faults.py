@@ -286,3 +286,18 @@ def test_every_page_speaks_of_rates_under_exposure(site, path):
 def test_a_case_keeps_the_targets_unit(site):
     shown = Shown(site, "/case", "cost", row=1)
     assert f"Actual cost: {number(shown.study.frame['cost'][0], 6)} €" in shown.text
+
+
+def test_bands_show_as_soon_as_a_model_has_them(site):
+    addresses = [("/dependence", {"curve.age": "partial"}), ("/effects", {})]
+
+    def banded():
+        pages = (Shown(site, path, "other data", feature="age", **more) for path, more in addresses)
+        return ["Likely range" in json.dumps(page.figures) for page in pages]
+
+    assert banded() == [False, False]
+    study = site.workspace.open(site.ids["other data"])
+    site.workspace.put_bands(study.info.id, ec.with_bands(study.model, study.data).bands)
+    assert banded() == [True, True]
+    table = Shown(site, "/effects", "other data", feature="age").csv()
+    assert (table["low"] <= table["effect"]).all() and (table["effect"] <= table["high"]).all()

@@ -94,9 +94,9 @@ class SegmentsChart(FeatureChart[Segments], draws=Segments):
 
     def help(self) -> Help:
         return Help(
-            "The feature’s partial dependence in a subgroup, and in all other rows. Compare the "
-            "shapes, not the heights: where they differ, the feature matters more, less, or the "
-            "other way round for these rows.",
+            "The feature’s partial dependence in a subgroup is set against that of all other rows. "
+            "Where their shapes differ, the feature matters more, less, or the other way round for "
+            "these rows. The step that is quoted is the one at which they part most.",
             "Subgroups on the other features are ranked by how far the feature’s raw curve moves "
             "for a typical row when the subgroup and the rest each get their own. A model without "
             "interactions has none.",
