@@ -94,7 +94,8 @@ def numbers_of(column: pd.Series, keep_float32: bool = False) -> np.ndarray:
     """A column as float64, with NaN for gaps. A float64 column comes as a read-only view."""
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "iufb":
-        values = column.to_numpy()
+        values = column.to_numpy().view()
+        values.flags.writeable = False
         return values if keep_float32 and dtype == np.float32 else values.astype(float, copy=False)
     if dtype.kind == "m":
         return numbers_of(counted_in(column, "days"))

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from explain_core.data.columns import kind_of, numbers_of, parsed_cells
+from explain_core.data.levels import Level, trained_positions
 from explain_core.data.reading.conversion import counted_in
 from explain_core.data.reading.dates import in_utc
 from explain_core.data.reading.notation import (
@@ -21,6 +22,7 @@ from explain_core.data.reading.notation import (
 from explain_core.data.reading.options import Table
 from explain_core.data.reading.trained import other_unit, trained_percent, trained_zone
 from explain_core.errors import InputError
+from explain_core.text.words import quoted
 
 _TIME_UNITS = ("s", "min", "h", "days")
 _SAMPLED = 1_000
@@ -107,6 +109,37 @@ def conformed_cells(table: Table, name: str, expected: Expected) -> pd.Series:
         return conformed(column, expected)
     text = Reading(Notation("text", keep_na=found.notation.keep_na), in_sheet=found.in_sheet)
     return conformed(record_readings(table.written([name])[name], {name: text}), expected)
+
+
+def conformed_positions(
+    column: pd.Series,
+    levels: tuple[Level, ...],
+    otherwise: float,
+    trained: Notation,
+    verbatim: bool = False,
+) -> np.ndarray:
+    """`trained_positions` of a `conformed` column, heeding what the reader took for gaps."""
+    found = reading.notation if (reading := reading_of(column)) else Notation()
+    if found.kind == "text" and found.missing != trained.missing:
+        lost = [level for level in levels if str(level).lower() in found.missing]
+        if lost and column.isna().any():
+            raise InputError(
+                f"In '{column.name}', {quoted(lost)} was read as missing, and it is a level of the "
+                "model. Read the file with read_table(path, model=model)."
+            )
+    notation = replace(trained, keep_na=True) if found.keep_na else trained
+    return trained_positions(column, levels, otherwise, notation, verbatim=verbatim)
+
+
+def with_columns(frame: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
+    """A frame with some columns replaced, and the record of how they were read."""
+    result, readings = frame.copy(deep=False), dict(readings_of(frame))
+    for name, column in columns.items():
+        result[name] = column.array
+        readings.pop(name, None)
+        if reading := reading_of(column):
+            readings[name] = reading
+    return record_readings(result, readings, recorded_cells(frame))
 
 
 def _check_thousands(column: pd.Series, trained: Notation) -> None:

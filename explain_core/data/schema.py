@@ -15,14 +15,17 @@ from explain_core.data.columns import (
     part_of,
     with_text_names,
 )
-from explain_core.data.conforming import conformed, conformed_cells, notation_in, reading_of
-from explain_core.data.levels import Level, are_words, trained_positions
+from explain_core.data.conforming import (
+    conformed,
+    conformed_cells,
+    conformed_positions,
+    notation_in,
+    with_columns,
+)
+from explain_core.data.levels import Level, are_words
 from explain_core.data.reading.notation import (
     Expected,
     Notation,
-    readings_of,
-    record_readings,
-    recorded_cells,
 )
 from explain_core.data.reading.options import Table
 from explain_core.data.scaling import Scaler
@@ -139,7 +142,9 @@ class Feature:
         """Float64 in original units, or level positions (`len(levels)` if unseen); NaN for gaps."""
         column = self.series(frame)
         if self.levels is not None:
-            return _positions(column, self.listed, len(self.listed), self.notation, self.verbatim)
+            return conformed_positions(
+                column, self.listed, len(self.listed), self.notation, self.verbatim
+            )
         numbers = numbers_of(column, keep_float32)
         if self.missing is None:
             return numbers
@@ -204,7 +209,7 @@ class Target:
         column = conformed(column_of(frame, self.name), self.expected)
         if self.task == "regression":
             return numbers_of(column)
-        return _positions(column, self.classes, np.nan, self.notation)
+        return conformed_positions(column, self.classes, np.nan, self.notation)
 
 
 @dataclass(frozen=True)
@@ -319,7 +324,7 @@ class Schema:
         for feature in self.features if respell else ():
             if feature.levels and not feature.date_part and present.issuperset(feature.columns):
                 changed[feature.name] = _respelt(feature, frame)
-        return _with_columns(frame, changed) if changed else frame
+        return with_columns(frame, changed) if changed else frame
 
     def position(self, name: str) -> int:
         """Where a feature stands in the model's order."""
@@ -381,25 +386,6 @@ def _expected_levels(levels: tuple[Level, ...], notation: Notation) -> Expected:
     return Expected("text" if are_words(levels) else "levels", notation)
 
 
-def _positions(
-    column: pd.Series,
-    levels: tuple[Level, ...],
-    otherwise: float,
-    trained: Notation,
-    verbatim: bool = False,
-) -> np.ndarray:
-    found = reading.notation if (reading := reading_of(column)) else Notation()
-    if found.kind == "text" and found.missing != trained.missing:
-        lost = [level for level in levels if str(level).lower() in found.missing]
-        if lost and column.isna().any():
-            raise InputError(
-                f"In '{column.name}', {quoted(lost)} was read as missing, and it is a level of the "
-                "model. Read the file with read_table(path, model=model)."
-            )
-    notation = replace(trained, keep_na=True) if found.keep_na else trained
-    return trained_positions(column, levels, otherwise, notation, verbatim=verbatim)
-
-
 def _respelt(feature: Feature, frame: pd.DataFrame) -> pd.Series:
     """A feature's column with each listed level as the model writes it. Others stay as they are."""
     positions, column = feature.values(frame), feature.series(frame)
@@ -409,14 +395,3 @@ def _respelt(feature: Feature, frame: pd.DataFrame) -> pd.Series:
     listed = levels[np.nan_to_num(positions, nan=-1).astype(int)]
     cells = np.where(positions == len(feature.listed), column.to_numpy(object), listed)
     return pd.Series(cells, column.index, name=feature.name).infer_objects()
-
-
-def _with_columns(frame: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
-    """A frame with some columns replaced, and the record of how they were read."""
-    result, readings = frame.copy(deep=False), dict(readings_of(frame))
-    for name, column in columns.items():
-        result[name] = column.array
-        readings.pop(name, None)
-        if reading := reading_of(column):
-            readings[name] = reading
-    return record_readings(result, readings, recorded_cells(frame))

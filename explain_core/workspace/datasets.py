@@ -54,7 +54,7 @@ class Datasets(Store[DatasetInfo]):
     record = DatasetInfo
     noun = "data set"
 
-    def __init__(self, folder: Path, scratch: Scratch, uploads: Uploads | None = None) -> None:
+    def __init__(self, folder: Path, scratch: Scratch, uploads: Uploads) -> None:
         super().__init__(folder, scratch)
         self._uploads = uploads
 
@@ -89,7 +89,7 @@ class Datasets(Store[DatasetInfo]):
         with suppress(InputError):
             return record_readings(frame, read_record(path, _Recovered, _READINGS).readings)
         readings = _stated_readings(info, frame)
-        if self._uploads and info.upload_id:
+        if info.upload_id:
             # Without the file, or with no room for the result, what was stated has to do.
             with suppress(InputError, OSError):
                 readings = _readings_in(self._uploads.path(info.upload_id), info)

@@ -11,7 +11,6 @@ import xlsxwriter
 import explain_core as ec
 from explain_core.data.reading.notation import Notation, readings_of
 from explain_core.workspace.context import JobContext
-from explain_core.workspace.datasets import Datasets
 from explain_core.workspace.tasks.reading import read, table_of
 from explain_core.workspace.workspace import Workspace
 
@@ -53,7 +52,7 @@ def test_a_stored_table_keeps_its_readings_and_its_cells(context):
 @pytest.mark.parametrize("has_file", [True, False])
 def test_an_older_model_learns_its_notations_from_its_data_set(context, tmp_path, has_file):
     workspace, content = context.workspace, ("day,load,y\n" + "".join(LINES)).encode()
-    datasets = Datasets(workspace.folder / "datasets", workspace.scratch, workspace.uploads)
+    datasets = workspace.datasets
     upload_id = upload(context, content)
     table = ec.read_table(workspace.uploads.path(upload_id))
     frame = table.frame
@@ -78,7 +77,7 @@ def test_an_older_model_learns_its_notations_from_its_data_set(context, tmp_path
 
 def test_an_older_data_set_of_percent_cells_keeps_them_as_fractions(context):
     workspace, upload_id = context.workspace, upload(context, two_sheets(), "a.xlsx")
-    datasets = Datasets(workspace.folder / "datasets", workspace.scratch, workspace.uploads)
+    datasets = workspace.datasets
     frame = pd.DataFrame({"share": [0.25, 0.5, 0.07]})
     info = datasets.store(frame, "a", options={"sheet": "Shares"}, upload_id=upload_id)
     notation = readings_of(datasets.read(info.id))["share"].notation

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from explain_core.data.reading.spelling import LETTERS
+from explain_core.data.reading.spelling import LETTERS, normalized
 
 CURRENCY = (
     r"(?:[A-Z]{0,2}\$|[£¥฿₠-₿]|kr\.?|Fr\.|zł|Kč|Rs\.?"
@@ -52,7 +52,7 @@ class Numbers:
 def parse_numbers(texts: pa.Array) -> Numbers:
     """Read clean texts as numbers, in every way that they allow."""
     if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
-        texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), "[−–]", "-")
+        texts = pc.replace_substring_regex(normalized(texts, "NFKC"), "[−–]", "-")
         texts = pc.replace_substring(texts, "’", "'")
     if pc.any(pc.match_substring(texts, "-")).as_py():
         # A dash stands for zeros in 12,- and in the "$ -" of an accounting format.

@@ -1,6 +1,8 @@
 """The ways in which people and programs spell things, above all "no value", names and levels."""
 
+import unicodedata
 from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +32,8 @@ MISSING_MARKERS = (
 
 _SPACES = " \t\r\n\0\x1a\x1f\xa0\u2003\u2009\u200b\u202f\u3000\ufeff"
 
+_MAY_NORMALIZE = r"[^\x00-\x7f\x{c0}-\x{131}€£¥°]"
+
 # Beyond this many distinct values, a column with few repeats holds identifiers, not levels.
 _MANY_LEVELS = 1_000
 
@@ -53,12 +57,21 @@ def text_names(names: Iterable[object]) -> list[str]:
     return list(distinct)
 
 
+def normalized(values: pa.Array, form: Literal["NFC", "NFKC"]) -> pa.Array:
+    """Texts in a Unicode normal form. Arrow's own leaves accents apart in its older releases."""
+    odd = values.filter(pc.match_substring_regex(values, _MAY_NORMALIZE)).unique()
+    if not len(odd):
+        return values
+    normal = pa.array([unicodedata.normalize(form, text) for text in odd.to_pylist()], values.type)
+    return pc.coalesce(normal.take(pc.index_in(values, odd)), values)
+
+
 def clean(values: pa.Array) -> pa.Array:
     """Text without surrounding spaces, and with accents and spaces in one form. Blank is null."""
     if pc.all(pc.string_is_ascii(values), min_count=0).as_py():
         values = pc.ascii_trim(values, _SPACES)
     else:
-        values = pc.replace_substring(pc.utf8_normalize(values, "NFC"), "\xa0", " ")
+        values = normalized(pc.replace_substring(values, "\xa0", " "), "NFC")
         values = pc.utf8_trim(values, _SPACES)
     blank = pc.equal(values, "")
     return pc.if_else(blank, None, values) if pc.any(blank).as_py() else values
@@ -66,7 +79,7 @@ def clean(values: pa.Array) -> pa.Array:
 
 def spelling_keys(values: pa.Array) -> pa.Array:
     """Clean texts without their letter case, character width or final period."""
-    keys = pc.utf8_lower(pc.utf8_normalize(values, "NFKC"))
+    keys = pc.utf8_lower(normalized(values, "NFKC"))
     return pc.replace_substring_regex(keys, rf"([{LETTERS}])\.$", r"\1")
 
 

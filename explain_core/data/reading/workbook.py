@@ -102,8 +102,9 @@ def _as_text(cell: object) -> str:
 
 def _as_shown(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Cells without what `_as_text` added to them."""
-    numbers = pc.replace_substring_regex(cells, r"^(-?\d+\.\d{3})0(%?)$", r"\1\2")
-    return pc.ascii_rtrim(numbers, _TEXT_MARK)
+    if pc.any(pc.match_substring(cells, ".")).as_py():
+        cells = pc.replace_substring_regex(cells, r"^(-?\d+\.\d{3})0(%?)$", r"\1\2")
+    return pc.ascii_rtrim(cells, _TEXT_MARK)
 
 
 def stored_values(cells: pa.ChunkedArray) -> pa.UnionArray:

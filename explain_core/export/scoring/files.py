@@ -134,7 +134,8 @@ def ending_like(data: str | PathLike[str]) -> str:
         return ".parquet"
     if file.is_workbook:
         return ".xlsx"
-    return ".tsv" if {".tsv", ".tab"} & {each.lower() for each in file.path.suffixes} else ".csv"
+    with plain_errors(), file.open() as content:
+        return ".tsv" if file.kind == "text" and b"\t" in content.readline(2**12) else ".csv"
 
 
 def _file_at(path: Path) -> Source | None:
