@@ -29,11 +29,7 @@ class Measure:
     @classmethod
     def for_model(cls, model: Model, scale: Scale, output: int) -> "Measure":
         """The measure of a model's output, given by its position."""
-        return cls.of(model.schema.target, model.link, scale, output, model.schema.exposure or "")
-
-    @classmethod
-    def of(cls, target: Target, link: Link, scale: Scale, output: int, per: str = "") -> "Measure":
-        """The same from the model's parts."""
+        target, link, per = model.schema.target, model.link, model.schema.exposure or ""
         level = None
         if target.classes:
             level = target.classes[1 if target.task == "binary" else output]

@@ -1,6 +1,5 @@
 """What the explanations return: small frozen records, each with a tidy `.table`."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -70,8 +69,8 @@ class Result:
 class Weighed(Result):
     """A result that is a mean over rows. Their count is its evidence, and `mass` their weight."""
 
-    mass: float = math.nan
-    weight: str | None = None  # the column that weighs them
+    mass: float
+    weight: str | None  # the column that weighs them
 
     def _tally(self, counts: np.ndarray, masses: np.ndarray) -> dict[str, np.ndarray]:
         """The columns of a table. Without weights, masses would only repeat the counts."""

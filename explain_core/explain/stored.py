@@ -20,7 +20,7 @@ from explain_core.explain.results import By, Weighting
 from explain_core.explain.rows import RowSet
 from explain_core.models.baselines import Baselines
 
-_LAYOUT = 2
+_LAYOUT = 3
 _TABLE_PARTS = 6
 
 
@@ -30,10 +30,9 @@ def save(path: Path, reference: RowSet, weighting: Weighting) -> None:
     for output in range(len(reference.model.ensemble.leaves)):
         decomposition = purification(reference, weighting, output)
         arrays[f"{output}/intercept"] = decomposition.intercept
-        # The baselines of other responses may be whole rows, which are too many to store.
-        if reference.link.shape not in ("softmax", "other"):
-            terms = RawTerms.of(reference, weighting, "feature", output)
-            for part, array in enumerate(reference_baselines(reference, terms)[:4]):
+        terms = RawTerms.of(reference, weighting, "feature", output)
+        if output == terms.outputs[-1]:  # outputs that are coupled share their baselines
+            for part, array in enumerate(reference_baselines(reference, terms)):
                 arrays[f"{output}/baselines/{part}"] = array
         with suppress(TablesTooLarge):
             for by in get_args(By):
@@ -75,9 +74,11 @@ def _restore(
             decomposition.by_order.append(tables)
     decomposition = reference.keep((weighting, output), lambda: decomposition)
     if f"{output}/baselines/0" in arrays:
-        raw, masses, terms, responses = (arrays[f"{output}/baselines/{part}"] for part in range(4))
+        raw, masses, terms, responses, exact = (
+            arrays[f"{output}/baselines/{part}"] for part in range(len(Baselines._fields))
+        )
         key = RawTerms.of(reference, weighting, "feature", output).key
-        reference.keep(key, partial(Baselines, raw, masses, terms, responses))
+        reference.keep(key, partial(Baselines, raw, masses, terms, responses, bool(exact)))
     for by in get_args(By):
         if f"{output}/{by}" in arrays:
             reference.keep((decomposition, by), partial(Moments, *arrays[f"{output}/{by}"]))

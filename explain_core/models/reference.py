@@ -40,7 +40,7 @@ class Reference:
     """
 
     counts: list[list[int]]  # per feature, the rows in each of its cells
-    ranges: list[tuple[float, float] | None]  # per feature, its least and greatest finite number
+    ranges: list[tuple[float, float] | None]  # per feature, its least and greatest finite amount
     mean_contributions: list[list[float]]  # outputs × features, under the marginal weighting
     masses: list[list[float]] | None = None  # as `counts`, if the rows have weights
     baselines: list[StoredBaselines] | None = None  # per output, or one for all under softmax
@@ -51,6 +51,10 @@ class Reference:
         """Summarise some rows, weighed as the schema says. The others are the model's parts."""
         cells, weights = ensemble.cells, schema.weights(frame)
         codes, seen = cells.code_with_ranges(schema.columns(frame, keep_float32=True))
+        for feature, seen_in in zip(
+            schema.features, np.split(seen, cells.offsets[1:-1]), strict=True
+        ):
+            seen_in[np.isin(seen_in[:, 0], feature.special)] = np.inf
         ends = np.minimum.reduceat(seen, cells.offsets[:-1]).tolist()
         ranges = [(low, -negated) if np.isfinite(low) else None for low, negated in ends]
 

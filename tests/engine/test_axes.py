@@ -73,4 +73,4 @@ def test_special_codes_stand_off_the_axis_in_every_result(outcome):
     np.testing.assert_allclose(surface.table["average"][::7], expected, atol=1e-6)
     case = explainer.case(0)
     assert case.typical_row["months"] == np.quantile(amounts, 0.5, method="inverted_cdf")
-    assert case.ranges["months"] == (0, 59)
+    assert case.ranges["months"] == (0, 59) == model.reference.ranges[0]

@@ -215,7 +215,10 @@ def test_stored_tables_give_the_same_answers_without_computing(weighting, tmp_pa
     first, path = ec.Explainer(model, frame, weighting), tmp_path / "tables.npz"
     first.save_tables(path)
     expected = first.contributions(frame[:9], "effect", output="w")
+    monkeypatch.setattr("explain_core.explain.contributions._QUICK_SLOPES", 0)
+    drivers = first.drivers(output="v")
     monkeypatch.setattr(decomposition, "tabulate", None)
+    monkeypatch.setattr("explain_core.explain.contributions.baselines_of", None)
 
     second = ec.Explainer(model, frame, weighting)
     second.load_tables(path)
@@ -223,6 +226,7 @@ def test_stored_tables_give_the_same_answers_without_computing(weighting, tmp_pa
     found = second.contributions(frame[:9], "effect", output="w")
     pd.testing.assert_frame_equal(found.table, expected.table)
     assert found.baseline == expected.baseline
+    pd.testing.assert_frame_equal(second.drivers(output="v").table, drivers.table)
     with pytest.raises(ec.InputError, match="out of date"):
         ec.Explainer(model, frame[:50], weighting).load_tables(path)
     path.write_bytes(path.read_bytes()[:500])
