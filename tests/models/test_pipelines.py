@@ -122,6 +122,32 @@ def test_a_date_that_the_rows_do_not_vary_is_not_overlooked(shops):
         ec.adopt(fitted, dated[:5])
 
 
+def test_a_sine_makes_levels_of_a_few_values(shops):
+    frame, sales = shops[0][["staff"]], shops[1]
+    fitted = make_pipeline(prep.FunctionTransformer(np.sin), trees()).fit(frame, sales)
+    model = ec.adopt(fitted, frame)
+    assert model.schema.features[0].levels == tuple(range(1, 12))
+    assert model.predict(frame) == pytest.approx(fitted.predict(frame))
+    with pytest.raises(InputError, match="rise and fall without end"):
+        ec.adopt(fitted, frame.assign(staff=sales))
+
+
+def test_a_step_that_works_in_place_leaves_the_rows_alone(shops):
+    frame, sales = shops[0][["floor"]].copy(), shops[1]
+    fitted = make_pipeline(prep.StandardScaler(copy=False), trees()).fit(frame.copy(), sales)
+    model = ec.adopt(fitted, frame)
+    assert frame["floor"].equals(shops[0]["floor"])
+    assert model.predict(frame) == pytest.approx(fitted.predict(frame.copy()))
+
+
+def test_a_calibrated_model_takes_its_levels_as_text(shops):
+    frame, sales = shops[0].assign(large=shops[0]["floor"] > 150), shops[1]
+    typed = frame.astype({"town": "category"})
+    fitted = calibration.CalibratedClassifierCV(trees(lightgbm.LGBMClassifier), ensemble=False)
+    model = ec.adopt(fitted.fit(typed, sales > 6), frame)
+    assert model.predict(frame) == pytest.approx(fitted.predict_proba(typed)[:, 1])
+
+
 def test_a_pipeline_that_was_fitted_on_an_array(shops):
     frame, sales = shops
     rows = frame[["floor", "staff"]].to_numpy()
@@ -136,7 +162,7 @@ def test_a_pipeline_that_was_fitted_on_an_array(shops):
         (make_pipeline(prep.StandardScaler(), prep.PolynomialFeatures()), "PolynomialFeatures mix"),
         (prep.Normalizer(), "step Normalizer mixes"),
         (impute.KNNImputer(), "step KNNImputer mixes"),
-        (prep.FunctionTransformer(np.sin), "rise and fall without end"),
+        (prep.FunctionTransformer(lambda rows: rows.rank()), "other rows"),
         (prep.FunctionTransformer(lambda rows: rows - rows.mean()), "other rows"),
     ],
 )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from explain_core.data.columns import numbers_of
 from explain_core.data.schema import Feature
+from explain_core.limits import MAX_LEVELS
 from explain_core.models.libraries.columns import levels_in, plain_levels
 
 _MOST_POINTS = 1_024
@@ -86,6 +87,12 @@ class Input:
         first, then = (held, listed) if self.sample.dtype == "category" else (listed, held)
         self.levels, self.encoded = list(dict.fromkeys([*first, *then])), True
 
+    def take_as_levels(self) -> bool:
+        """Make its values its only levels, if they are few, and say whether they were."""
+        if self.sample.nunique() <= MAX_LEVELS:
+            self.levels = list(levels_in(self.sample))
+        return self.levels is not None
+
     def add_points(self, numbers: float | np.ndarray) -> None:
         """Add numbers that it takes, and 0 if that lies among them."""
         points = np.union1d(self.points, numbers)
@@ -132,4 +139,6 @@ class Input:
             return column.astype(pd.CategoricalDtype(list(listed), dtype.ordered))
         if not isinstance(dtype, np.dtype):
             return column.astype(dtype)
+        if dtype.kind == "b" and column.hasnans:
+            return column.astype(float)
         return column if dtype.kind == "O" else column.infer_objects()

@@ -76,7 +76,8 @@ def _fold(probe: Probe, inner: Model, sources: np.ndarray, roles: Collection[str
     kept = [
         j
         for j, one in enumerate(inputs)
-        if j in sources or (one.name not in roles and (one.encoded or one.levels is None))
+        if j in sources
+        or (one.name not in roles and (one.encoded or one.sample.dtype.kind in "biuf"))
     ]
     cells, inputs = Cells([cuts[j] for j in kept], levels[kept]), [inputs[j] for j in kept]
     ensemble = fold(inner.ensemble, cells, np.searchsorted(kept, sources), encoded)

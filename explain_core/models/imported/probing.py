@@ -36,7 +36,7 @@ class Probe:
     ) -> None:
         self.wrapped, self._named = wrapped, named
         self.real = some_rows(frame, _SAMPLE_ROWS)
-        self._width = self.output(self.real).shape[1]
+        self._width = as_frame(self.transform(self.given(self.real))).shape[1]
         dates = [name for name in frame if name not in idle and frame[name].dtype.kind in "mM"]
         for name in dates:
             self._check_unread(name)
@@ -63,7 +63,8 @@ class Probe:
             real = self.real[lacking].take(np.zeros(len(table), int))
             table = pd.concat([table, real.set_axis(table.index)], axis="columns")
         table = table[self.real.columns]
-        return table if self._named else table.to_numpy()
+        # A copy, since a step may work in place.
+        return table.copy() if self._named else table.to_numpy(copy=True)
 
     def transform(self, rows: Any) -> Any:
         """The `Feed` of the tree model."""
@@ -72,7 +73,13 @@ class Probe:
     def output(self, table: pd.DataFrame) -> pd.DataFrame:
         """What the tree model receives for these rows, as it understands that."""
         absent = np.nan if self.wrapped.library.sparse_is_missing else 0.0
-        return as_frame(self.transform(self.given(table)), absent)
+        output = as_frame(self.transform(self.given(table)), absent)
+        if output.shape != (len(table), self._width):
+            raise InputError(
+                "A step of the pipeline drops rows, or makes columns that depend on the other "
+                "rows, as get_dummies does. Do that step beforehand, or use a OneHotEncoder."
+            )
+        return output
 
     def predict(self, table: pd.DataFrame) -> np.ndarray:
         """The user's own object's prediction, as outputs × rows."""
@@ -102,8 +109,9 @@ class Probe:
         """The inputs, by position, whose trial values pass while the others are as usual."""
 
         def passing(tried: list[int]) -> set[int]:
-            owners = np.repeat(tried, [np.size(trials[position]) for position in tried])
-            values = np.hstack([trials[position] for position in tried])
+            # A last row of usual values gives each column the type that it has among real rows.
+            owners = np.append(np.repeat(tried, [np.size(trials[j]) for j in tried]), -1)
+            values = np.hstack([*(trials[j] for j in tried), 0.0])
             columns = [np.where(owners == j, values, value) for j, value in enumerate(usual)]
             try:
                 attempt(self.table(columns))
@@ -123,7 +131,8 @@ class Probe:
     ) -> list[np.ndarray]:
         """For each input, the numbers after which a column that follows it enters another cell.
 
-        `columns_of` makes those columns of some rows. `sources` and `cells` are theirs.
+        `columns_of` makes those columns of some rows. `sources` and `cells` are theirs. An input
+        with no end of such numbers, as an hour under a sine, becomes categorical if it can.
         """
         numeric = [j for j, one in enumerate(self.inputs) if one.levels is None and j in sources]
         following, usual = [sources == j for j in numeric], [one.usual for one in self.inputs]
@@ -144,13 +153,14 @@ class Probe:
         grids = [self.inputs[j].points for j in numeric]
         cuts = [np.empty(0) for _ in self.inputs]
         for j, found in zip(numeric, changes(label, grids, most + _SPARE_CHANGES), strict=True):
-            if found is None:
+            if found is not None:
+                cuts[j] = found
+            elif not self.inputs[j].take_as_levels():
                 raise InputError(
                     f"The pipeline makes columns of '{self.inputs[j].name}' that rise and fall "
-                    "without end, as a sine does, or that depend on the other rows. If it has few "
-                    "values, give it pandas' category type."
+                    "without end, as a sine does, or that depend on the other rows. Make those "
+                    "columns beforehand, and fit it on them."
                 )
-            cuts[j] = found
         return cuts
 
 

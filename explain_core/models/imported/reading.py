@@ -19,6 +19,7 @@ from explain_core.models.imported.probing import Probe
 from explain_core.models.imported.steps import dropped_columns
 from explain_core.models.imported.wrappers import Wrapped
 from explain_core.models.libraries.adapter import Adapter, Doubt
+from explain_core.models.libraries.columns import levels_in
 from explain_core.models.model import Model
 from explain_core.models.origins import Adopted
 from explain_core.models.self_check import read_model, rounding_error
@@ -76,6 +77,8 @@ class Reader:
             stored = str if wrapped.steps else self._library.stored_name
             found = match_columns(frame, inputs, self._roles, stored)
         check_columns(len(found), "The pipeline")
+        if not wrapped.steps:
+            frame = frame.astype(self._category_types([frame[name] for name in found]))
         probe = Probe(wrapped, frame[found], idle, named=not isinstance(inputs, int))
         trees = folded_pipeline(probe, self._trees, self._roles)
         model = wrapped.finished(trees)
@@ -83,6 +86,18 @@ class Reader:
         self._check_agrees(model, trees, rows, probe.predict(rows))
         self._check_agrees(model, trees, *edge_cases(probe, model))
         return model
+
+    def _category_types(self, inputs: list[pd.Series]) -> dict[str, pd.CategoricalDtype]:
+        """The types in which the tree model takes the columns whose levels it knows by name."""
+        adapter = self._library.adopt(self._wrapped.estimator, inputs)
+        return {
+            feature.name: pd.CategoricalDtype(
+                list(dict.fromkeys([*feature.levels, *levels_in(column)]))
+            )
+            for position, (feature, column) in enumerate(zip(adapter.features, inputs, strict=True))
+            if feature.levels and position not in adapter.input_rules.by_value
+            if column.dtype != "category"
+        }
 
     def _check_agrees(
         self, model: Model, trees: Model, rows: pd.DataFrame, expected: np.ndarray

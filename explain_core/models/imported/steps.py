@@ -141,7 +141,9 @@ def sources_of(feed: Feed, rows: pd.DataFrame) -> np.ndarray:
 
 
 def differing(one: pd.DataFrame, other: pd.DataFrame) -> np.ndarray:
-    """For each column of two tables of one shape, whether they differ. Gaps are equal."""
+    """For each column of a table, whether another differs in it. Gaps are equal."""
+    if one.shape != other.shape:
+        return np.ones(one.shape[1], bool)
     first, second = one.to_numpy(), other.to_numpy()
     gaps, other_gaps = pd.isna(first), pd.isna(second)
     unequal = np.where(gaps, 0, first) != np.where(other_gaps, 0, second)
