@@ -12,13 +12,14 @@ import pandas as pd
 
 from explain_core.data.columns import column_of, numbers_of, with_text_names
 from explain_core.data.levels import Level, are_words, level_positions
+from explain_core.data.reading import Table
 from explain_core.data.related import with_partners
+from explain_core.data.schema import Schema
 from explain_core.errors import InputError
 from explain_core.models.imported import evidence
 from explain_core.models.imported.dummies import groups_in, with_groups
 from explain_core.models.imported.matching import (
     is_tidied,
-    rows_for,
     untidied,
     with_percent,
     with_spelling,
@@ -156,7 +157,7 @@ def _readings(wrapped: Wrapped, given: Any, roles: _Roles, dummies: bool) -> Ite
         except InputError as refusal:
             refusals.append(refusal)
             continue
-        rows = rows_for(model.schema, given)
+        rows = _rows_of(model.schema, given)
         if dummies:
             model = with_groups(model, groups_in(rows, model.schema.features))
         model = _placed(model, rows, roles)
@@ -170,13 +171,18 @@ def _readings(wrapped: Wrapped, given: Any, roles: _Roles, dummies: bool) -> Ite
         raise refusals[0]
 
 
+def _rows_of(schema: Schema, given: Any) -> pd.DataFrame:
+    """A `Table` is read again for the model. Other rows are as the user wants it to have them."""
+    return schema.read(given) if isinstance(given, Table) else with_text_names(given)
+
+
 def _spelt(model: Model, given: Any) -> Model:
     """The model, with its levels and percentages read as these rows show that they should be."""
     exact = [
         replace(with_percent(feature, cuts, given), verbatim=are_words(feature.levels or ()))
         for feature, cuts in zip(model.schema.features, model.ensemble.cells.cuts, strict=True)
     ]
-    rows = rows_for(replace(model.schema, features=tuple(exact)), given)
+    rows = _rows_of(replace(model.schema, features=tuple(exact)), given)
     features = tuple(with_spelling(feature, rows, is_tidied(given)) for feature in exact)
     return model.with_description(schema=replace(model.schema, features=features))
 
@@ -225,7 +231,7 @@ def _confirmed(readings: Iterator[_Reading], predictions: str) -> Model:
 
 def _reopened(model: Model, given: Any, roles: _Roles) -> Model:
     """A saved model, once it is known to take these rows. Its columns may go by other names."""
-    rows = model.schema.read(rows_for(model.schema, given))
+    rows = model.schema.read(given)
     model.predict(rows.head(1))
     model = _placed(model, rows, roles)
     if model.known_reference() is None:

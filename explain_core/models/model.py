@@ -184,7 +184,7 @@ class Model:
         """Refuse rows that the model as it was trained would refuse, or treat otherwise."""
         for position in self.input_rules.gapless:
             feature = self.schema.features[position]
-            if feature.series(frame).isna().any():
+            if np.isnan(feature.values(frame, keep_float32=True)).any():
                 raise InputError(
                     f"The column '{feature.name}' has gaps, and this model takes none there. "
                     "Fill them as they were filled for training."

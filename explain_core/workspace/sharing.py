@@ -9,7 +9,6 @@ import pandas as pd
 from explain_core.data.preparation import Dataset
 from explain_core.models.accuracy import accuracy
 from explain_core.models.adoption import adopt
-from explain_core.models.imported.matching import rows_for
 from explain_core.models.model import Model
 from explain_core.workspace.models import ModelInfo
 from explain_core.workspace.storing import store_model
@@ -45,7 +44,7 @@ def add_to_workspace(
         if not (exposure or weight):
             exposure, weight = prepared.schema.exposure, prepared.schema.weight
     model = adopt(model, rows, target, exposure, weight, predictions)
-    frame = _dense(rows_for(model.schema, rows))
+    frame = _dense(model.schema.read(rows))
     measured = accuracy(model, prepared or frame) if model.schema.target.name in frame else None
     details: dict[str, Any] = {"notes": model.notes}
     if prepared and model.settings and _was_trained_on(model, prepared):

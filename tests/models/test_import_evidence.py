@@ -239,7 +239,8 @@ def test_a_model_gets_the_cells_as_its_file_has_them(library, tmp_path):
     ec.score_file(model, path, tmp_path / "scored.csv")
 
     assert not model.schema.features[1].categorical
-    assert model.predict(read) == pytest.approx(own, abs=1e-4)
+    for rows in (read, ec.read_table(path)):
+        assert model.predict(rows) == pytest.approx(own, abs=1e-4)
     assert pd.read_csv(tmp_path / "scored.csv")["prediction"].values == pytest.approx(own, abs=1e-4)
     with pytest.raises(InputError, match=r"not its `frame`|gaps|unknown categories"):
         ec.adopt(fitted, ec.read_table(path).frame, "y")
@@ -252,7 +253,9 @@ def test_percentages_are_what_the_cuts_say(cars, scale, tmp_path):
     written.to_csv(path := tmp_path / "a.csv", index=False)
     rows = pd.DataFrame({"used": shares / scale})
     fitted = lightgbm.LGBMRegressor(**SMALL, verbose=-1).fit(rows, cars["cost"])
-    ec.score_file(ec.adopt(fitted, ec.read_table(path), "cost"), path, tmp_path / "scored.csv")
+    model = ec.adopt(fitted, ec.read_table(path), "cost")
+    assert model.predict(ec.read_table(path)) == pytest.approx(fitted.predict(rows))
+    ec.score_file(model, path, tmp_path / "scored.csv")
     scored = pd.read_csv(tmp_path / "scored.csv")
     assert scored["prediction"].values == pytest.approx(fitted.predict(rows))
 

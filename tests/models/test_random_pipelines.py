@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 import explain_core as ec
 from explain_core.engine.validation import check_ensemble
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
+pytestmark = pytest.mark.filterwarnings("ignore")
 ROWS = 240
 
 

@@ -124,7 +124,8 @@ def with_groups(model: Model, groups: Sequence[Group]) -> Model:
     group_of = {name: group for group in groups for name in group.columns}
     owners = [group_of[f.name].feature if f.name in group_of else f for f in old]
     features = tuple(dict.fromkeys(owners))
-    sources = np.array([features.index(owner) for owner in owners])
+    places = {feature.name: place for place, feature in enumerate(features)}
+    sources = np.array([places[owner.name] for owner in owners])
     cuts = dict(zip(old, model.ensemble.cells.cuts, strict=True))
     cells = Cells(
         [cuts.get(feature, np.empty(0)) for feature in features],
@@ -141,7 +142,7 @@ def with_groups(model: Model, groups: Sequence[Group]) -> Model:
     def moved(positions: Sequence[int]) -> list[int]:
         return [int(sources[j]) for j in positions if old[j].name not in group_of]
 
-    closed = [features.index(group.feature) for group in groups if group.closed]
+    closed = [places[group.feature.name] for group in groups if group.closed]
     closed += moved([*rules.closed, *rules.open_ended])
     notes = [
         f"The model's columns {quoted(list(group.columns))} are explained together, as "

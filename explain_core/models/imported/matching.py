@@ -1,5 +1,6 @@
 """Finds a model's columns in the user's rows, with their cells as the model knew them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,9 +11,9 @@ import pandas as pd
 from explain_core.data.columns import numbers_of, with_text_names
 from explain_core.data.levels import are_words, level_key, level_positions
 from explain_core.data.reading import Table
-from explain_core.data.reading.notation import readings_of, record_readings
+from explain_core.data.reading.notation import Percent, readings_of
 from explain_core.data.reading.spelling import MISSING_IN_TEXT
-from explain_core.data.schema import Feature, Schema
+from explain_core.data.schema import Feature
 from explain_core.errors import InputError
 from explain_core.models.libraries.columns import holds_numbers
 from explain_core.text.words import quoted
@@ -47,50 +48,19 @@ def _with_gaps(cells: pd.Series, levels: Collection[object]) -> pd.Series:
     return cells.mask(is_marker & ~cells.isin(levels))
 
 
-def rows_for(schema: Schema, rows: Any) -> pd.DataFrame:
-    """The rows, with this model's columns as it knew them. The others stay as they were read."""
-    frame = with_text_names(rows)
-    if not isinstance(rows, Table):
-        return frame
-    present = [feature for feature in schema.features if feature.name in frame]
-    exact = [feature for feature in present if feature.verbatim]
-    numerals = [f.name for f in present if not f.categorical and frame[f.name].dtype.kind == "M"]
-    written = rows.written([*(feature.name for feature in exact), *numerals])
-    for feature in exact:
-        written[feature.name] = _with_gaps(written[feature.name], feature.levels or ())
-    readings = dict(readings_of(frame))
-    for name in _percentages(frame):
-        if schema.notation_of(name).percent == "fraction":
-            written[name], reading = frame[name] / 100, readings[name]
-            readings[name] = replace(
-                reading, notation=replace(reading.notation, percent="fraction")
-            )
-    known = frame.assign(**written)
-    return record_readings(known, readings) if readings else known
-
-
-def _percentages(frame: pd.DataFrame) -> list[str]:
-    """The columns in which the reader took 25% for 25."""
-    notations = {name: own.notation for name, own in readings_of(frame).items() if name in frame}
-    return [name for name, own in notations.items() if (own.unit, own.percent) == ("%", "number")]
-
-
 def with_percent(feature: Feature, cuts: np.ndarray, rows: Any) -> Feature:
     """A feature that a `Table` has as 25% takes 25 or 0.25, whichever fills more of its cells."""
-    if (
-        feature.categorical
-        or not isinstance(rows, Table)
-        or feature.name not in _percentages(rows.frame)
-    ):
+    reading = readings_of(rows.frame).get(feature.name) if isinstance(rows, Table) else None
+    if feature.categorical or reading is None or reading.notation.unit != "%":
         return feature
-    values, reading = feature.values(rows.frame), readings_of(rows.frame)[feature.name]
+    values = feature.values(rows.frame) * (100 if reading.notation.percent == "fraction" else 1)
     as_given, as_fractions = (
         len(np.unique(np.searchsorted(cuts, v))) for v in (values, values / 100)
     )
     # A workbook stores the fraction, and that is what other programs read.
-    if as_fractions > as_given or (as_fractions == as_given and reading.in_sheet):
-        return replace(feature, notation=replace(reading.notation, percent="fraction"))
-    return feature
+    are_fractions = as_fractions > as_given or (as_fractions == as_given and reading.in_sheet)
+    percent: Percent = "fraction" if are_fractions else "number"
+    return replace(feature, notation=replace(reading.notation, percent=percent))
 
 
 def absent_columns(
@@ -99,7 +69,7 @@ def absent_columns(
     """Those of a model's columns that the frame lacks."""
     if isinstance(names, int) or _are_positions(frame, names):
         return []
-    return [name for name in names if not _candidates(frame, name, stored)]
+    return [name for name, found in _candidates(frame, names, stored).items() if not found]
 
 
 def match_columns(
@@ -129,14 +99,14 @@ def match_columns(
             f"The model needs columns that the data lacks: {shown}{more}. Add them, or rename the "
             "ones that hold them."
         )
-    found = [_candidates(frame, name, stored) for name in names]
-    for name, columns in zip(names, found, strict=True):
+    found = _candidates(frame, names, stored)
+    for name, columns in found.items():
         if len(columns) > 1:
             raise InputError(
                 f"The model's feature '{name}' could be any of the columns {quoted(columns)}. "
                 "Keep only one of them."
             )
-    return [columns[0] for columns in found]
+    return [found[name][0] for name in names]
 
 
 def _are_positions(frame: pd.DataFrame, names: Sequence[str]) -> bool:
@@ -145,12 +115,14 @@ def _are_positions(frame: pd.DataFrame, names: Sequence[str]) -> bool:
     return numbered and not set(names) <= set(frame.columns)
 
 
-def _candidates(frame: pd.DataFrame, name: str, stored: Callable[[str], str]) -> list[str]:
-    """The columns that a model may know by this name. The reader trims a file's names."""
-    for spelling in (name, name.strip(stored(" "))):
-        if found := [column for column in frame.columns.tolist() if stored(column) == spelling]:
-            return found
-    return []
+def _candidates(
+    frame: pd.DataFrame, names: Sequence[str], stored: Callable[[str], str]
+) -> dict[str, list[str]]:
+    """The columns that a model may know by each name. The reader trims a file's names."""
+    spelt = defaultdict(list)
+    for column in frame.columns.tolist():
+        spelt[stored(column)].append(column)
+    return {name: spelt[name] or spelt[name.strip(stored(" "))] for name in names}
 
 
 def with_spelling(feature: Feature, frame: pd.DataFrame, tidied: bool) -> Feature:

@@ -41,7 +41,8 @@ def holds_numbers(column: pd.Series) -> bool:
 
 def holds_flags(column: pd.Series) -> bool:
     """Whether every value is 0 or 1, with no gaps."""
-    return column.dtype.kind in "biuf" and bool(np.isin(numbers_of(column), (0, 1)).all())
+    parts = (column.iloc[:100], column)  # Most columns fail at once.
+    return column.dtype.kind in "biuf" and all(np.isin(numbers_of(p), (0, 1)).all() for p in parts)
 
 
 def numeric_feature(column: pd.Series) -> Feature:

@@ -5,7 +5,6 @@ from typing import Any
 
 from explain_core.models.accuracy import accuracy
 from explain_core.models.adoption import import_model as open_model_file
-from explain_core.models.imported.matching import rows_for
 from explain_core.workspace.context import JobContext
 from explain_core.workspace.runner import Job
 from explain_core.workspace.storing import store_model
@@ -27,7 +26,7 @@ def import_model(
     context.progress("Reading the model, and checking it against its library")
     with uploaded(context, upload_id) as path:
         model = open_model_file(path, table, **columns)
-    frame = model.schema.read(rows_for(model.schema, table))
+    frame = model.schema.read(table)
     measured = accuracy(model, frame) if model.schema.target.name in frame else None
     name = name or Path(workspace.uploads.get(upload_id).name).stem
     details: dict[str, Any] = {"dataset_id": dataset_id, "notes": model.notes}
