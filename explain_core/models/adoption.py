@@ -34,6 +34,7 @@ from explain_core.models.model_file import head_of
 from explain_core.models.saving import load_model
 
 _ROWS_PER_CLASS = 500
+_TIED_ROWS = 500  # enough to tell a close tie, and quick beside a first explanation
 
 
 @dataclass(frozen=True)
@@ -159,9 +160,9 @@ def _readings(wrapped: Wrapped, given: Any, roles: _Roles, dummies: bool) -> Ite
             continue
         rows = _rows_of(model.schema, given)
         if dummies:
-            model = with_groups(model, groups_in(rows, model.schema.features))
+            model = with_groups(model, groups_in(rows, model))
         model = _placed(model, rows, roles)
-        schema = with_partners(model.schema.remembering(rows), rows)
+        schema = with_partners(model.schema.remembering(rows), evidence.some_rows(rows, _TIED_ROWS))
         models = [model.with_description(schema=schema).with_reference(rows)]
         logged = model.link.name == "exp" and not wrapped.finishers
         if roles.exposure and logged and reader.start.any():

@@ -75,11 +75,12 @@ def _made_of(column: pd.Series, names: list[str], stored: Callable[[str], str]) 
     return None
 
 
-def groups_in(frame: pd.DataFrame, features: Sequence[Feature]) -> list[Group]:
+def groups_in(frame: pd.DataFrame, model: Model) -> list[Group]:
     """Neighbouring features that start alike, hold only 0 and 1, and are never 1 together."""
-    alike = defaultdict(list)
-    for feature in features:
-        if feature.levels in (None, (False, True)) and holds_flags(frame[feature.name]):
+    alike, features = defaultdict(list), model.schema.features
+    for feature, cuts in zip(features, model.ensemble.cells.cuts, strict=True):
+        may_be_flag = feature.levels in (None, (False, True)) and not _cuts_amounts(cuts)
+        if may_be_flag and holds_flags(frame[feature.name]):
             for start in _LEVEL_START.finditer(feature.name):
                 alike[feature.name[: start.start()]].append(feature.name)
     groups: list[Group] = []
@@ -100,6 +101,11 @@ def groups_in(frame: pd.DataFrame, features: Sequence[Feature]) -> list[Group]:
                 feature = Feature(name, (*levels, *other), verbatim=True, dummies=dummies)
                 groups.append(Group(feature, dict(zip(names, levels, strict=True))))
     return groups
+
+
+def _cuts_amounts(cuts: np.ndarray) -> bool:
+    """Whether a cut lies where no library puts one in a column of 0 and 1. It spares a look."""
+    return bool(((cuts > 2.001) | (cuts < -1.001))[np.abs(cuts) < 1e30].any())
 
 
 def _level(text: str) -> Level:

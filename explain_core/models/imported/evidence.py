@@ -15,7 +15,7 @@ from explain_core.errors import InputError
 from explain_core.models.libraries.columns import holds_numbers
 from explain_core.models.model import Model
 
-_MOST_ROWS = 20_000
+_MOST_ROWS, _SCALE_ROWS = 20_000, 1_000
 _RELATIVE_ERROR, _MOST_DECIMALS = 1e-4, 7
 _MANY_CUTS, _NEARLY_ALL, _OTHER_MAGNITUDE = 6, 0.95, 4
 _SEVERAL_TIMES, _ENOUGH_OUTCOMES = 3, 20
@@ -85,16 +85,18 @@ def mismatch(model: Model, frame: pd.DataFrame, name: str) -> Mismatch:
 
 def check_scale(model: Model, frame: pd.DataFrame) -> None:
     """Refuse a feature whose rows lie far beyond its many cuts, at another magnitude."""
-    rows = some_rows(frame)
+    rows = some_rows(frame, _SCALE_ROWS)
     for feature, cuts in zip(model.schema.features, model.ensemble.cells.cuts, strict=True):
         # Without the cuts that only set zero, infinity or a stand-in for gaps apart.
         cuts = cuts[(np.abs(cuts) > 1e-30) & (np.abs(cuts) < 1e30)]
-        cuts = cuts[~np.isclose(cuts, feature.missing or np.nan)]
+        if feature.missing:
+            cuts = cuts[~np.isclose(cuts, feature.missing)]
         if len(cuts) < _MANY_CUTS:
             continue
         values = feature.values(rows)
         values = values[np.isfinite(values) & (values != 0)]
-        if len(np.unique(values)) < _MANY_CUTS:
+        among = np.count_nonzero((values >= cuts[0]) & (values <= cuts[-1]))
+        if among > (1 - _NEARLY_ALL) * len(values) or len(np.unique(values)) < _MANY_CUTS:
             continue
         sizes, span = np.abs(values), cuts[-1] - cuts[0]
         far = np.mean((values > cuts[-1] + span) | (values < cuts[0] - span)) >= _NEARLY_ALL

@@ -120,16 +120,21 @@ class XGBoost(Trainer):
 
         Seeing only ones, XGBoost puts its cut just beyond 2 or below 0, and parts ones from gaps.
         """
-        trees = self._model["trees"]
-        splits = joined(trees, "left_children", np.int64) >= 0
-        feature = joined(trees, "split_indices", np.int64)[splits]
-        cut = joined(trees, "split_conditions", np.float32)[splits]
-        missing_left = joined(trees, "default_left", bool)[splits]
-        flags = [j for j in np.unique(feature) if columns.holds_flags(inputs[j])]
-        cut, missing_left = (own[np.isin(feature, flags)] for own in (cut, missing_left))
-        beyond = ((cut > 2) & (cut < 2.001)) | ((cut < 0) & (cut > -0.001)) | (cut < -1e38)
-        zero_apart_from_gaps = (cut > 0) & (cut <= 1) & ~missing_left
-        return bool(beyond.any() and not zero_apart_from_gaps.any())
+        splits = self._column("left_children", np.int64) >= 0
+        cut = self._column("split_conditions", np.float32)
+        beyond = splits & (
+            ((cut > 2) & (cut < 2.001)) | ((cut < 0) & (cut > -0.001)) | (cut < -1e38)
+        )
+        if not beyond.any():
+            return False
+        feature = self._column("split_indices", np.int64)
+        flags = [j for j in np.unique(feature[splits]) if columns.holds_flags(inputs[j])]
+        on_flags = splits & np.isin(feature, flags)
+        zero_apart_from_gaps = (cut > 0) & (cut <= 1) & ~self._column("default_left", bool)
+        return bool(beyond[on_flags].any() and not zero_apart_from_gaps[on_flags].any())
+
+    def _column(self, key: str, dtype: type) -> np.ndarray:
+        return joined(self._model["trees"], key, dtype)
 
     def _names(self, position: int) -> dict | None:
         stored = self._model.get("cats", {}).get("enc")
