@@ -31,7 +31,7 @@ from explain_core.text.words import counted
 
 _PARTS, _MOST_LEVELS = 24, 62
 _MOST_PAIRED = 40  # columns; of more, those that look worst alone
-_MOST_CANDIDATES = 40
+_MOST_CANDIDATES = 60  # each takes a bit of one key
 _MOST_TRIED = 8
 _LEAST_Z = 3.0  # in the search, to be worth trying on the other half
 _LEAST_HALF = LEAST_ROWS // 2
@@ -103,7 +103,9 @@ def weak_segments(
     confirmed, tried = _confirmed(tally, len(candidates), overall)
 
     sums = np.array([tally.sums @ _holding(tally, at) for at in confirmed]).reshape(-1, 8).T
-    order = np.argsort(-np.abs(_surprise_of(overall.grouped(sums), overall)), kind="stable")
+    observed = overall.grouped(sums)
+    # By the squared error that mending each would save, which no noisy segment can hide.
+    order = np.argsort(-(observed.excess**2) / observed.masses, kind="stable")
     conditions = [
         [
             (search.columns[column].feature, search.columns[column].condition(member))
@@ -113,7 +115,7 @@ def weak_segments(
     ]
     return WeakSegments(
         tuple(" and ".join(one.describe(f.label) for f, one in own) for own in conditions),
-        overall.grouped(sums[:, order]),
+        observed[order],
         overall,
         Measure.for_model(model, "response", position),
         tuple(Subgroup(tuple(one for _, one in own)) for own in conditions),
@@ -192,29 +194,30 @@ def _pair_sums(
 
 
 def _candidates(rows: RowSet, search: _Search, dispersion: float) -> list[_Candidate]:
-    """The best segment of each column and of each pair of columns, best first."""
+    """Of each column and pair of columns, the best segment in either direction. The best first."""
     singles = rows.total(partial(_single_sums, search, dispersion))
     everyone = singles[0].sum(axis=1)
     sets = [_sets(*own) for own in zip(search.columns, singles, strict=True)]
-    scores = [
+    alone = [
         _scores(sums @ own.members.T, everyone) - own.costs
         for sums, own in zip(singles, sets, strict=True)
     ]
     found = [
         _Candidate(own.max(), {column: sets[column].members[own.argmax()] > 0})
-        for column, own in enumerate(scores)
+        for column, both in enumerate(alone)
+        for own in both
     ]
-    paired = np.sort(np.argsort([-one.score for one in found], kind="stable")[:_MOST_PAIRED])
+    paired = np.sort(np.argsort([-both.max() for both in alone], kind="stable")[:_MOST_PAIRED])
     offsets = np.cumsum([0, *(search.columns[column].bins.size for column in paired)])
     (sums,) = rows.total(partial(_pair_sums, search, dispersion, paired, offsets))
     for (i, first), (j, second) in combinations(enumerate(paired.tolist()), 2):
         table = np.moveaxis(sums[offsets[i] : offsets[i + 1], offsets[j] : offsets[j + 1]], 2, 0)
-        score, a, b = _best_pair(table.copy(), sets[first], sets[second], everyone)
-        if score > max(scores[first][a], scores[second][b]):
-            members = {first: sets[first].members[a] > 0, second: sets[second].members[b] > 0}
-            found.append(_Candidate(score, members))
+        for way, score, a, b in _best_pairs(table.copy(), sets[first], sets[second], everyone):
+            if score > max(alone[first][way, a], alone[second][way, b]):
+                members = {first: sets[first].members[a] > 0, second: sets[second].members[b] > 0}
+                found.append(_Candidate(score, members))
     found.sort(key=lambda one: -one.score)
-    return [one for one in found[:_MOST_CANDIDATES] if one.score > -np.inf]
+    return [one for one in found[:_MOST_CANDIDATES] if one.score > 0]
 
 
 def _sets(groups: Groups, sums: np.ndarray) -> _Sets:
@@ -243,29 +246,34 @@ def _sets(groups: Groups, sums: np.ndarray) -> _Sets:
     return _Sets(members.astype(float), _TERM_COST * np.append(ones, terms), plain)
 
 
-def _best_pair(
+def _best_pairs(
     table: np.ndarray, first: _Sets, second: _Sets, everyone: np.ndarray
-) -> tuple[float, int, int]:
-    """The best of the plain sets, with each side then improved among all of its own."""
+) -> Iterator[tuple[int, float, int, int]]:
+    """Per direction, the best two plain sets, with each then improved among all of its column's."""
 
-    def best(left: np.ndarray, right: np.ndarray) -> tuple[float, int, int]:
-        scores = _scores(first.members[left] @ table @ second.members[right].T, everyone)
-        scores -= first.costs[left, None] + second.costs[right]
-        a, b = divmod(int(scores.argmax()), len(right))
-        return scores[a, b] - _COLUMN_COST, left[a], right[b]
+    def scores(left: Any, right: Any) -> np.ndarray:
+        sums = first.members[left] @ table @ second.members[right].T
+        return _scores(sums, everyone) - (
+            first.costs[left, None] + second.costs[right] + _COLUMN_COST
+        )
 
-    score, a, b = best(first.plain, second.plain)
-    if score > 0:
-        _, a, b = best(np.arange(len(first.costs)), np.array([b]))
-        score, a, b = best(np.array([a]), np.arange(len(second.costs)))
-    return score, a, b
+    for way, plain in enumerate(scores(first.plain, second.plain)):
+        if plain.max() > 0:
+            b = second.plain[plain.argmax() % plain.shape[1]]
+            a = int(scores(slice(None), [b])[way].argmax())
+            improved = scores([a], slice(None))[way, 0]
+            yield way, improved.max(), a, int(improved.argmax())
 
 
 def _scores(sums: np.ndarray, everyone: np.ndarray) -> np.ndarray:
-    """z², from the count, excess and variance along the first axis. −∞ for too few rows."""
+    """From the count, excess and variance along the first axis: ±z², for each direction.
+
+    The first direction is that of predictions that are too low. Too few rows score nothing.
+    """
     count, excess, variance = sums
     z = _surprise(excess, variance, *everyone[1:])
-    return np.where((count >= _LEAST_HALF) & (count <= everyone[0] - _LEAST_HALF), z * z, -np.inf)
+    z *= np.abs(z) * ((count >= _LEAST_HALF) & (count <= everyone[0] - _LEAST_HALF))
+    return np.array([z, -z])
 
 
 @np.errstate(all="ignore")

@@ -45,6 +45,13 @@ def test_a_planted_segment_is_found_first(plant, target):
     assert len(result.subgroups) == 1
 
 
+def test_an_interaction_that_the_model_could_not_learn_comes_before_its_mirror_image():
+    frame = book()[["age", "region", "plan", "spend"]]
+    frame.loc[(frame["region"] == "west") & (frame["plan"] == "gold"), "spend"] *= 3
+    model = ec.train(ec.prepare(frame, "spend"), max_depth=1, n_estimators=60)
+    assert weak_segments(model, frame).labels[0] == "region is west and plan is gold"
+
+
 def test_two_planted_segments_are_both_found():
     model, _ = trained()
     plants = PLANTS["two conditions"], PLANTS["gaps"]
