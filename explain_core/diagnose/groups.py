@@ -130,8 +130,8 @@ def groups_of(
     return [found[str(name)] for name in names]
 
 
-def bin_labels(bins: Bins, lows: np.ndarray, highs: np.ndarray, over: bool = False) -> list[str]:
-    """The name of each bin, given the ranges' ends. With `over`, a range leaves out its low end."""
+def bin_labels(bins: Bins, lows: np.ndarray, highs: np.ndarray) -> list[str]:
+    """The name of each bin, given the ends of the ranges."""
     feature = bins.feature
     names = calendar_names(feature.date_part)
     if feature.levels is not None:
@@ -139,28 +139,30 @@ def bin_labels(bins: Bins, lows: np.ndarray, highs: np.ndarray, over: bool = Fal
         return [*texts, _OTHERS, "(no value)" if MISSING in texts else MISSING]
     if bins.period is not None:
         return [*(_period_text(day, bins.period) for day in lows), MISSING]
-    ends = np.concatenate([lows, highs])
+    is_one = lows == highs
+    if not bins.whole:  # "2 to 3" reads better than "2.0025 to 3"
+        lows = np.where(is_one, lows, np.append(lows[:1], bins.edges))
+    ends = np.unique([lows, highs])
     ends = ends[np.isfinite(ends)]
     among = ends.min(initial=np.inf), ends.max(initial=-np.inf)
 
     def text(value: Any, digits: int) -> str:
         return names.get(value) or number_text(float(value), digits, among).replace("-", "−")
 
-    for digits in (4, 7, 17):
-        texts = []
-        for at, (low, high) in enumerate(zip(lows, highs, strict=True)):
-            start, end = text(low, digits), text(high, digits)
-            if over:
-                lower, upper = f"over {start}" * (at > 0), f"up to {end}" * bool(high < np.inf)
-                texts.append(", ".join(filter(None, [lower, upper])) or "Any value")
-            elif low == high or names or len(lows) == 1:
-                texts.append(start if low == high else f"{start} to {end}")
-            elif at in (0, len(lows) - 1):
-                texts.append(f"{start} or more" if at else f"up to {end}")
-            else:
-                texts.append(f"{start} to {end}")
-        if len({text(one, digits) for one in ends}) == len(set(ends)):
-            break
+    digits = next((n for n in (4, 6, 9) if len({text(one, n) for one in ends}) == len(ends)), 17)
+    texts = []
+    for at, (low, high) in enumerate(zip(lows, highs, strict=True)):
+        start, end = text(low, digits), text(high, digits)
+        if is_one[at]:
+            texts.append(text(low, max(digits, 6)))
+        elif len(lows) == 1:
+            texts.append("Any value")
+        elif at == 0:
+            texts.append(f"up to {end}")
+        elif at == len(lows) - 1:
+            texts.append(f"{start} or more" if bins.whole else f"over {start}")
+        else:
+            texts.append(f"{start} to {end}")
     return [*texts, *(f"code {text(code, 17)}" for code in feature.special), MISSING]
 
 
@@ -199,7 +201,7 @@ def _cut(bins: Bins, quantiles: Quantiles, stride: int) -> Bins:
         slack = np.minimum(gaps[:-1], gaps[1:]) / 3
         edges = roundest_between(edges - slack, edges + slack)
         edges = np.unique(np.floor(edges) if quantiles.whole else edges)
-    return replace(bins, edges=tuple(edges.tolist()))
+    return replace(bins, edges=tuple(edges.tolist()), whole=quantiles.whole)
 
 
 def _extremes(columns: list[Bins], rows: Rows) -> Sums:

@@ -42,8 +42,9 @@ class Tolerances:
                 limit = f"above {self.feature_psi:g}"
                 yield f"The PSI of {drift.feature.label} is {drift.psi:.3f}, {limit}."
         if self.shift is not None and abs(result.shift.change) > self.shift:
-            moved, most = map(Reading(result.measure, True).text, (result.shift.change, self.shift))
-            yield f"The mean prediction moved by {moved}, more than {most.lstrip('+')}."
+            change = Reading(result.measure, change=True)
+            moved, most = change.text(result.shift.change), change.size(self.shift)
+            yield f"The mean prediction moved by {moved}, more than {most}."
 
     def _on_outcomes(self, result: Stability) -> Iterator[str]:
         later: Period = result.after

@@ -1,6 +1,6 @@
 """Stability: later rows against earlier ones, with or without outcomes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -72,7 +72,8 @@ class Drift(Result):
         scale = 100 if self.measure and self.measure.kind == "probability" else 1
         edges, whole = scale * np.array(self.bins.edges), self.bins.whole
         highs = np.append(np.floor(edges) if whole else edges, np.inf)
-        labels = bin_labels(self.bins, np.append(-np.inf, highs[:-1] + whole), highs, not whole)
+        bins = replace(self.bins, edges=tuple(edges))
+        labels = bin_labels(bins, np.append(-np.inf, highs[:-1] + whole), highs)
         return [f"{label}%" for label in labels[:-1]] + labels[-1:] if scale > 1 else labels
 
     @property

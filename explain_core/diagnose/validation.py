@@ -23,8 +23,7 @@ from explain_core.explain.choices import output_position
 from explain_core.explain.results import Result
 from explain_core.explain.rows import Rows
 from explain_core.explain.study import Study
-from explain_core.models.model import Model
-from explain_core.text.words import counted, quoted
+from explain_core.text.words import counted
 
 T = TypeVar("T")
 Topic = Literal["Fit", "Stability", "Fairness", "Action list"]
@@ -64,14 +63,13 @@ def check_findings(study: Study) -> list[Finding]:
 
     def find() -> list[Finding]:
         model, unused, output = study.model, Section("Fit"), _output(study)
-        found = protected_features(model)
         segments = [
             finding
             for level in study.outputs[:_MOST_CLASSES]
             if (result := unused.attempt(lambda own=level: _segments(study, own)))  # type: ignore[misc]
             for finding in _weak_segment(result, study.rows, level)
         ]
-        found += sorted(segments, key=lambda finding: -finding.score)[:1]
+        found = sorted(segments, key=lambda finding: -finding.score)[:1]
         if later := unused.attempt(lambda: _stability(study)):
             found += _changes(later, over_time(model, study.rows, output=output), output)
         for column in protected_columns(study) if model.cutoff else ():
@@ -89,31 +87,6 @@ def check_results(study: Study) -> list[Section]:
         _stability_section(study),
         _fairness_section(study),
         _action(study),
-    ]
-
-
-def protected_features(model: Model) -> list[Finding]:
-    """A finding if the model uses a column that was marked as protected, or that is named so."""
-    marked = set(model.schema.protected)
-    used = [f for f in model.schema.features if f.column in marked or sounds_protected(f.column)]
-    tested = {
-        int(at) for own in model.ensemble.leaves for at in own.conditions.feature[own.boxes.items]
-    }
-    used = [feature for feature in used if model.schema.position(feature.name) in tested]
-    if not used:
-        return []
-    is_marked, names = any(one.column in marked for one in used), quoted(f.label for f in used)
-    why = "marked as protected" if is_marked else "which the law may protect, to judge by the name"
-    return [
-        Finding(
-            "protected",
-            f"The model uses {'a protected' if is_marked else 'what may be a protected'} column",
-            f"Predictions depend on {names}, {why}.",
-            "If the model decides about people, give such a column the role “protected” under Set "
-            "up and train again. Then look under Fairness for features that stand in for it.",
-            2 * HIGH if is_marked else MEDIUM,
-            tuple(feature.name for feature in used),
-        )
     ]
 
 

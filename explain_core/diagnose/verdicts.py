@@ -6,6 +6,7 @@ import numpy as np
 
 from explain_core.diagnose.fairness import FOUR_FIFTHS, Fairness
 from explain_core.diagnose.outcomes import LEAST_ROWS, Observed, Z
+from explain_core.diagnose.performance import Score
 from explain_core.diagnose.shifts import Shift
 from explain_core.diagnose.stability import LARGE_PSI, SOME_PSI, Drift, Stability
 from explain_core.explain.measure import Measure
@@ -51,13 +52,19 @@ def outcome_sentences(result: Stability) -> list[str]:
     later, earlier = result.after, result.before
     if later.observed is None:
         return []
-    sentences = [level_sentence(later.observed, result.measure, later.name)]
-    if np.isfinite(later.score.value):
-        metric = METRICS[later.score.metric]
-        before = f", against {metric.text(earlier.score.value)} for {earlier.name}"
-        known = bool(np.isfinite(earlier.score.value))
-        sentences.append(f"{metric.name} is {metric.text(later.score.value)}{before * known}.")
-    return sentences
+    level = level_sentence(later.observed, result.measure, later.name)
+    return list(filter(None, [level, score_sentence(later.score, earlier.score, earlier.name)]))
+
+
+def score_sentence(score: Score, other: Score, whose: str) -> str:
+    """A score, beside that of other rows if it is known. Empty if it is not known itself."""
+    if not np.isfinite(score.value):
+        return ""
+    metric = METRICS[score.metric]
+    against = (
+        f", against {metric.text(other.value)} for {whose}" if np.isfinite(other.value) else ""
+    )
+    return f"{metric.name} is {metric.text(score.value)}{against}."
 
 
 def shift_sentence(shift: Shift) -> str:

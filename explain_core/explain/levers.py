@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from explain_core.data.levels import Level, as_level, level_positions
+from explain_core.data.levels import Level, level_positions
 from explain_core.data.schema import Feature
 from explain_core.engine.bitsets import bitset_rows
 from explain_core.engine.blocks import map_blocks
@@ -21,6 +21,7 @@ from explain_core.explain.grid import Grid
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Result
 from explain_core.explain.rows import Rows, RowSet, Sums
+from explain_core.explain.wording import value_text
 from explain_core.models.model import Model
 from explain_core.text.words import quoted
 
@@ -69,7 +70,7 @@ class Levers(Result):
             for row in known[
                 pd.isna(old[known]) | (old[known].astype(str) != new[known].astype(str))
             ]:
-                before, after = (as_level(own[row]) for own in (old, new))
+                before, after = (value_text(feature, own[row], digits=12) for own in (old, new))
                 texts[row].append(f"{feature.label}: {before} → {after}")
         return ["; ".join(own) for own in texts]
 

@@ -33,7 +33,7 @@ def test_the_worst_of_each_check_is_a_finding():
 def test_a_protected_column_that_is_a_feature_is_a_finding():
     frame = book()[["sex", "age", "left"]]
     model = ec.train(data := ec.prepare(frame, "left"), n_estimators=20)
-    (finding,) = [one for one in check_findings(Study.of(model, data)) if one.kind == "protected"]
+    (finding,) = [one for one in ec.check_study(Study.of(model, data)) if one.kind == "protected"]
     assert finding.features == ("sex",)
 
 
@@ -85,7 +85,7 @@ def test_sentences_quote_what_the_rows_show():
     gold, predicted = frame["plan"] == "gold", model.predict(frame)
     assert ec.describe(ec.fit_by(model, frame, "plan")) == (
         f"The model most clearly over-predicts where plan is gold: predicted "
-        f"{predicted[gold].mean():.0%}, actual {frame['left'][gold].mean():.0%}, over "
+        f"{predicted[gold].mean():.0%}, actual {frame['left'][gold].mean():.0%}, in "
         f"{gold.sum():,} rows."
     )
     chosen = predicted >= 0.5

@@ -39,7 +39,7 @@ class FairnessChart(Chart[Fairness], draws=Fairness):
         span = padded(limit, rates.lows[result.enough], rates.highs[result.enough], margin=0.15)
         words = {"text": "four fifths", "x": limit, "y": 1, "yref": "paper", "yanchor": "bottom"}
         figure = on_lines(
-            [f"{a} ({b:,})" for a, b in zip(result.labels, rates.counts, strict=True)],
+            [f"{a} ({counted(b)})" for a, b in zip(result.labels, rates.counts, strict=True)],
             [series.trace("x", rates.counts, tips)],
             share_axis("Share with a favourable prediction", (max(span[0], 0), min(span[1], 1.01))),
             narrow=self.narrow,
@@ -139,9 +139,7 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
             guide = [rule(0.0)]
         elif self._has_catch:
             values = result.caught_shares
-            axis = share_axis(
-                f"Caught, of {total_noun(result.measure)}", padded(values, margin=0.03)
-            )
+            axis = share_axis("Share caught", padded(values, margin=0.03))
             dotted = {"color": NEUTRAL, "width": 1.2, "dash": "dot"}
             guide = [{"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": dotted}]
         else:
@@ -158,7 +156,7 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
         if chosen is not None:
             dot = {"mode": "markers", "marker": {"color": RAISES, "size": 12}, "cliponaxis": False}
             traces.append(marks(np.array([chosen])) | dot)
-        side = share_axis("Share selected, highest predictions first", (-0.02, 1.02))
+        side = share_axis("Share of rows selected", (-0.02, 1.02))
         return chart(traces, HEIGHT, xaxis=side, yaxis=axis, shapes=guide)
 
     def sentence(self) -> str:

@@ -3,6 +3,7 @@
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
 from explain_core.diagnose.fit import DoubleLift, Fit, FitBy, Lift, Lorenz
 from explain_core.diagnose.intervals import Coverage
@@ -14,6 +15,7 @@ from explain_core.plots.checks.marks import (
     HEIGHT,
     Series,
     along,
+    as_drawn,
     on_lines,
     outcome_axis,
     share_axis,
@@ -49,6 +51,10 @@ class FitChart(Chart[AnyFit]):
         """The rows in each group."""
         return self.result.observed.counts
 
+    def table(self) -> pd.DataFrame:
+        read = "actual", "predicted", "low", "high", "first", "second"
+        return as_drawn(self.result.table, Reading(self.result.measure), *read)
+
     def tips(self) -> list[str]:
         """Each group's tooltip."""
         reading, series = Reading(self.result.measure), self.series()
@@ -80,7 +86,7 @@ class FitChart(Chart[AnyFit]):
         more: Spec = {"customdata": [[str(at)] for at in shown]} if links else {}
         traces = [one.trace("x", counts, tips) | {"showlegend": True} | more for one in series]
         reading, span = Reading(self.result.measure), span_of(series, counts)
-        labels = [f"{self.result.labels[at]} ({self.counts()[at]:,})" for at in shown]
+        labels = [f"{self.result.labels[at]} ({counted(self.counts()[at])})" for at in shown]
         axis = outcome_axis(reading, span, 3 if self.narrow else 6)
         return on_lines(labels, traces, axis, narrow=self.narrow)
 
@@ -99,7 +105,7 @@ class FitChart(Chart[AnyFit]):
         others = f" It also misses in {counted(len(off) - 1, f'other {noun}')}." * (len(off) > 1)
         return (
             f"The model most clearly {way_of(worst)} {where} {result.labels[off[0]]}: "
-            f"{miss_text(worst, result.measure)}, over {counted(worst.counts[0])}.{others}"
+            f"{miss_text(worst, result.measure)}, in {counted(worst.counts[0])}.{others}"
         )
 
 
@@ -181,7 +187,7 @@ class DoubleLiftChart(FitChart[DoubleLift], draws=DoubleLift):
         if result.overall.is_one_class or result.row_count < LEAST_ROWS:
             return level_sentence(result.overall, result.measure, "these rows")
         change = Reading(result.measure, change=True)
-        first, second = (text.lstrip("+") for text in change.texts(*result.misses))
+        first, second = (change.size(miss) for miss in result.misses)
         words = (
             f"Across the bands, {result.names[0]} is on average {first} from the actual, and "
             f"{result.names[1]} {second}."
@@ -321,3 +327,6 @@ class CoverageChart(Chart[Coverage], draws=Coverage):
             "Each end is a quantile of the outcome, fitted as a broken line in the prediction on "
             "rows that training never saw. The shares come from five folds of those rows.",
         )
+
+    def table(self) -> pd.DataFrame:
+        return as_drawn(self.result.table, Reading(self.result.measure))

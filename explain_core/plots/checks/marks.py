@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from explain_core.diagnose.outcomes import LEAST_ROWS
+from explain_core.diagnose.verdicts import capitalised
 from explain_core.explain.wording import Reading
+from explain_core.plots.rankings import labelled_bars
 from explain_core.plots.scales import padded, value_axis
 from explain_core.plots.style import (
     FADED,
@@ -21,6 +24,7 @@ from explain_core.plots.style import (
 )
 
 HEIGHT = 360
+_LABELS, _NARROW_LABELS = 26, 6
 _LETTERS_BESIDE = 20  # up to which a line's label stands beside it, and not above
 
 
@@ -77,16 +81,30 @@ def span_of(series: Sequence[Series], counts: np.ndarray) -> tuple[float, float]
 
 def outcome_axis(reading: Reading, span: tuple[float, float], count: int = 6) -> Spec:
     """An axis that holds actual values as well as predicted ones."""
-    label = reading.measure.label
-    return value_axis(reading, span, count) | {
-        "title": {"text": wrapped(label[0].upper() + label[1:])}
-    }
+    measure = reading.measure
+    title = measure.label if measure.kind == "amount" else capitalised(measure.label)
+    return value_axis(reading, span, count) | {"title": {"text": wrapped(title)}}
 
 
 def share_axis(title: str, span: tuple[float, float]) -> Spec:
     """An axis of percentages."""
     titled = {"title": {"text": wrapped(title)}, "range": list(span), "fixedrange": True}
     return titled | {"tickformat": ",.3~%", "nticks": 6, "tickangle": 0}
+
+
+def groups_axis(labels: Sequence[str], title: str, narrow: bool) -> Spec:
+    """A horizontal axis of groups, with each label on two lines. Of many, some go unlabelled."""
+    step = -(-len(labels) // (_NARROW_LABELS if narrow else _LABELS))
+    texts = ["<br>".join(literal(label, 24).rsplit(" ", 1)) for label in labels]
+    return {
+        "title": {"text": literal(title, 60)},
+        "range": [-0.6, len(labels) - 0.4],
+        "tickvals": list(range(0, len(labels), step)),
+        "ticktext": texts[::step],
+        "ticklabeloverflow": "allow",
+        "showgrid": False,
+        "fixedrange": True,
+    }
 
 
 def along(
@@ -109,10 +127,7 @@ def along(
             look = {"color": one.colour, "width": 2}
             traces.append({"type": "scatter", "mode": "lines", "line": look} | line)
         traces.append(one.trace("y", counts, tips) | {"showlegend": len(series) > 1})
-    step = -(-len(labels) // (8 if narrow else 26))
-    ticks = {"tickvals": places[::step], "ticktext": [literal(own, 24) for own in labels[::step]]}
-    side = {"title": {"text": literal(title, 60)}, "showgrid": False, "fixedrange": True}
-    layout: Spec = {"xaxis": side | ticks | {"range": [-0.6, len(labels) - 0.4]}, "yaxis": axis}
+    layout: Spec = {"xaxis": groups_axis(labels, title, narrow), "yaxis": axis}
     if volume:
         bars = {"type": "bar", "x": places, "y": counts.tolist(), "yaxis": "y2", "width": 0.7}
         look = {"marker": {"color": tint(NEUTRAL, 0.35)}, "hovertext": list(tips)}
@@ -127,11 +142,21 @@ def on_lines(
     labels: Sequence[str], traces: list[Spec], axis: Spec, *, narrow: bool = False, **layout: Any
 ) -> Spec:
     """One labelled line for each group. Long labels stand above their marks."""
-    side, line = lines_axis([literal(label, 42 if narrow else 90) for label in labels]), 28
+    texts = [literal(label, 46 if narrow else 100) for label in labels]
+    side, line = lines_axis(texts), 28
     if max(map(len, labels)) > (_LETTERS_BESIDE // 2 if narrow else _LETTERS_BESIDE):
-        side |= {"ticklabelposition": "inside top", "ticklabelstandoff": 0}
-        side |= {"range": [len(labels) - 0.4, -0.6]}
-        traces, line = [own | {"y": [at + 0.2 for at in own["y"]]} for own in traces], 42
+        # Plotly would hide the other axis's ticks beneath labels that stand inside the chart.
+        look = {
+            "xref": "paper",
+            "x": 0,
+            "xanchor": "left",
+            "showarrow": False,
+            "font": {"size": 12},
+        }
+        above = [{"text": text, "y": at - 0.2} | look for at, text in enumerate(texts)]
+        layout["annotations"] = [*layout.get("annotations", ()), *above]
+        side, line = side | {"showticklabels": False}, 42
+        traces = [own | {"y": [at + 0.2 for at in own["y"]]} for own in traces]
         traces = [own | {"width": 0.34} if own["type"] == "bar" else own for own in traces]
     legend = 28 * any(trace.get("showlegend") for trace in traces)
     height = 76 + legend + line * max(len(labels), 2)
@@ -139,23 +164,19 @@ def on_lines(
 
 
 def bars(
-    values: np.ndarray, texts: Sequence[str], colours: Sequence[str] | str, tips: Sequence[str]
+    values: np.ndarray, texts: Sequence[str], colours: Sequence[str] | str, names: Sequence[str]
 ) -> Spec:
-    """Bars for `on_lines`, each with its value written at its end."""
-    return {
-        "type": "bar",
-        "orientation": "h",
-        "x": values.tolist(),
-        "y": list(range(len(values))),
-        "marker": {"color": colours, "cornerradius": 3},
-        "text": list(texts),
-        "textposition": "outside",
-        "textfont": {"size": 12},
-        "constraintext": "none",
-        "cliponaxis": False,
-        "hovertext": list(tips),
-        "hoverinfo": "text",
+    """Bars for `on_lines`, each with a text at its end. `names` open the tooltips."""
+    plain = ([literal(text, 90) for text in own] for own in (texts, names))
+    return labelled_bars(values.tolist(), *plain) | {
+        "marker": {"color": colours, "cornerradius": 3}
     }
+
+
+def as_drawn(table: pd.DataFrame, reading: Reading, *columns: str) -> pd.DataFrame:
+    """A table for a download, with these columns as the axis labels them, and their unit."""
+    read = {name: reading.as_read(table[name]) for name in columns if name in table}
+    return table.assign(**read, unit=reading.unit)
 
 
 def room_for_texts(values: np.ndarray, narrow: bool) -> tuple[float, float]:

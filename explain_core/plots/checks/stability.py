@@ -1,6 +1,7 @@
 """Later rows against earlier ones: over time, by PSI, by what moved, and under small errors."""
 
 import numpy as np
+import pandas as pd
 
 from explain_core.diagnose.performance import OverTime, ScoresOverTime
 from explain_core.diagnose.robustness import Robustness
@@ -21,7 +22,9 @@ from explain_core.plots.checks.marks import (
     HEIGHT,
     Series,
     along,
+    as_drawn,
     bars,
+    groups_axis,
     on_lines,
     room_for_texts,
     share_axis,
@@ -39,11 +42,12 @@ from explain_core.plots.style import (
     notice,
     tint,
 )
-from explain_core.text.numbers import number, percent, unit_suffix
+from explain_core.plots.waterfall import move_texts
+from explain_core.text.numbers import number, percent, short_percent, unit_suffix
 from explain_core.text.words import counted
 
 _BARS = 10
-_MOST_BINS = 16
+_MOST_BINS = 13
 
 
 class OverTimeChart(FitChart[OverTime], draws=OverTime):
@@ -131,12 +135,7 @@ class ShiftChart(Chart[Shift], draws=Shift):
         if len(rest):
             labels.append(counted(len(rest), "other feature"))
             parts, colours = np.append(parts, rest.sum()), [*colours, tint(NEUTRAL, 0.5)]
-        # A part that is lost in rounding beside the largest reads as none.
-        texts = [change.text(part * (abs(part) > 1e-3 * abs(parts[0]))) for part in parts]
-        tips = [
-            f"{literal(a, 60)}<br><b>{literal(b)}</b>" for a, b in zip(labels, texts, strict=True)
-        ]
-        trace = bars(parts, [literal(text) for text in texts], colours, tips)
+        trace = bars(parts, move_texts(change, parts.tolist()), colours, labels)
         trace["customdata"] = [[feature.name] for feature in shown]
         axis = value_axis(change, room_for_texts(parts, self.narrow), 3 if self.narrow else 5)
         return on_lines(labels, [trace], axis, narrow=self.narrow, shapes=[rule(0.0, "x")])
@@ -153,6 +152,9 @@ class ShiftChart(Chart[Shift], draws=Shift):
             "scale.",
         )
 
+    def table(self) -> pd.DataFrame:
+        return as_drawn(self.result.table, Reading(self.result.measure, change=True), "shift")
+
 
 class StabilityChart(Chart[Stability], draws=Stability):
     """The features by PSI. A bar carries its feature's name as `customdata`."""
@@ -164,7 +166,7 @@ class StabilityChart(Chart[Stability], draws=Stability):
             RAISES if drift.exceeds(LARGE_PSI) else ACCENT if drift.exceeds(SOME_PSI) else NEUTRAL
             for drift in drifts
         ]
-        tips = [f"{literal(one.feature.label, 60)} {psi_words(one)}" for one in drifts]
+        tips = [f"{one.feature.label} {psi_words(one)}" for one in drifts]
         trace = bars(values, [f"{value:.3f}" for value in values], colours, tips)
         trace["customdata"] = [[drift.feature.name] for drift in drifts]
         span = room_for_texts(np.append(values, SOME_PSI), self.narrow)
@@ -192,13 +194,17 @@ class StabilityChart(Chart[Stability], draws=Stability):
             "counts as 0.01%.",
         )
 
+    def table(self) -> pd.DataFrame:
+        return as_drawn(self.result.table, Reading(self.result.measure, change=True), "shift")
+
 
 class DriftChart(Chart[Drift], draws=Drift):
     """One column's shares, before and after, side by side."""
 
     def figure(self) -> Spec:
         result, table = self.result, self.result.table
-        table = table.loc[(table["after"] - table["before"]).abs().nlargest(_MOST_BINS).index]
+        most = _MOST_BINS // 2 if self.narrow and result.feature.categorical else _MOST_BINS
+        table = table.loc[(table["after"] - table["before"]).abs().nlargest(most).index]
         table = table.sort_index()
         places = list(range(len(table)))
         traces = [
@@ -220,8 +226,7 @@ class DriftChart(Chart[Drift], draws=Drift):
             )
         ]
         title = Reading(result.measure).title if result.measure else titled(result.feature)
-        ticks = {"tickvals": places, "ticktext": [literal(label, 28) for label in table["label"]]}
-        side = {"title": {"text": literal(title, 60)}, "fixedrange": True} | ticks
+        side = groups_axis(table["label"].tolist(), title, self.narrow)
         top = 1.08 * table[["before", "after"]].to_numpy().max()
         return chart(
             traces, HEIGHT + 30, xaxis=side, yaxis=share_axis("Share", (0, top)), barmode="group"
@@ -239,7 +244,7 @@ class DriftChart(Chart[Drift], draws=Drift):
             return words
         at = int(np.abs(result.after - result.before).argmax())
         return (
-            f"{words} “{result.labels[at]}” holds {percent(result.after[at])} of "
+            f"{words} The group “{result.labels[at]}” holds {percent(result.after[at])} of "
             f"{result.names[1]}, and {percent(result.before[at])} of {result.names[0]}."
         )
 
@@ -263,14 +268,13 @@ class RobustnessChart(Chart[Robustness], draws=Robustness):
         change = Reading(result.measure, change=True)
         if result.cutoff is None:
             values = result.changes[:top]
-            texts = [literal(change.text(value).lstrip("+")) for value in values]
+            texts = [change.size(value) for value in values]
             axis = value_axis(change, room_for_texts(values, self.narrow), 4)
         else:
             values = result.crossings[:top]
-            texts = [percent(value).replace("under ", "&lt; ") for value in values]
+            texts = [short_percent(value) for value in values]
             axis = share_axis("Rows that cross the cut-off", room_for_texts(values, self.narrow))
-        tips = [f"{literal(a, 60)}<br><b>{b}</b>" for a, b in zip(labels, texts, strict=True)]
-        return on_lines(labels, [bars(values, texts, ACCENT, tips)], axis, narrow=self.narrow)
+        return on_lines(labels, [bars(values, texts, ACCENT, labels)], axis, narrow=self.narrow)
 
     def sentence(self) -> str:
         result = self.result
@@ -278,7 +282,7 @@ class RobustnessChart(Chart[Robustness], draws=Robustness):
             return "The model has only levels, counts and codes, which have no small errors."
         if not result.changes.any():
             return "No prediction changes when one number is off by a small step."
-        size = Reading(result.measure, change=True).text(result.changes[0]).lstrip("+")
+        size = Reading(result.measure, change=True).size(result.changes[0])
         words = (
             f"Small errors matter most in {result.features[0].label}. If it is off by "
             f"{self._step(0)}, predictions move by {size} on average"
@@ -296,6 +300,9 @@ class RobustnessChart(Chart[Robustness], draws=Robustness):
             f"Each step is about {100 * self.result.share:g}% of the range from the 10th to the "
             "90th percentile. The figures are weighted means over all rows and both directions.",
         )
+
+    def table(self) -> pd.DataFrame:
+        return as_drawn(self.result.table, Reading(self.result.measure, change=True), "change")
 
     def _step(self, at: int) -> str:
         return number(self.result.steps[at]) + unit_suffix(self.result.features[at].unit)
