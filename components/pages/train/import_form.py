@@ -5,10 +5,7 @@ from dash import html
 from components.framework.callbacks import callback
 from components.framework.parts import Content, part
 from components.framework.view import View
-from components.pages.setup.choices import (
-    chosen_dataset,
-    dataset_select,
-)
+from components.pages.setup.origin import DELETED, chosen_dataset, dataset_select
 from components.widgets import controls
 from components.widgets.drop_zone import drop_zone, dropped, upload_id
 from components.widgets.layout import card, columns, disclosure, stack
@@ -65,7 +62,7 @@ def _column_choices(view: View) -> Content:
 @callback(dropped("model-file"), problems="import-problem", role="editor")
 def _import(view: View, reply: str) -> None:
     if (dataset := chosen_dataset(view)) is None:
-        raise InputError("The data set has been deleted. Add data on the Data page.")
+        raise InputError(DELETED)
     chosen = {
         role: view.optional(key, dataset.columns, what="column")
         for role, (key, _) in _COLUMNS.items()
