@@ -1,5 +1,7 @@
 """The explanations that pages draw, for the header's selection."""
 
+from typing import cast
+
 from components.framework.view import View, cached
 from explain_core import (
     AccumulatedEffect,
@@ -64,10 +66,12 @@ def drivers(view: View) -> Drivers:
 @cached
 def segments(view: View, name: str) -> Segments:
     """The subgroups of the chosen rows in which a feature acts most differently."""
-    return view.opened.explainer().segments(name, rows=view.rows, output=view.output)
+    found = view.opened.explainer().segments(name, rows=view.rows, output=view.output)
+    return cast(Segments, found)
 
 
 @cached
 def standouts(view: View) -> Standouts:
     """The subgroups of the chosen rows whose predictions differ most."""
-    return view.opened.explainer().segments(rows=view.rows, output=view.output)
+    found = view.opened.explainer().segments(rows=view.rows, output=view.output)
+    return cast(Standouts, found)

@@ -1,5 +1,6 @@
 """The header's controls, and the subgroup as chips with a count."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,9 +13,10 @@ from components.framework.view import View
 from components.theme import attributes, icon
 from components.widgets import controls
 from explain_core import InputError, Subgroup
+from explain_core.plots import few_rows
 from explain_core.text import counted
 
-FEW_ROWS = 100
+_FEW_ROWS = few_rows(math.inf)  # a subgroup stands alone, however small its table is
 _PARTS = {"all": "All", "train": "Train", "test": "Test"}
 
 
@@ -77,7 +79,7 @@ def _chips(view: View, subgroup: Subgroup) -> list[Content]:
 def _count(view: View) -> html.Span:
     count, total = view.row_count, view.info.rows
     text = counted(total, "row") if count == total else f"{count:,} of {total:,} rows"
-    if 0 < count < min(FEW_ROWS, total):
+    if 0 < count < min(_FEW_ROWS, total):
         words: list[Content] = [icon("alert-triangle"), f"Only {text}: read with care"]
         return html.Span(words, id="row-count", className="few", role="status")
     return html.Span(text, id="row-count", role="status")

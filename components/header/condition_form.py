@@ -75,8 +75,8 @@ def drafted(view: View, name: str | None, *fields: Any) -> Subgroup:
     if name is None or is_blank(name, *fields):
         return Subgroup(conditions_of(view))
     low, high, levels, missing, exclude = fields
-    ends = (_end(view, name, text) if text and text.strip() else None for text in (low, high))
-    condition = Condition(name, *ends, tuple(levels or ()), bool(missing), bool(exclude))
+    low, high = (_end(view, name, text) if text and text.strip() else None for text in (low, high))
+    condition = Condition(name, low, high, tuple(levels or ()), bool(missing), bool(exclude))
     kept = [condition if each.column == name else each for each in conditions_of(view)]
     return Subgroup((*kept, condition))
 

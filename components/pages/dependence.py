@@ -109,8 +109,9 @@ def _chart(view: View) -> Content:
     features = _chosen(view)
     first, alone = features[0], len(features) == 1
     title = " and ".join(feature.label for feature in features)
+    options: dict[str, Any] = {}
     if in_steps := _is_accumulated(view, features):
-        shown, options = results.accumulated(view, first.name), {}
+        shown = results.accumulated(view, first.name)
         axes, title = shown.axes, f"{title}, in small steps"
     else:
         shown, axes = _dependence(view, [feature.name for feature in features])

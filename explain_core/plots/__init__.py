@@ -1,5 +1,6 @@
 """Charts of results, and the words that go with them. Pages and reports import from here."""
 
+from explain_core.explain.axis import few_rows
 from explain_core.explain.wording import (
     Reading,
     axis_title,
@@ -28,7 +29,7 @@ from explain_core.plots.scores import (
 )
 from explain_core.plots.sentences import order_sentence
 from explain_core.plots.style import ACCENT, CONFIG, FONT, LOWERS, RAISES, SERIES, TEMPLATES, Spec
-from explain_core.plots.summary import model_sentence
+from explain_core.plots.summary import luck_sentence, model_sentence
 from explain_core.plots.surfaces import Surface
 
 __all__ = [
@@ -61,10 +62,12 @@ __all__ = [
     "condition",
     "describe",
     "driver_sizes",
+    "few_rows",
     "figure",
     "has_order",
     "how_to_read",
     "later_sentence",
+    "luck_sentence",
     "model_sentence",
     "order_sentence",
     "plot",

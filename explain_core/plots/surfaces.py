@@ -125,7 +125,7 @@ class Surface:
             np.append(track.cells, cells_apart(track.axis)) for track in self.tracks(full_range)
         )
         drawn = np.zeros(self.counts.shape, bool)
-        drawn[np.ix_(across, down if among is None else among)] = True
+        drawn[np.ix_(across, down if among is None else np.array(among, int))] = True
         filled = drawn & (self.counts >= enough_rows(self.counts * drawn))
         solid = filled & ~self.thin(full_range)
         return np.flatnonzero(solid if solid.sum() > 1 else filled if filled.sum() > 1 else drawn)

@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import partial
+from typing import Any
 
 import pandas as pd
 from dash import html
@@ -135,7 +136,10 @@ def _waterfall(view: View) -> Content:
     case, moved = _case(view, values), None
     title = "A new case" if position is None else f"Row {position + 1:,}"
     who = {"case": title} | _identifiers(view, position)
-    shared = {"link": partial(term_href, view), "top": _MOST_BARS if view.flag("bars") else None}
+    shared: dict[str, Any] = {
+        "link": partial(term_href, view),
+        "top": _MOST_BARS if view.flag("bars") else None,
+    }
     if edits:
         change = CaseChange(case, _case(view, values | edits))
         undo = html.A("Undo all edits", href=view.link(set=None))

@@ -48,8 +48,10 @@ def outside_the_data(view: View, case: Case) -> list[str]:
     """A warning for each of a case's numbers that lies beyond all the training rows'."""
     warnings = []
     for feature in view.opened.model.schema.features:
-        value, ends = case.row[feature.name], case.ranges.get(feature.name)
-        if ends and value not in feature.special and (value < ends[0] or value > ends[1]):
+        if (ends := case.ranges.get(feature.name)) is None:
+            continue
+        value = float(case.row[feature.name])
+        if value not in feature.special and (value < ends[0] or value > ends[1]):
             own, low, high = (value_text(feature, each) for each in (value, *ends))
             warnings.append(
                 f"{feature.label} of {own} lies outside the training data, which runs from {low} "

@@ -172,9 +172,7 @@ def likeliest_sentence(case: Case) -> str:
     """Names the likeliest of many classes, with a space after it. Otherwise it is empty."""
     if len(case.chances) <= 2:
         return ""
-    return (
-        f"The likeliest class is “{case.likeliest}”, at {percent(case.chances[case.likeliest])}. "
-    )
+    return f"The likeliest class is “{case.likeliest}”, at {percent(max(case.chances.values()))}. "
 
 
 def _joints_and_ends(stops: list[float]) -> tuple[Spec, Spec]:

@@ -39,7 +39,7 @@ class DependenceChart(FeatureChart[PartialDependence], draws=PartialDependence):
 
     def caveats(self, contrast: Contrast) -> str:
         """What a reader must know before acting on the statement."""
-        unreal = ", so the further from these values, the less the chart says about real rows"
+        unreal = ", so parts of the chart describe rows that may not exist"
         return contrast.caveats + partners_sentence(self.result.partners, unreal)
 
     def help(self) -> Help:
