@@ -25,7 +25,8 @@ _SCALE_NAMES = {
 def scale_names(view: View) -> dict[str, str]:
     """The scales that differ for this model, the target's own first, each with its plain name."""
     kinds = {Measure.for_model(view.opened.model, scale, 0).kind: scale for scale in _SCALES[::-1]}
-    return {scale: _SCALE_NAMES[kind] for kind, scale in reversed(kinds.items())}
+    names = _SCALE_NAMES | ({"amount": "Rates"} if view.opened.model.schema.exposure else {})
+    return {scale: names[kind] for kind, scale in reversed(kinds.items())}
 
 
 def scale_switch(view: View) -> Content:

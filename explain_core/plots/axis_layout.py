@@ -251,15 +251,17 @@ def side_axis(axes: Sequence[Axis], has_gaps: bool = True) -> tuple[list[str], S
     texts = ["<br>".join(label.split()) for label in labels]
     if not has_gaps:
         texts[-1] += f"<br>{small('(no rows)')}"
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": texts, "tickangle": 0}
-    return labels, ticks | {
-        "range": [-0.5, len(labels) - 0.5],
-        "showgrid": False,
-        "fixedrange": True,
-    }
+    return labels, apart_axis(texts)
+
+
+def apart_axis(texts: list[str]) -> Spec:
+    """A small axis with one unit for each of these cells, whose labels are markup."""
+    ticks = {"tickvals": list(range(len(texts))), "ticktext": texts, "tickangle": 0}
+    font = {"tickfont": {"size": 12 if len(texts) == 1 else 10}}
+    return ticks | font | {"range": [-0.5, len(texts) - 0.5], "showgrid": False, "fixedrange": True}
 
 
 def domains(apart: int, narrow: bool) -> tuple[list[float], list[float]]:
     """The shares of a chart's width for the axis, and for so many cells apart from it."""
-    side = min(0.5, (0.16 if narrow else 0.08) * apart)
+    side = min(0.5, (0.16 if narrow else 0.08 if apart == 1 else 0.115) * apart)
     return [0, 0.96 - side], [1 - side, 1]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from explain_core.explain.wording import Reading, cell_label, condition
-from explain_core.plots.axis_layout import AxisLayout, cells_apart, domains, has_order
+from explain_core.plots.axis_layout import AxisLayout, apart_axis, cells_apart, domains, has_order
 from explain_core.plots.scales import ticks
 from explain_core.plots.style import (
     CLEAR,
@@ -99,9 +99,7 @@ def _strips(track: AxisLayout, counts: np.ndarray) -> AxisLayout:
 
 
 def _strip_axis(strips: AxisLayout, space: str) -> Spec:
-    texts = [space.join(cell_label(strips.axis, cell).split()) for cell in strips.cells]
-    marks = {"tickvals": strips.centres.tolist(), "ticktext": texts, "tickangle": 0}
-    return marks | {"range": [-0.5, len(texts) - 0.5], "showgrid": False, "fixedrange": True}
+    return apart_axis([space.join(cell_label(strips.axis, cell).split()) for cell in strips.cells])
 
 
 def heatmap_traces(

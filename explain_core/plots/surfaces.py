@@ -106,9 +106,11 @@ class Surface:
 
     @property
     def reach(self) -> float:
-        """The largest departure from the baseline, in cells that have rows."""
-        departures = np.abs(self.values - self.baseline)
-        return float(departures[self.counts > 0].max(initial=0) or departures.max() or 1.0)
+        """The largest departure from the baseline, if possible in cells that are not thin."""
+        departures, filled = np.abs(self.values - self.baseline), self.counts > 0
+        solid = filled & ~self.thin(full_range=True) if len(self.axes) == 2 else filled
+        widest = (departures[cells].max(initial=0) for cells in (solid, filled))
+        return float(next(filter(None, widest), departures.max() or 1.0))
 
     def thin(self, full_range: bool = False) -> np.ndarray:
         """Which cells of a pair rest on few rows, counting those close around a narrow one."""

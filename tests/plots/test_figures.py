@@ -115,7 +115,11 @@ def test_a_heatmap_is_centred_on_zero_and_hatches_exactly_the_empty_cells(risk):
     assert np.array_equal(heat(spec), pair.values[:-1, :-1])  # names go down the side
     assert (cells["x"][0], cells["x"][-1]) == (-0.5, 4.5)
     colours = spec["layout"]["coloraxis"]
-    assert -colours["cmin"] == colours["cmax"] == np.abs(pair.values[pair.counts > 0]).max()
+    assert (
+        -colours["cmin"]
+        == colours["cmax"]
+        == np.nanmax(np.abs(np.array(cells["z"], float)[pair.counts[:-1, :-1] > 0]))
+    )
     own = list(pair.axes[0].labels).index("Own")
     assert hatching["x"] == [1.5, 4.5, 4.5, 1.5, 1.5, None]
     assert hatching["y"][1:3] == [own - 0.5, own + 0.5]

@@ -76,7 +76,12 @@ class CaseChangeChart(Chart[CaseChange], draws=CaseChange):
         lines, moves = [], every[:count]
         for term in terms[:count]:
             old, new = change.values(term)
-            lines.append(Line(term.label, "", new, f"was {old}" if old != new else "not edited"))
+            if old == new and self.narrow:  # where there is no room for a note
+                lines.append(Line(f"{term.label} (not edited)", ""))
+            else:
+                lines.append(
+                    Line(term.label, "", new, "not edited" if old == new else f"was {old}")
+                )
         if rest := every[count:]:
             lines.append(Line(counted(len(rest), f"other {change.after.by}"), ""))
             moves.append(sum(rest))
