@@ -104,8 +104,7 @@ def adopt(
     if roles.predictions:
         return _confirmed(readings, roles.predictions)
     model, rows = _likeliest(next(readings))
-    if not wrapped.steps:
-        evidence.check_scale(model, rows)
+    evidence.check_scale(model, rows)
     evidence.check_level(model, rows)
     return model
 

@@ -121,7 +121,7 @@ def test_a_column_at_another_scale_than_in_training(cars):
     assert model.predict(later) == pytest.approx(fitted.predict(later))
 
 
-@pytest.mark.parametrize("how", ["xgboost offset", "xgboost rate", "lightgbm offset"])
+@pytest.mark.parametrize("how", ["xgboost offset", "xgboost rate", "lightgbm offset", "catboost"])
 def test_an_exposure_gives_rates_that_add_up_to_the_claims(cars, how, tmp_path):
     rows, years, claims = cars[["power", "young", "band"]], cars["years"], cars["claims"]
     fitted = xgboost.XGBRegressor(n_estimators=80, max_depth=1, objective="count:poisson")
@@ -131,6 +131,9 @@ def test_an_exposure_gives_rates_that_add_up_to_the_claims(cars, how, tmp_path):
         )
     elif how == "xgboost rate":
         rates = fitted.fit(rows, claims / years, sample_weight=years).predict(rows)
+    elif how == "catboost":
+        fitted = catboost.CatBoostRegressor(loss_function="Poisson", learning_rate=0.5, **QUIET)
+        rates = fitted.fit(rows, claims, baseline=np.log(years)).predict(rows)
     else:
         fitted = lightgbm.LGBMRegressor(
             n_estimators=99, max_depth=1, objective="poisson", verbose=-1

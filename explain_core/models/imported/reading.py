@@ -1,7 +1,7 @@
 """One reading of a fitted object as a `Model`, proved against the object's own predictions."""
 
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -43,18 +43,22 @@ class Reader:
         wrapped = self._wrapped
         with self._library.refusing("read this model"):
             inputs = self._library.inputs_of(wrapped.estimator)
-            if wrapped.steps or wrapped.finishers:
-                with _running_steps():
-                    return self._wrapped_model()
-            stored, frame = self._library.stored_name, self._frame
-            groups = dummies.groups_to_make(frame, absent_columns(frame, inputs, stored), stored)
-            for group in groups:
-                positions = group.feature.values(frame)
-                frame = frame.assign(**{n: group.encoded(n, positions) for n in group.columns})
-            names = match_columns(frame, inputs, self._roles, stored)
-            check_columns(len(names), "The model")
-            adapter = self._library.adopt(wrapped.estimator, [frame[n] for n in names], otherwise)
-            return dummies.with_groups(self._trees(adapter, frame), groups)
+            if not (wrapped.steps or wrapped.finishers):
+                return self._plain_model(inputs, otherwise)
+            with _running_steps():
+                return self._wrapped_model(inputs)
+
+    def _plain_model(self, inputs: Sequence[str] | int, otherwise: Collection[Doubt]) -> Model:
+        """A tree model by itself. Dummies that it takes are made from their column, if need be."""
+        stored, frame = self._library.stored_name, self._frame
+        groups = dummies.groups_to_make(frame, absent_columns(frame, inputs, stored), stored)
+        for group in groups:
+            positions = group.feature.values(frame)
+            frame = frame.assign(**{name: group.encoded(name, positions) for name in group.columns})
+        names = match_columns(frame, inputs, self._roles, stored)
+        check_columns(len(names), "The model")
+        adapter = self._library.adopt(self._wrapped.estimator, [frame[n] for n in names], otherwise)
+        return dummies.with_groups(self._trees(adapter, frame), groups)
 
     def _trees(self, adapter: Adapter, frame: pd.DataFrame) -> Model:
         """The tree model alone, on the columns that it receives."""
@@ -62,24 +66,9 @@ class Reader:
         model = read_model(adapter, Schema(adapter.features, _target(adapter)), frame, Adopted())
         return model.with_description(notes=tuple(adapter.notes))
 
-    def _wrapped_model(self) -> Model:
-        wrapped, frame = self._wrapped, self._frame
-        first = wrapped.steps[0] if wrapped.steps else wrapped.estimator
-        names = list(getattr(first, "feature_names_in_", ()))
-        inputs = names or getattr(first, "n_features_in_", None)
-        if not wrapped.steps:
-            inputs = self._library.inputs_of(first)
-        idle = dropped_columns(wrapped.steps, pd.DataFrame(columns=names)) if names else set()
-        frame = frame.assign(**dict.fromkeys(idle.difference(frame.columns), np.nan))
-        if inputs is None:  # A step of the user's own need not say what it takes.
-            found = [name for name in frame if name not in self._roles]
-        else:
-            stored = str if wrapped.steps else self._library.stored_name
-            found = match_columns(frame, inputs, self._roles, stored)
-        check_columns(len(found), "The pipeline")
-        if not wrapped.steps:
-            frame = frame.astype(self._category_types([frame[name] for name in found]))
-        probe = Probe(wrapped, frame[found], idle, named=not isinstance(inputs, int))
+    def _wrapped_model(self, inputs: Sequence[str] | int) -> Model:
+        wrapped = self._wrapped
+        frame, probe = self._pipeline_probe() if wrapped.steps else self._bare_probe(inputs)
         trees = folded_pipeline(probe, self._trees, self._roles)
         model = wrapped.finished(trees)
         rows = some_rows(frame, _REAL_ROWS)
@@ -87,17 +76,31 @@ class Reader:
         self._check_agrees(model, trees, *edge_cases(probe, model))
         return model
 
-    def _category_types(self, inputs: list[pd.Series]) -> dict[str, pd.CategoricalDtype]:
-        """The types in which the tree model takes the columns whose levels it knows by name."""
-        adapter = self._library.adopt(self._wrapped.estimator, inputs)
-        return {
-            feature.name: pd.CategoricalDtype(
-                list(dict.fromkeys([*feature.levels, *levels_in(column)]))
-            )
-            for position, (feature, column) in enumerate(zip(adapter.features, inputs, strict=True))
-            if feature.levels and position not in adapter.input_rules.by_value
-            if column.dtype != "category"
-        }
+    def _pipeline_probe(self) -> tuple[pd.DataFrame, Probe]:
+        """The first step says which columns a pipeline takes, unless it is the user's own."""
+        steps, frame = self._wrapped.steps, self._frame
+        names = list(getattr(steps[0], "feature_names_in_", ()))
+        count = getattr(steps[0], "n_features_in_", 0)
+        idle = dropped_columns(steps, pd.DataFrame(columns=names)) if names else set()
+        frame = frame.assign(**dict.fromkeys(idle.difference(frame.columns), np.nan))
+        found = [name for name in frame if name not in self._roles]
+        if names or count:
+            found = match_columns(frame, names or count, self._roles)
+        check_columns(len(found), "The pipeline")
+        return frame, Probe(self._wrapped, frame[found], idle, named=bool(names or not count))
+
+    def _bare_probe(self, inputs: Sequence[str] | int) -> tuple[pd.DataFrame, Probe]:
+        """With no steps before it, a tree model needs the levels that it names as categories."""
+        found = match_columns(self._frame, inputs, self._roles, self._library.stored_name)
+        check_columns(len(found), "The model")
+        frame = self._frame[found].copy()
+        adapter = self._library.adopt(self._wrapped.estimator, [frame[name] for name in found])
+        for position, (name, feature) in enumerate(zip(found, adapter.features, strict=True)):
+            by_name = position not in adapter.input_rules.by_value
+            if feature.levels and by_name and frame[name].dtype != "category":
+                levels = dict.fromkeys([*feature.levels, *levels_in(frame[name])])
+                frame[name] = pd.Categorical(frame[name], list(levels))
+        return frame, Probe(self._wrapped, frame, (), named=not isinstance(inputs, int))
 
     def _check_agrees(
         self, model: Model, trees: Model, rows: pd.DataFrame, expected: np.ndarray
