@@ -5,18 +5,18 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 
 import numpy as np
-import pandas as pd
 
 from explain_core.data.schema import Feature
 from explain_core.explain.measure import Measure
 from explain_core.explain.wording import Reading
 from explain_core.export.report.content import Report, TextTable
 from explain_core.export.sign_off import Event, SignOff
+from explain_core.models.accuracy import Accuracy
 from explain_core.models.libraries import ADAPTERS
 from explain_core.models.origins import Simplified, Trained, unedited
 from explain_core.models.ranking import weighted_quantiles
 from explain_core.models.settings import TrainingSettings
-from explain_core.plots import score_lines
+from explain_core.plots.scores import score_lines, score_tables
 from explain_core.text.numbers import number, number_text, percent
 from explain_core.text.words import counted, listed, quoted
 
@@ -170,10 +170,13 @@ def _usual_values(feature: Feature, counts: np.ndarray, values: np.ndarray) -> s
     return text + (f" ({feature.unit})" if feature.unit else "")
 
 
-def score_grid(scores: pd.DataFrame) -> TextTable:
-    """An `Accuracy`'s table."""
-    headings, lines = score_lines(scores)
-    return TextTable(headings, lines, numbers=range(2, len(headings)))
+def score_grids(accuracy: Accuracy) -> dict[str, TextTable]:
+    """The tables of measures, by their headings."""
+    laid_out = {name: score_lines(table) for name, table in score_tables(accuracy).items()}
+    return {
+        name: TextTable(headings, lines, numbers=range(2, len(headings)))
+        for name, (headings, lines) in laid_out.items()
+    }
 
 
 def band_grid(report: Report) -> TextTable | None:
