@@ -132,6 +132,15 @@ class Accuracy:
         return self.own_measures[self.part][self.metric.key]
 
     @property
+    def score_range(self) -> tuple[float, float] | None:
+        """Where `score` may lie on other rows like these, 95 times in 100, if that is known."""
+        if (score := self.score) is None or not (margin := self.margins.get(self.part)):
+            return None
+        if self.metric.higher_is_better:  # a share, which 1 bounds
+            return score - margin, min(score + margin, 1.0)
+        return max(score - margin, 0.0), score + margin
+
+    @property
     def rarest(self) -> tuple[str, int] | None:
         """The class with the fewest rows in `part`, and their number."""
         if self.confusion is None:
@@ -186,6 +195,8 @@ class Observed(NamedTuple):
 
         `schema` says how rows are weighed, if not as the model's own does.
         """
+        if hasattr(frame, "to_delayed"):
+            return cls._gathered(model, frame, schema)
         schema, frame = schema or model.schema, model.schema.read(frame)
         if schema.weight and schema.weight not in frame:
             raise InputError(
@@ -196,11 +207,26 @@ class Observed(NamedTuple):
         raw = model.ensemble.predict(model.ensemble.cells.code(schema.columns(frame)))
         return cls(schema.outcomes(frame), raw, schema.weights(frame))
 
+    @classmethod
+    def _gathered(cls, model: Model, frame: Any, schema: Schema | None) -> "Observed":
+        """Of a Dask DataFrame. Ranks need all rows at once, so these few numbers a row travel."""
+        import dask
+
+        shared = dask.delayed(model)
+        parts = dask.compute(
+            *(dask.delayed(cls.of)(shared, one, schema) for one in frame.to_delayed())
+        )
+        outcomes, raw, weights, _ = zip(*parts, strict=True)
+        return cls(
+            np.hstack(outcomes), np.hstack(raw), None if weights[0] is None else np.hstack(weights)
+        )
+
 
 def accuracy(model: Model, data: Dataset | pd.DataFrame) -> Accuracy:
     """Measure a model on prepared data's train and test rows, or on all rows of a DataFrame.
 
     Rows are weighed by the model's weight and exposure. Those without an outcome are left out.
+    The DataFrame may be Dask's.
     """
     check_is_model(model)
     schema = model.schema

@@ -337,7 +337,7 @@ _METRICS = (
     Metric(
         "D2",
         "Deviance explained",
-        "The share of it that is saved against predicting the average",
+        "Like R², for the deviance: 0 is predicting the average, 1 is perfect",
         True,
         _log_link,
         *_share_explained(_deviances),

@@ -8,12 +8,12 @@ from explain_core.text.numbers import number, percent, unit_suffix
 from explain_core.text.words import counted
 
 # The measures that say most come first.
-_FIRST = ("AUC", "AveragePrecision", "Gini", "KS", "D2", "Deviance", "R2", "MAE", "RMSE")
+_FIRST = ("AUC", "AveragePrecision", "Gini", "KS", "Deviance", "D2", "R2", "MAE", "RMSE")
 _SHOWN = {key: METRICS[key] for key in _FIRST} | METRICS
 _PARTS = {"all": "All rows", "random": "Random test", "later": "Later rows"}
 _ROWS = {"test": "test row", "train": "training row"}
 # With fewer rows of a class, a test says more about luck than about the model.
-_FEW_CASES = 10
+_FEW_CASES, _FEW_ROWS = 10, 30
 _TOP_SHARE = 0.1
 
 score_text = Metric.text
@@ -66,8 +66,8 @@ def amount_text(accuracy: Accuracy, amount: float) -> str:
 
 
 def mass_text(accuracy: Accuracy) -> str:
-    """What shares are of: "the rows", or "the exposure"."""
-    return f"the {accuracy.exposure or accuracy.weight or 'rows'}"
+    """What shares are of: "all rows", or "all exposure"."""
+    return f"all {accuracy.exposure or accuracy.weight or 'rows'}"
 
 
 def _per_unit(accuracy: Accuracy) -> str:
@@ -80,7 +80,17 @@ def accuracy_sentence(accuracy: Accuracy) -> str:
     opening = f"On {rows_text(accuracy)}{unseen}"
     measured = _of_classes(accuracy) if accuracy.confusion else _of_amounts(accuracy)
     later = f" {later_sentence(accuracy)}" if accuracy.later else ""
-    return f"{opening}, {measured}{later}"
+    return f"{opening}, {measured}{_range_sentence(accuracy)}{later}"
+
+
+def _range_sentence(accuracy: Accuracy) -> str:
+    """With few cases of a class the range itself is unsure, and the sentence says so instead."""
+    has_few = accuracy.rarest and accuracy.rarest[1] < _FEW_CASES
+    if accuracy.score_range is None or has_few or accuracy.row_counts[accuracy.part] < _FEW_ROWS:
+        return ""
+    low, high = map(accuracy.metric.text, accuracy.score_range)
+    likely = f"its {accuracy.metric.noun} would likely be {low} to {high}"
+    return "" if low == high else f" On other rows like these, {likely}."
 
 
 def _of_amounts(accuracy: Accuracy) -> str:
@@ -96,9 +106,11 @@ def _of_amounts(accuracy: Accuracy) -> str:
         return f"its {accuracy.metric.noun} is {accuracy.metric.text(accuracy.score)}."
     if accuracy.lorenz and (accuracy.exposure or not accuracy.scatter or _no_use(measures)):
         actual, predicted = accuracy.means[accuracy.part]
+        is_luck = accuracy.score <= (accuracy.margins[accuracy.part] or 0)
+        luck = " That order is no better than luck could give." if is_luck else ""
         return (
             f"it predicts {amount_text(accuracy, predicted)} on average, against an actual "
-            f"{number(actual)}. {top_share_text(accuracy, 'The')}."
+            f"{number(actual)}. {top_share_text(accuracy, 'The')}.{luck}"
         )
     miss = f"it misses by {amount_text(accuracy, measures['MAE'] or 0)} on average"
     if (explained := measures["R2"]) is None:
@@ -116,7 +128,7 @@ def top_share_text(accuracy: Accuracy, article: str = "the") -> str:
     """How much of the total lies with the highest predictions."""
     assert accuracy.lorenz is not None
     return (
-        f"{article} tenth of {mass_text(accuracy)} with the highest predictions holds "
+        f"{article} rows with the highest predictions, a tenth of {mass_text(accuracy)}, hold "
         f"{percent(accuracy.lorenz.held_by_top(_TOP_SHARE))} of all {accuracy.target}"
     )
 
@@ -187,7 +199,9 @@ def accuracy_figures(accuracy: Accuracy) -> dict[str, str]:
         ]
     shown += [(part, key, measures[part].get(key)) for key in besides]
     figures = {
-        f"{_figure_name(key)}, {rows} rows": _figure_text(accuracy, key, value)
+        f"{_figure_name(key)}, {rows} {'test' if rows == 'random' else 'rows'}": _figure_text(
+            accuracy, key, value
+        )
         for rows, key, value in shown
         if value is not None
     }

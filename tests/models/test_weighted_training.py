@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import dask.dataframe as dd
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -39,8 +40,8 @@ def test_a_poisson_stump_converges_to_each_level_s_rate(library, unit):
     data = prepare(
         policies().assign(years=lambda rows: unit * rows.years), "claims", exposure="years"
     )
-    # By default CatBoost chooses each split on a sample, whose noise hides the last 0.2%.
-    exact = {"bootstrap_type": "No", "random_strength": 0} if library == "catboost" else {}
+    # CatBoost's backtracking takes no step whose gain it cannot measure, and stops 0.2% short.
+    exact = {"leaf_estimation_backtracking": "No"} if library == "catboost" else {}
     model = train(
         data, library, max_depth=1, n_estimators=300, learning_rate=0.5, n_jobs=1, **exact
     )
@@ -102,6 +103,7 @@ def test_a_weighted_accuracy_equals_that_of_repeated_rows(scale):
     model = train(data, n_estimators=10)
     repeated = frame.loc[frame.index.repeat(frame.w)].assign(w=1)
     pd.testing.assert_frame_equal(accuracy(model, frame).table, accuracy(model, repeated).table)
+    assert accuracy(model, dd.from_pandas(frame, npartitions=3)) == accuracy(model, frame)
     means = [
         np.average(one, weights=data.train.w) for one in (model.predict(data.train), data.train.y)
     ]
