@@ -50,7 +50,9 @@ def small_file(server):
     return PublicFile("small.csv", server.url, "hour.csv", (2, 2), {"cnt": 42})
 
 
-@pytest.mark.parametrize(("name", "rows"), [("loans", 12_000), ("bike_sharing_2011", 8_645)])
+@pytest.mark.parametrize(
+    ("name", "rows"), [("loans", 12_000), ("motor_claims", 20_000), ("bike_sharing_2011", 8_645)]
+)
 def test_bundled_examples_need_no_network(name, rows):
     assert not needs_download(name)
     data = prepare(load_example(name).frame, **EXAMPLES[name].keywords)
@@ -120,3 +122,10 @@ def test_loans_are_seeded_and_debt_weighs_more_on_a_variable_rate():
     rise = np.log(risk / (1 - risk)).diff(axis="columns")[True]
     assert rise["Variable"] > rise["Fixed"] + 0.8
     assert 0.02 < loans["Credit score"].isna().mean() < 0.1
+
+
+def test_the_motor_book_needs_only_its_target():
+    data = prepare(load_example("motor_claims").frame, "Claims")
+    assert (data.schema.exposure, data.schema.time) == ("Exposure", "Start")
+    assert data.setup.special == {"Months since a claim": (-9, -8)}
+    assert {"Policy", "Claim cost"} <= set(data.setup.inactive)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from explain_core.data.examples.download import PublicFile
 from explain_core.data.examples.loans import simulate_loans
+from explain_core.data.examples.motor import simulate_motor
 from explain_core.errors import InputError
 from explain_core.text.words import quoted
 
@@ -33,6 +34,14 @@ _LOAN_UNITS = {
     "Debt to income": "%",
     "Loan amount": "€",
     "Term": "months",
+}
+_MOTOR_UNITS = {
+    "Driver age": "years",
+    "Power": "kW",
+    "Car age": "years",
+    "Car value": "€",
+    "Claim cost": "€",
+    "Exposure": "years",
 }
 _BIKE_CREDIT = (
     "Hadi Fanaee-T and João Gama, UCI Machine Learning Repository, doi:10.24432/C5W894, CC BY 4.0."
@@ -70,6 +79,19 @@ _EXAMPLES = [
         "gaps and one true interaction to find.",
         credit="Simulated by Glassboost. No row describes a real person.",
         keywords={"target": "Defaulted", "positive": "Yes", "units": _LOAN_UNITS},
+    ),
+    Example(
+        name="motor_claims",
+        title="Motor claims (simulated)",
+        blurb="How often do 20,000 motor policies claim? A made-up book with exposure, dates, "
+        "special codes and a protected column.",
+        credit="Simulated by Glassboost. No row describes a real person.",
+        keywords={
+            "target": "Claims",
+            "exposure": "Exposure",
+            "protected": ["Sex"],
+            "units": _MOTOR_UNITS,
+        },
     ),
     Example(
         name="bike_sharing_2011",
@@ -161,10 +183,11 @@ def needs_download(name: str, folder: Path | None = None) -> bool:
 
 
 def load_example(name: str, folder: Path | None = None) -> Table:
-    """An example's table: "loans", "bike_sharing_2011", "bike_sharing" or "taiwan_credit".
+    """An example's table: "loans", "motor_claims" or "bike_sharing_2011", which need no network.
 
-    The last two are read from the folder `GLASSBOOST_DATA_DIR` if they are there. Otherwise they
-    are downloaded once, checked, and kept in `folder`, by default the user's cache.
+    "bike_sharing" and "taiwan_credit" are read from the folder `GLASSBOOST_DATA_DIR` if they are
+    there. Otherwise they are downloaded once, checked, and kept in `folder`, by default the user's
+    cache.
     """
     from explain_core.data.reading import ReadOptions, Table, read_table
 
@@ -174,9 +197,9 @@ def load_example(name: str, folder: Path | None = None) -> Table:
     if name == "bike_sharing_2011":
         return read_table(Path(__file__).with_name("Bikeshare.csv"))
     return Table(
-        frame=simulate_loans(),
+        frame=simulate_loans() if name == "loans" else simulate_motor(),
         notes=[example.credit],
-        units=dict(_LOAN_UNITS),
+        units=dict(example.keywords["units"]),
         options=ReadOptions(),
         sheets=[],
     )
