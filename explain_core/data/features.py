@@ -127,7 +127,6 @@ class FeatureFitter:
                 date_column=column,
                 date_part=part,
                 display_name=part_name(shown, part) if shown else "",
-                unit="0 = Monday" if part == "weekday" else "",
             )
             used.append(name)
             yield self._fit(feature, values, name in self.setup.categorical)

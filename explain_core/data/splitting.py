@@ -30,10 +30,8 @@ class Split:
     group: str | None = None
 
     @classmethod
-    def of(cls, is_test: np.ndarray, frame: pd.DataFrame, schema: Schema | Target) -> "Split":
+    def of(cls, is_test: np.ndarray, frame: pd.DataFrame, schema: Schema) -> "Split":
         """The split of a frame whose test rows are known."""
-        if isinstance(schema, Target):
-            return cls(is_test, frame, schema)
         time = schema.time if schema.split_by_time else None
         rules = (name if name in frame else None for name in (time, schema.group))
         return cls(is_test, frame, schema.target, *rules)

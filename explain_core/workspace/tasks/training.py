@@ -1,6 +1,7 @@
 """The jobs that train a model."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from explain_core.data.examples import EXAMPLES, example_named
@@ -14,6 +15,7 @@ from explain_core.workspace.context import JobContext
 from explain_core.workspace.runner import Job, Losses
 from explain_core.workspace.storing import store_model
 from explain_core.workspace.tasks.reading import fetch_example
+from explain_core.workspace.tasks.refining import queue_bands
 from explain_core.workspace.workspace import Workspace
 
 _CURVE_POINTS = 200
@@ -87,7 +89,9 @@ def _thinned(progress: TrainingProgress) -> Losses:
 def start_example_training(workspace: Workspace, name: str) -> Job:
     """Store an example's data set and train its recommended model, unless they are there."""
     title = f"Training on {example_named(name).title}"
-    return workspace.jobs.start("train", title, train_example, name)
+    return workspace.jobs.start(
+        "train", title, train_example, name, then=partial(queue_bands, workspace)
+    )
 
 
 def start_training(
@@ -106,4 +110,6 @@ def start_training(
     """
     title = f"Training on {workspace.datasets.get(dataset_id).name}"
     arguments = dataset_id, setup, library, training or {}, name, parent_id
-    return workspace.jobs.start("train", title, train, *arguments, about=(dataset_id,))
+    return workspace.jobs.start(
+        "train", title, train, *arguments, about=(dataset_id,), then=partial(queue_bands, workspace)
+    )
