@@ -75,7 +75,7 @@ def _line(
         remarks.append(f"Closely tied to {quoted(partners[:2])}.")
     title = [html.Strong(name), html.Span(_ROLES[role], className="badge") if role else None]
     values = [histogram(profile.counts), html.P(profile.summary, className="quiet small")]
-    missing = percent(profile.missing_share) if profile.missing_share else "–"
+    missing = _share_text(profile.missing_share)
     if choices.is_reserved(name):
         return [None, [*title, _remark(remarks[0], profile)], values, missing, None, None, None]
     small: dict[str, Any] = {"hide_label": True, "size": "xs"}
@@ -99,6 +99,11 @@ def _line(
         scaling,
         name_field(view, choices, name, f"Display name of {name}", **small),
     ]
+
+
+def _share_text(share: float) -> str:
+    """Short, since its column is narrow."""
+    return percent(share) if share >= 0.001 else "<0.1%" if share else "–"
 
 
 def _remark(reason: str | None, profile: ColumnProfile) -> html.P | None:
