@@ -10,7 +10,7 @@ import numpy as np
 from explain_core.data.preparation import Dataset
 from explain_core.data.schema import Target
 from explain_core.errors import InputError
-from explain_core.limits import MAX_LEAVES
+from explain_core.limits import MAX_LEAVES, check_leaves
 from explain_core.models.libraries import LIBRARIES
 from explain_core.models.libraries.adapter import Trainer
 from explain_core.models.libraries.nodes import FLOAT32_MAX
@@ -178,7 +178,9 @@ def check_settings(settings: TrainingSettings, data: Dataset) -> None:
         )
     if settings.patience is not None:
         _check_whole("early_stopping_rounds", settings.patience, 1, MAX_LEAVES)
-    if (settings.n_estimators or 1) > (most := most_trees(settings, data)):
+    if not (most := most_trees(settings, data)) and "num_parallel_tree" in settings.native:
+        check_leaves(MAX_LEAVES + 1, "Lower num_parallel_tree.", "One round could make")
+    if (settings.n_estimators or 1) > most:
         raise InputError(
             f"At depth {settings.max_depth}, more than {most:,} trees could pass the limit of "
             f"{MAX_LEAVES:,} leaves. Use fewer or shallower trees."

@@ -204,6 +204,7 @@ def test_only_listed_features_interact(library):
         (0, "catboost", {"max_depth": 17}, "from 1 to 16"),
         (0, "catboost", {"max_depth": 16, "n_estimators": 31}, "limit of 2,000,000 leaves"),
         (0, "xgboost", {"n_estimators": 0}, "number of trees"),
+        (0, "xgboost", {"num_parallel_tree": 10**6}, "Lower num_parallel_tree"),
         (0, "xgboost", {"learning_rate": float("nan")}, "learning rate"),
         (0, "lightgbm", {"monotone": {"home": 1}}, "'home' has levels"),
         (0, "lightgbm", {"monotone": {"nothing": 1}}, "no feature named 'nothing'"),

@@ -15,7 +15,6 @@ from components.pages.setup.origin import DELETED, chosen_columns, starting_poin
 from components.pages.setup.origin import KEYS as KEYS
 from components.pages.setup.origin import chosen_dataset as chosen_dataset
 from components.pages.setup.origin import dataset_link as dataset_link
-from components.pages.setup.origin import dataset_select as dataset_select
 from explain_core.data.columns import DATE_PARTS, Kind, part_name
 from explain_core.data.guesses import ColumnGuess
 from explain_core.data.proposal import Proposal, propose
