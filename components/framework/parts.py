@@ -20,7 +20,7 @@ class LivePart:
 
     def __init__(self, draw: Callable[[View], Content]) -> None:
         self._draw = draw
-        module = draw.__module__.removesuffix(".page").rpartition(".")[2]
+        module = str(draw.__module__).removesuffix(".page").rpartition(".")[2]
         self.name = f"part-{module}-{draw.__name__.strip('_')}".replace("_", "-")
         PARTS[self.name] = self
 
