@@ -34,7 +34,6 @@ from explain_core.models.model_file import head_of
 from explain_core.models.saving import load_model
 
 _ROWS_PER_CLASS = 500
-_TIED_ROWS = 500  # enough to tell a close tie, and quick beside a first explanation
 
 
 @dataclass(frozen=True)
@@ -80,6 +79,7 @@ def adopt(
     predictions: str | None = None,
     *,
     dummies: bool = True,
+    partners: bool = True,
 ) -> Model:
     """Read a fitted XGBoost, LightGBM, CatBoost or scikit-learn tree model.
 
@@ -95,12 +95,13 @@ def adopt(
         predictions: A column of the model's own predictions, which must be matched. It settles
             what the model leaves open.
         dummies: Whether columns of 0 and 1 that exclude each other become one feature.
+        partners: Whether to record which features are closely tied. An `Explainer` does without.
     """
     roles = _Roles.checked(with_text_names(frame), target, exposure, weight, predictions)
     if isinstance(fitted, Model):
         return _reopened(fitted, frame, roles)
     wrapped = Wrapped.of(fitted)
-    readings = _readings(wrapped, frame, roles, dummies)
+    readings = _readings(wrapped, frame, roles, dummies, partners)
     if roles.predictions:
         return _confirmed(readings, roles.predictions)
     model, rows = _likeliest(next(readings))
@@ -143,8 +144,10 @@ def import_model(
 _Reading = tuple[list[Model], pd.DataFrame]
 
 
-def _readings(wrapped: Wrapped, given: Any, roles: _Roles, dummies: bool) -> Iterator[_Reading]:
-    """Each way to read the model, the likeliest first. Only the first can be asked for alone."""
+def _readings(
+    wrapped: Wrapped, given: Any, roles: _Roles, dummies: bool, partners: bool
+) -> Iterator[_Reading]:
+    """Each way to read the model that `predictions` could confirm, or else the likeliest."""
     library = wrapped.library
     frame = untidied(given, encoded_levels(wrapped.steps) if wrapped.steps else None)
     reader = Reader(wrapped, frame, roles.names)
@@ -161,7 +164,9 @@ def _readings(wrapped: Wrapped, given: Any, roles: _Roles, dummies: bool) -> Ite
         if dummies:
             model = with_groups(model, groups_in(rows, model))
         model = _placed(model, rows, roles)
-        schema = with_partners(model.schema.remembering(rows), evidence.some_rows(rows, _TIED_ROWS))
+        schema = model.schema.remembering(rows)
+        if partners:
+            schema = with_partners(schema, rows)
         models = [model.with_description(schema=schema).with_reference(rows)]
         logged = model.link.name == "exp" and not wrapped.finishers
         if roles.exposure and logged and reader.start.any():
