@@ -20,18 +20,19 @@ def one_of(name: str, choice: T, choices: Sequence[str]) -> T:
     return choice
 
 
-def model_of(model: Any, frame: Any, weight: str | None = None) -> Model:
+def model_of(model: Any, frame: Any, weight: str | None = None, partners: bool = True) -> Model:
     """A Glassboost model as it is, or one that wraps a library's fitted model.
 
-    `weight` names a column of the frame that is then not taken for one of its features.
+    `weight` names a column of the frame that is then not taken for one of its features. Without
+    `partners`, the close ties among rows in memory are left to be measured when they are needed.
     """
     if isinstance(model, Model):
         return model
     if _is_dask(frame):
         from explain_core.explain.cluster import rows_with_every_level
 
-        frame = rows_with_every_level(frame)
-    return adopt(model, frame, weight=weight)
+        frame, partners = rows_with_every_level(frame), True
+    return adopt(model, frame, weight=weight, partners=partners)
 
 
 def rows_of(model: Model, frame: Any, weight: Weight = None) -> RowSet:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.levels import Level
+from explain_core.data.related import with_partners
 from explain_core.data.schema import Feature
 from explain_core.errors import InputError
 from explain_core.explain import dependence, segments, stored
@@ -56,8 +57,10 @@ from explain_core.explain.results import (
 from explain_core.explain.rows import Rows, RowSet, Weight
 from explain_core.models.bands import Curve
 from explain_core.models.model import Model
+from explain_core.models.origins import Adopted
 
 _POINTS_PER_AXIS = 40
+_TIED_ROWS = 500  # enough to tell which features go closely together
 Band = tuple[np.ndarray, np.ndarray] | None
 
 
@@ -79,7 +82,8 @@ class Explainer:
         self, model: Any, frame: Any, weighting: Weighting = "marginal", *, weight: Weight = None
     ) -> None:
         self.weighting: Weighting = one_of("weighting", weighting, get_args(Weighting))
-        self.model: Model = model_of(model, frame, weight if isinstance(weight, str) else None)
+        column = weight if isinstance(weight, str) else None
+        self.model: Model = model_of(model, frame, column, partners=False)
         self.reference: RowSet = rows_of(self.model, frame, weight)
         if weight:
             self.reference.check_weights()
@@ -392,12 +396,22 @@ class Explainer:
         features = self.model.schema.features
         return tuple(Term(tuple(features[j] for j in term)) for term in terms)
 
-    def _partners(self, positions: list[int]) -> tuple[Feature, ...]:
+    def _partners(self, positions: list[int], measured: bool = True) -> tuple[Feature, ...]:
+        """From the schema, or if `measured`, from the rows for a model that came without any."""
         features = self.model.schema.features
-        if not (names := [name for j in positions for name in features[j].partners]):
+        tied = features
+        if measured and isinstance(self.model.origin, Adopted) and isinstance(self.reference, Rows):
+            tied = self.reference.keep("partners", self._features_with_partners)
+        if not (names := [name for j in positions for name in tied[j].partners]):
             return ()
         others = {own.name: own for j, own in enumerate(features) if j not in positions}
         return tuple(others[name] for name in dict.fromkeys(names) if name in others)
+
+    def _features_with_partners(self) -> tuple[Feature, ...]:
+        schema = self.model.schema
+        if any(feature.partners for feature in schema.features):
+            return schema.features
+        return with_partners(schema, self.reference.sample(_TIED_ROWS).frame).features
 
     def _band(self, values: np.ndarray, curve: Curve, grids: list[Grid], output: int) -> Band:
         if self.model.bands is None or len(grids) > 1:
@@ -410,19 +424,19 @@ class Explainer:
         rows: RowSet,
         measure: Measure,
         band: Band = None,
-        fine_histogram: bool = True,
+        in_bulk: bool = False,
     ) -> dict[str, Any]:
-        """The fields of `OnGrid`."""
+        """The fields of `OnGrid`. In bulk, they need nothing that is measured on a whole column."""
         (counts, masses), (low, high) = tally_on(grids, rows), band or (None, None)
         return {
-            "axes": tuple(axis_of(grid, self.reference, rows, fine_histogram) for grid in grids),
+            "axes": tuple(axis_of(grid, self.reference, rows, not in_bulk) for grid in grids),
             "counts": counts,
             "masses": masses,
             "measure": measure,
             "row_count": len(rows),
             "mass": rows.mass,
             "weight": rows.weight,
-            "partners": self._partners([grid.feature for grid in grids]),
+            "partners": self._partners([grid.feature for grid in grids], not in_bulk),
             "low": low,
             "high": high,
         }
@@ -488,5 +502,5 @@ class Explainer:
         if curves > 0:
             own_curves = dependence.row_curves(grids, rows.sample(curves), position, linked)
         band = self._band(average, measure.scale, grids, position)
-        fields = self._on(grids, rows, measure, band, fine_histogram=not in_bulk)
+        fields = self._on(grids, rows, measure, band, in_bulk)
         return PartialDependence(average, baseline, outcomes, fitted, own_curves, **fields)

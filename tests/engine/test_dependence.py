@@ -159,3 +159,14 @@ def test_what_rows_remember_stays_within_the_memory_budget(monkeypatch):
 
     assert RESULTS.used <= 20_000 and explainer.decomposition() is purified
     pd.testing.assert_frame_equal(explainer.drivers().table, expected)
+
+
+def test_a_fitted_models_curves_name_their_close_partners():
+    from sklearn.tree import DecisionTreeRegressor
+
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 3)), columns=list("abc"))
+    frame["c"] = frame["c"] / 5 - frame["a"]
+    explainer = ec.Explainer(DecisionTreeRegressor(max_depth=3).fit(frame, frame["a"]), frame)
+
+    assert [feature.name for feature in explainer.partial_dependence("a").partners] == ["c"]
+    assert explainer.partners("b") == explainer.partners("a", "c") == ()
