@@ -197,12 +197,16 @@ def _margins(unseen: _Unseen, level: float) -> Margins:
     tail = max((1 - level) / 2 - overfit, 0.5 / len(actual))
     lows = _quantile_line(basis, actual, weights, np.full(len(actual), tail))
     # Where the low end rests on a pile of zeros nothing falls below it, and the top may take more.
-    floor = actual.min()
-    on_floor = (lows @ basis <= floor + 1e-9 * np.ptp(actual)) & (np.mean(actual == floor) > tail)
+    floor, rounding = actual.min(), 1e-9 * np.ptp(actual)
+    on_floor = (lows @ basis <= floor + rounding) & (np.mean(actual == floor) > tail)
     highs = _quantile_line(basis, actual, weights, 1 - tail * (1 + on_floor))
-    if floor >= 0:
-        lows = np.where(lows < 1e-9 * np.ptp(actual), 0.0, lows)
-    return Margins(level, *(tuple(own.tolist()) for own in (knots, lows, highs)))
+    # An end that rests on many equal outcomes must hold them, whatever the solver's rounding.
+    lows, highs = lows - rounding, highs + rounding
+    return Margins(level, _plain(knots), _plain(lows), _plain(highs), bool(floor >= 0))
+
+
+def _plain(values: np.ndarray) -> tuple[float, ...]:
+    return tuple(values.tolist())
 
 
 def _quantile_line(

@@ -49,6 +49,7 @@ class Margins:
     knots: tuple[float, ...]
     lows: tuple[float, ...]
     highs: tuple[float, ...]
+    never_negative: bool = False
 
     def __post_init__(self) -> None:
         sizes = {len(self.knots), len(self.lows), len(self.highs)}
@@ -65,7 +66,7 @@ class Margins:
         units = 1.0 if exposures is None else np.where(exposures > 0, exposures, np.nan)
         expected = predictions * units
         low, high = (_along(expected, self.knots, ends) for ends in (self.lows, self.highs))
-        if min(self.lows) >= 0:
+        if self.never_negative:
             low = np.maximum(low, 0)
         return np.minimum(low, expected) / units, np.maximum(high, expected) / units
 

@@ -20,12 +20,29 @@ def test_nine_new_rows_in_ten_are_covered_the_large_ones_too(target, setup):
         actual.between(ends["low"], ends["high"]),
         predicted > np.quantile(predicted, 0.8),
     )
-    assert 0.88 <= inside.mean() <= 0.92
+    # Most claim counts are 0 or 1, and an end that rests on such a pile holds all of it.
+    assert 0.88 <= inside.mean() <= (0.93 if setup else 0.92)
     assert 0.88 <= inside[large].mean() <= 0.92
     widths = ends["high"] - ends["low"]
     assert widths[large].mean() > 1.5 * widths[~large].mean()
     assert ends["low"].min() >= 0
     assert coverage(model, data).overall == pytest.approx(inside.mean(), abs=0.02)
+
+
+def test_counts_whose_low_end_leaves_zero_are_covered_at_both_ends():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"size": random.normal(size=30_000)})
+    frame["count"] = random.poisson(np.exp(1.6 + 0.8 * frame["size"]))
+    data = ec.prepare(frame[:12_000], "count")
+    model, new = ec.train(data, n_estimators=60, learning_rate=0.2), frame[12_000:]
+    ends = intervals(model, data, new)
+    shares = (
+        new["count"]
+        .between(ends["low"], ends["high"])
+        .groupby(pd.qcut(new["size"], 3), observed=True)
+        .mean()
+    )
+    assert shares.between(0.87, 0.93).all()
 
 
 def test_with_few_unseen_rows_the_coverage_is_right_on_average():
