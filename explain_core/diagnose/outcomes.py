@@ -206,9 +206,9 @@ def wilson(shares: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return np.clip(low, 0, shares), np.clip(high, shares, 1)
 
 
-def z_limit(tests: int) -> float:
+def z_limit(tests: int, sides: int = 2) -> float:
     """The `z` that luck passes in any of so many tests one time in twenty (Bonferroni)."""
-    return -NormalDist().inv_cdf(0.025 / max(tests, 1))
+    return -NormalDist().inv_cdf(0.05 / sides / max(tests, 1))
 
 
 def _grows_by_factors(model: Model) -> bool:

@@ -1,5 +1,6 @@
 """Weak segments: subgroups in which the model misses. Half the rows find them, half confirm."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -31,7 +32,9 @@ from explain_core.text.words import counted
 
 _PARTS, _MOST_LEVELS = 24, 62
 _MOST_PAIRED = 40  # columns; of more, those that look worst alone
-_MOST_CANDIDATES = 60  # each takes a bit of one key
+_LOTS, _LOT_BITS = 127, 7
+_KINDS_PER_ROW = 10
+_MOST_CANDIDATES = 63 - _LOT_BITS  # each takes a bit of one key
 _MOST_TRIED = 8
 _LEAST_Z = 3.0  # in the search, to be worth trying on the other half
 _LEAST_HALF = LEAST_ROWS // 2
@@ -92,12 +95,16 @@ def weak_segments(
     """
     check_is_model(model)
     named = [columns] if isinstance(columns, str) else columns
-    rows = checked_rows(model, frame, *(model.schema.protected if named is None else named))
+    others = model.schema.protected if named is None else named
+    rows = checked_rows(model, frame, *others, model.schema.group or "")
     if named is None:
         named = [*model.features, *(one for one in model.schema.protected if one in rows.columns)]
+    if not len(named):
+        raise InputError("Name at least one column to search, or leave `columns` out.")
     position = output_position(model, output)
     overall = _enough_outcomes(rows, position)
-    search = _Search(groups_of(rows, list(dict.fromkeys(named)), _PARTS, _MOST_LEVELS), position)
+    groups = groups_of(rows, list(dict.fromkeys(named)), _PARTS, _MOST_LEVELS)
+    search = _Search(groups, position, len(rows))
     candidates = _candidates(rows, search, overall.dispersion)
     tally: Any = rows.total(partial(_tally, search, candidates))[0]
     confirmed, tried = _confirmed(tally, len(candidates), overall)
@@ -144,6 +151,7 @@ class _Search:
 
     columns: list[Groups]
     output: int
+    row_count: int
 
     def codes(self, rows: Rows) -> np.ndarray:
         """Each row's group, as columns × rows."""
@@ -154,23 +162,31 @@ class _Search:
 
         return rows.remember(tuple(own.bins for own in self.columns), code)
 
+    def lots(self, rows: Rows) -> np.ndarray:
+        """Per row, 0 for the half that is searched, or else one of `_LOTS` random lots from 1.
+
+        A customer's rows, and copies of a row, draw the same, since they are no fresh evidence.
+        The draw is a hash, so it is the same in any order and any partitions.
+        """
+        group, index = rows.model.schema.group, rows.index
+        kinds = math.prod(max(own.bins.size - 2, 1) for own in self.columns)
+        if group and group in rows.columns:
+            labels = rows.frame[group]
+        elif kinds > _KINDS_PER_ROW * self.row_count:  # so rows are rarely alike by chance
+            labels = pd.DataFrame(self.codes(rows).T, copy=False)
+        else:
+            labels = index if 4 * index.nunique() > len(index) else pd.RangeIndex(len(index))
+        drawn = pd.util.hash_pandas_object(labels, index=False).to_numpy() >> np.uint64(32)
+        return np.maximum(drawn.astype(np.int64) % (2 * _LOTS) - _LOTS + 1, 0)
+
     def half(self, dispersion: float, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """The searched half's codes, and each row's count, excess and variance as rows × 3."""
-        searched = np.flatnonzero(_is_searched(rows))
-        terms = outcome_terms(rows, self.output)[:, searched]
+        searched = np.flatnonzero(self.lots(rows) == 0)
+        terms = outcome_terms(rows.take(searched), self.output)
         # A row's own miss keeps an outlier in check, and the model's noise a run of zeros.
         variance = (terms[6] + dispersion * terms[7]) / 2
         amounts = np.column_stack([terms[0], terms[2] - terms[3], variance])
-        return self.codes(rows)[:, searched], amounts
-
-
-def _is_searched(rows: Rows) -> np.ndarray:
-    """Half the rows, by their labels, so that the draw is the same in any order or partitions."""
-    index = rows.index
-    labels = (
-        index if index.is_unique or 4 * index.nunique() > len(index) else pd.RangeIndex(len(index))
-    )
-    return pd.util.hash_pandas_object(labels).to_numpy() >> np.uint64(63) == 0
+        return self.codes(rows).take(searched, axis=1), amounts
 
 
 def _single_sums(search: _Search, dispersion: float, rows: Rows) -> Sums:
@@ -285,45 +301,45 @@ def _surprise(excess: np.ndarray, variance: np.ndarray, total: Any, whole: Any) 
     return agreed / np.sqrt(np.maximum(variance, 1e-300))
 
 
-def _surprise_of(own: Observed, among: Observed) -> np.ndarray:
-    whole = own.variance + among.grouped(among.sums - own.sums).variance
-    return _surprise(own.excess, own.variance, among.excess, whole)
-
-
 def _tally(search: _Search, candidates: list[_Candidate], rows: Rows) -> tuple[Any, ...]:
-    """The sums of `Observed` by a key whose lowest bit says "searched", and the rest "is in"."""
-    codes, keys = search.codes(rows), _is_searched(rows).astype(np.int64)
-    for bit, candidate in enumerate(candidates, 1):
+    """The sums of `Observed` by a key: the lot in its low bits, then a bit for each candidate."""
+    codes, keys = search.codes(rows), search.lots(rows)
+    for bit, candidate in enumerate(candidates, _LOT_BITS):
         inside = [member.take(codes[column]) for column, member in candidate.members.items()]
         keys |= np.logical_and.reduce(inside).astype(np.int64) << bit
     return (Tally.of(keys, outcome_terms(rows, search.output)),)
 
 
 def _holding(tally: Tally, candidate: int) -> np.ndarray:
-    return tally.keys >> (candidate + 1) & 1 == 1
+    return tally.keys >> (candidate + _LOT_BITS) & 1 == 1
 
 
 def _confirmed(tally: Tally, count: int, overall: Observed) -> tuple[list[int], int]:
     """The candidates that hold on the other half, and how many were tried there."""
-    searched = tally.keys & 1 == 1
+    lots = tally.keys % (1 << _LOT_BITS)
 
     def surprise(candidate: int, among: np.ndarray) -> float:
-        masks = among & _holding(tally, candidate), among
-        own, everyone = (overall.grouped(tally.sums @ mask[:, None]) for mask in masks)
-        return float(_surprise_of(own, everyone)[0]) if own.counts[0] >= _LEAST_HALF else 0.0
+        inside = among & _holding(tally, candidate)
+        both = overall.grouped(
+            tally.sums @ np.column_stack([inside, among & ~inside]).astype(float)
+        )
+        if both.counts[0] < _LEAST_HALF:
+            return 0.0
+        # Rows that resemble each other miss together, which shows in the sums of their lots.
+        by_lot = np.bincount(lots[inside], (tally.sums[2] - tally.sums[3])[inside])[1:]
+        variance = both.variance * max(1, by_lot @ by_lot / (both.variance[0] or 1))
+        return float(_surprise(both.excess[0], variance[0], both.excess.sum(), variance.sum()))
 
-    def distinct() -> Iterator[tuple[int, float]]:
-        """Those that still stand out without the rows of better ones, and in which direction."""
-        free = np.ones(len(searched), bool)
-        for candidate in range(count):
-            if abs(z := surprise(candidate, searched & free)) >= _LEAST_Z:
-                yield candidate, np.sign(z)
-                free &= ~_holding(tally, candidate)
-
-    tried = list(distinct())[:_MOST_TRIED]
-    confirmed, free = [], np.ones(len(searched), bool)
+    tried: list[tuple[int, float]] = []
+    free = lots == 0
+    for candidate in range(count):
+        # It must still stand out without the rows of the better ones.
+        if len(tried) < _MOST_TRIED and abs(z := surprise(candidate, free)) >= _LEAST_Z:
+            tried.append((candidate, np.sign(z)))
+            free &= ~_holding(tally, candidate)
+    confirmed, free = [], lots > 0
     for candidate, direction in tried:
-        if direction * surprise(candidate, ~searched & free) > z_limit(len(tried)):
+        if direction * surprise(candidate, free) > z_limit(len(tried), sides=1):
             confirmed.append(candidate)
             free &= ~_holding(tally, candidate)
     return confirmed, len(tried)

@@ -1,5 +1,7 @@
 """Weak segments: a planted one is found, and a right model has none."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,6 +77,18 @@ def test_with_outcomes_drawn_from_the_model_few_runs_report_any(target, setup):
     model, _ = trained(target, **setup)
     runs = [weak_segments(model, drawn(model, LATER[:2_000], seed)) for seed in range(40)]
     assert sum(bool(run.subgroups) for run in runs) <= 2
+
+
+@pytest.mark.parametrize("setup", [{}, {"group": "customer"}], ids=["copies", "customers"])
+def test_rows_that_repeat_each_other_confirm_nothing(setup):
+    model = trained()[0]
+    model = model.with_description(schema=replace(model.schema, **setup))
+    customers, found = LATER[:500].assign(customer=range(500)), 0
+    for seed in range(15):
+        frame = pd.concat([drawn(model, customers, seed)] * 8, ignore_index=True)
+        frame["noise"] = LATER["noise"] if setup else frame["noise"]
+        found += bool(weak_segments(model, frame).subgroups)
+    assert found <= 2
 
 
 def test_a_model_that_is_too_low_everywhere_has_no_weak_segment():
