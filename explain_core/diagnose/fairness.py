@@ -300,7 +300,8 @@ def check_cutoff(value: float, measure: Measure) -> None:
     """Refuse a cut-off on a chance that is no chance."""
     if measure.kind == "probability" and not 0 <= value <= 1:
         raise InputError(
-            f"A cut-off on a chance lies between 0 and 1, such as 0.25 for 25%, not {value:g}."
+            f"A cut-off on a chance lies between 0% and 100%, not at {100 * value:g}%. In Python, "
+            "25% is 0.25."
         )
 
 

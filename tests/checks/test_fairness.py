@@ -82,7 +82,7 @@ def test_a_tiny_group_is_never_the_yardstick_and_what_is_unknown_is_said():
     for arguments, cause in (
         ((frame.assign(sex="F"), "sex"), "fewer than two groups"),
         ((frame, "gender"), "'gender' is missing"),
-        ((frame, "sex", 25), "between 0 and 1"),
+        ((frame, "sex", 25), "25% is 0.25"),
     ):
         with pytest.raises(ec.InputError, match=cause):
             fairness(model, *arguments)

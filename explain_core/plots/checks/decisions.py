@@ -136,7 +136,7 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
         if result.gain is not None:
             values = result.profits
             axis = {"title": {"text": "Profit"}, "range": list(padded(values)), "fixedrange": True}
-            guide = [rule(0.0)]
+            axis["tickformat"], guide = ",~r", [rule(0.0)]
         elif self._has_catch:
             values = result.caught_shares
             axis = share_axis("Share caught", padded(values, margin=0.03))

@@ -28,6 +28,7 @@ from explain_core.text.words import counted
 
 ACTUAL = "#d6336c"
 _LEVELS = 40
+_BANDS = "Bands, low to high predictions"
 _INTERVAL = (
     "The line through a diamond is its 95% interval: Wilson’s for a share, and for an amount the "
     "standard error of the mean miss. Means are weighted."
@@ -141,7 +142,7 @@ class LiftChart(FitChart[Lift], draws=Lift):
     """Bands of the prediction, lowest first."""
 
     def figure(self) -> Spec:
-        return self.along("Equal bands of rows, from low predictions to high", volume=False)
+        return self.along(_BANDS, volume=False)
 
     def sentence(self) -> str:
         result, observed = self.result, self.result.observed
@@ -178,7 +179,7 @@ class DoubleLiftChart(FitChart[DoubleLift], draws=DoubleLift):
         ]
 
     def figure(self) -> Spec:
-        return self.along("From where the first is lower to where it is higher", volume=False)
+        return self.along("Bands, first model lower to higher", volume=False)
 
     def sentence(self) -> str:
         result = self.result
@@ -225,7 +226,7 @@ class WeakSegmentsChart(FitChart[WeakSegments], draws=WeakSegments):
         more = f" {counted(others, 'more segment')} {'was' if others == 1 else 'were'} confirmed."
         return (
             f"The model {way_of(worst)} where {result.labels[0]}: "
-            f"{miss_text(worst, result.measure)}, over "
+            f"{miss_text(worst, result.measure)}, in "
             f"{counted(worst.counts[0])}.{more * bool(others)}"
         )
 
@@ -236,7 +237,7 @@ class WeakSegmentsChart(FitChart[WeakSegments], draws=WeakSegments):
             "luck.",
             "Every range and set of levels of each feature and pair of features is scored by its "
             "summed miss over its standard error, against zero and against the other rows. Up to "
-            "eight are tested on the other half, at 2.5% in all. The figures are of both halves.",
+            "eight are tested on the other half, at 5% in all. The figures are of both halves.",
         )
 
 
@@ -299,7 +300,7 @@ class CoverageChart(Chart[Coverage], draws=Coverage):
         low, high = span_of([series], result.counts)
         axis = outcome_axis(reading, (low, high + (high - low) / 12))
         labels = [str(band + 1) for band in range(len(tips))]
-        title = "Equal bands of rows, from low predictions to high"
+        title = _BANDS
         figure = along(labels, [series], result.counts, tips, axis, title, volume=False)
         figure["data"][-1]["error_y"] |= {"thickness": 14, "color": tint(ACCENT, 0.25)}
         shares = {"x": list(range(len(tips))), "y": result.highs.tolist(), "hoverinfo": "skip"}

@@ -158,6 +158,8 @@ def on_lines(
         side, line = side | {"showticklabels": False}, 42
         traces = [own | {"y": [at + 0.2 for at in own["y"]]} for own in traces]
         traces = [own | {"width": 0.34} if own["type"] == "bar" else own for own in traces]
+    # A faint line leads the eye from a label to its marks.
+    side |= {"showgrid": traces[0]["type"] != "bar", "tickvals": traces[0]["y"]}
     legend = 28 * any(trace.get("showlegend") for trace in traces)
     height = 76 + legend + line * max(len(labels), 2)
     return chart(traces, height, xaxis=axis, yaxis=side, bargap=0.3, **layout)

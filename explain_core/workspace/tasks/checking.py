@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from explain_core.data.columns import text_names
 from explain_core.data.reading import read_table
 from explain_core.data.subgroups import Subgroup
 from explain_core.explain.study import Part
@@ -51,7 +52,8 @@ def list_own_rows(
     """The action list of some of a model's own rows, each with its number on Single case."""
     study = context.workspace.open(model_id)
     rows = study.select(part, Subgroup.from_json(subgroup))
-    frame = rows.frame if "row" in rows.columns else rows.frame.assign(row=rows.positions + 1)
+    frame = rows.frame.copy(deep=False)
+    frame.insert(0, text_names([*frame.columns, "row"])[-1], rows.positions + 1)
     return _write_list(context, model_id, frame, f"{study.info.name} action list{ending}", asked)
 
 
