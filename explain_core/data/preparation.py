@@ -13,15 +13,15 @@ from explain_core.data.columns import DATE_PARTS, Kind, part_name, with_text_nam
 from explain_core.data.features import FeatureFitter
 from explain_core.data.guesses import ColumnGuess, sample_of
 from explain_core.data.levels import Level
-from explain_core.data.proposal import Proposal, exposed_rows, kept_rows, propose
+from explain_core.data.proposal import Proposal, propose
 from explain_core.data.related import with_partners
 from explain_core.data.scaling import SCALINGS, Scaling
-from explain_core.data.schema import Schema, Target, Task, weights_in
+from explain_core.data.schema import Schema, Task
 from explain_core.data.setup import Setup
 from explain_core.data.special import checked_codes
 from explain_core.data.splitting import Split
 from explain_core.data.subgroups import Subgroup
-from explain_core.data.times import Times
+from explain_core.data.used_rows import check_weights, kept_rows, usable_rows
 from explain_core.errors import InputError
 from explain_core.text.words import counted, quoted
 
@@ -162,9 +162,9 @@ def prepare(
     setup = replace(setup, special=codes | setup.special)
 
     # A shallow copy, so that later edits to the caller's table do not reach the data set.
-    frame = _usable_rows(frame, setup, proposal.target, notes).copy(deep=False)
+    frame = usable_rows(frame, setup, proposal.target, notes).copy(deep=False)
     split = Split.draw(frame, proposal.target, test_size, seed, setup.time, setup.group)
-    _check_weights(split, setup)
+    check_weights(split, setup)
     fitter = FeatureFitter(split.frame, split.train_positions, kinds, setup)
     schema = Schema(
         fitter.features(),
@@ -245,52 +245,6 @@ def _check_roles(asked: Setup) -> None:
         raise InputError(
             f"The target '{asked.target}' cannot have special codes. Leave those rows out instead."
         )
-
-
-def _usable_rows(
-    frame: pd.DataFrame, setup: Setup, target: Target, notes: list[str]
-) -> pd.DataFrame:
-    """The rows that have an outcome, and any time and exposure. The others go into `notes`."""
-
-    def keeping(usable: pd.DataFrame, why: str) -> pd.DataFrame:
-        if not len(usable):
-            raise InputError(f"No row is left to use, since {why} in all. Choose another column.")
-        if left_out := len(frame) - len(usable):
-            verb = "is" if left_out == 1 else "are"
-            notes.append(f"{counted(left_out)} {verb} left out, where {why}.")
-        return usable
-
-    def where(mask: np.ndarray) -> pd.DataFrame:
-        return frame if mask.all() else frame[mask]
-
-    why = f"the target '{target.name}' is missing or infinite"
-    frame = keeping(where(np.isfinite(target.values(frame))), why)
-    if setup.time:
-        is_timed = ~np.isnan(Times.of(frame[setup.time]).order)
-        frame = keeping(where(is_timed), f"the time '{setup.time}' is missing")
-    if setup.exposure:
-        exposed = exposed_rows(frame, target.name, setup.exposure)
-        frame = keeping(exposed, f"the exposure '{setup.exposure}' is zero")
-        if unexposed := int((weights_in(frame, setup.exposure) == 0).sum()):
-            raise InputError(
-                f"The exposure '{setup.exposure}' is zero in {counted(unexposed)} where "
-                f"'{target.name}' is not, which gives no rate. Correct those cells, or leave those "
-                "rows out."
-            )
-    return frame
-
-
-def _check_weights(split: Split, setup: Setup) -> None:
-    if not setup.weight:
-        return
-    weights = weights_in(split.frame, setup.weight)
-    parts = {"": weights, "training ": weights[~split.is_test], "test ": weights[split.is_test]}
-    for part, own in parts.items():
-        if not own.any():
-            raise InputError(
-                f"The weight '{setup.weight}' is zero in every {part}row, so none would count. "
-                "Choose another column, or leave the rows without weight out."
-            )
 
 
 def _filled_in(asked: Setup, proposal: Proposal, kinds: dict[str, Kind]) -> Setup:

@@ -11,12 +11,13 @@ from explain_core.data.leaks import Leak, find_leaks
 from explain_core.data.levels import Level
 from explain_core.data.related import Repeat, find_repeats
 from explain_core.data.roles import REASONS, Suggestion, guess_exposure, suggest_roles
-from explain_core.data.schema import Target, Task, weights_in
+from explain_core.data.schema import Target, Task
 from explain_core.data.setup import Setup
 from explain_core.data.special import guess_special
 from explain_core.data.subgroups import Subgroup
 from explain_core.data.targets import resolve_target
 from explain_core.data.times import guess_time
+from explain_core.data.used_rows import exposed_rows, kept_rows
 from explain_core.errors import InputError
 from explain_core.limits import check_columns
 
@@ -137,31 +138,6 @@ def propose(
         time=guess_time(frame, [name for name, kind in kinds.items() if kind == "date"]),
         suggestions=tuple(suggest_roles(frame, columns)),
     )
-
-
-def kept_rows(frame: pd.DataFrame, keep: Subgroup | None) -> pd.DataFrame:
-    """The rows in a subgroup, of which there must be some."""
-    if not keep:
-        return frame
-    if not (mask := keep.mask(frame)).any():
-        raise InputError(f"No row is left to use where {keep.label}. Widen that, or use all rows.")
-    return frame[mask]
-
-
-def exposed_rows(frame: pd.DataFrame, target: str, exposure: str) -> pd.DataFrame:
-    """Without the rows whose exposure and target are both zero, which have no rate."""
-    unexposed = numbers_of(column_of(frame, exposure)) == 0
-    if unexposed.all():
-        raise InputError(f"The exposure '{exposure}' is zero in every row. Choose another column.")
-    empty = unexposed & (np.nan_to_num(numbers_of(frame[target])) == 0)
-    return frame[~empty] if empty.any() else frame
-
-
-def overall_rate(frame: pd.DataFrame, target: str, exposure: str) -> float:
-    """The target's total, per unit of the exposure of the rows that have a value of it."""
-    amounts = numbers_of(frame[target])
-    known = np.isfinite(amounts)
-    return float(amounts[known].sum() / weights_in(frame[[exposure]][known], exposure).sum())
 
 
 def _task_of_rate(task: Task | None, exposure: str) -> Task:

@@ -21,8 +21,30 @@ MeasuresByPart = dict[str, dict[str, float | None]]
 _FEW_OUTCOMES = 20
 
 
+class _Tables:
+    """Measures by part of the rows, on the scale that was trained and in the target's own units."""
+
+    measures: MeasuresByPart
+    original_measures: MeasuresByPart | None
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each part and any gap (test − train), and a column for each measure."""
+        return _table(self.measures)
+
+    @property
+    def original_table(self) -> pd.DataFrame | None:
+        """The same in the target's own units, if it was scaled for training."""
+        return None if self.original_measures is None else _table(self.original_measures)
+
+    @property
+    def own_measures(self) -> MeasuresByPart:
+        """The measures in the target's own units."""
+        return self.original_measures or self.measures
+
+
 @dataclass(frozen=True)
-class Backtest:
+class Backtest(_Tables):
     """A model's recipe, tested on a "random" part of the rows and on the "later" ones.
 
     Attributes:
@@ -47,21 +69,6 @@ class Backtest:
     own: str | None = None
 
     @property
-    def table(self) -> pd.DataFrame:
-        """Rows random and later, and the columns of `Accuracy.table`."""
-        return _table(self.measures)
-
-    @property
-    def original_table(self) -> pd.DataFrame | None:
-        """The same in the target's own units, if it was scaled for training."""
-        return None if self.original_measures is None else _table(self.original_measures)
-
-    @property
-    def own_measures(self) -> MeasuresByPart:
-        """The measures in the target's own units."""
-        return self.original_measures or self.measures
-
-    @property
     def metric(self) -> Metric:
         """The one metric to quote."""
         return headline(self.task, self.own_measures["later"])
@@ -72,7 +79,7 @@ class Backtest:
 
 
 @dataclass(frozen=True)
-class Accuracy:
+class Accuracy(_Tables):
     """A model's accuracy on the train and test rows, or on "all" rows if there is no split.
 
     Attributes:
@@ -105,21 +112,6 @@ class Accuracy:
     means: dict[str, tuple[float, float]] = field(default_factory=dict)
     lowest: tuple[float, float] | None = None
     later: Backtest | None = None
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """Rows train, test and gap (test − train), and a column for each measure."""
-        return _table(self.measures)
-
-    @property
-    def original_table(self) -> pd.DataFrame | None:
-        """The same in the target's own units, if it was scaled for training."""
-        return None if self.original_measures is None else _table(self.original_measures)
-
-    @property
-    def own_measures(self) -> MeasuresByPart:
-        """The measures in the target's own units."""
-        return self.original_measures or self.measures
 
     @property
     def metric(self) -> Metric:

@@ -14,8 +14,8 @@ from components.widgets import controls
 from components.widgets.layout import table
 from explain_core.data.columns import DATE_PARTS
 from explain_core.data.profiles import ColumnProfile
-from explain_core.data.proposal import kept_rows
 from explain_core.data.related import column_partners
+from explain_core.data.used_rows import kept_rows
 from explain_core.text import percent, quoted
 
 _KINDS = {"numeric": "Number", "categorical": "Category"}

@@ -10,9 +10,9 @@ from components.widgets.states import empty_state, link_button
 from explain_core.data.examples import EXAMPLES
 from explain_core.data.guesses import guess_target
 from explain_core.data.profiles import ColumnProfile, profile_column
-from explain_core.data.proposal import kept_rows
 from explain_core.data.setup import Setup
 from explain_core.data.subgroups import Subgroup
+from explain_core.data.used_rows import kept_rows
 from explain_core.workspace.datasets import DatasetInfo
 from explain_core.workspace.models import ModelInfo
 from explain_core.workspace.recipes import deleted_model

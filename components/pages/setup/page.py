@@ -30,7 +30,7 @@ from components.widgets.layout import card, row
 from components.widgets.paging import matching, one_page, search_field
 from components.widgets.states import link_button, note
 from explain_core.data.leaks import Leak
-from explain_core.data.proposal import kept_rows, overall_rate
+from explain_core.data.used_rows import kept_rows, overall_rate
 from explain_core.errors import InputError
 from explain_core.text import counted, listed, number, percent, quoted
 from explain_core.workspace.datasets import DatasetInfo
