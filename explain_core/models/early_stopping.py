@@ -99,15 +99,17 @@ def stop_early(
     """
     if not held_out:
         return replace(plan, rounds=min(plan.rounds, _ROUNDS_FOR_FEW_ROWS), randomized=False), None
-    first = run(Search(initial_rate or plan.learning_rate, patience), held_out[0])
-    if initial_rate and first.best_round < _ENOUGH_ROUNDS / 2:
-        rate = max(_SLOWEST_RATE, initial_rate * first.best_round / _ENOUGH_ROUNDS)
-        first = run(Search(rate, patience), held_out[0])
-    runs = [first]
-    for held in held_out[1:]:
-        # Each fold runs as far as any before it found a gain, so that the mean holds there.
-        fewest = max(earlier.best_round for earlier in runs)
-        runs.append(run(Search(first.learning_rate, patience, fewest), held))
-    best = Search.pooled(runs)
+
+    def search(rate: float) -> Search:
+        runs: list[Search] = []
+        for held in held_out:
+            # Each fold runs as far as any before it found a gain, so that the mean holds there.
+            fewest = max((earlier.best_round for earlier in runs), default=0)
+            runs.append(run(Search(rate, patience, fewest), held))
+        return Search.pooled(runs)
+
+    best = search(initial_rate or plan.learning_rate)
+    if initial_rate and best.best_round < _ENOUGH_ROUNDS / 2:
+        best = search(max(_SLOWEST_RATE, initial_rate * best.best_round / _ENOUGH_ROUNDS))
     chosen = replace(plan, rounds=best.best_round, learning_rate=best.learning_rate)
     return replace(chosen, measures_training_loss=False), best

@@ -85,6 +85,7 @@ class Learner:
 
         # A library's own keyword for early stopping means one run, as it does in the library.
         held_out = hold_outs(self.data.split, settings.seed, only_one=bool(settings.patience))
+        held_out = list(filter(self._can_judge, held_out))
         rate_is_free = settings.learning_rate is None and settings.n_estimators is None
         rate = self.library.initial_rate if rate_is_free else None
         chosen, found = stop_early(plan, run, held_out, rate, settings.patience)
@@ -120,6 +121,12 @@ class Learner:
         model = read_model(fitted, schema, frame, Trained(replace(self.settings, chosen_rate=rate)))
         self._check_directions(fitted, plan)
         return model
+
+    def _can_judge(self, held: np.ndarray) -> bool:
+        """Whether some rows that count are held out, and the others have something to learn."""
+        counts = np.ones(len(held), bool) if self.weights is None else self.weights > 0
+        learned = self.outcomes[counts & ~held]
+        return bool((counts & held).any() and len(learned) and np.ptp(learned) > 0)
 
     def _examples(self, plan: TrainingPlan) -> Examples:
         schema, weights = self.data.schema, self.weights

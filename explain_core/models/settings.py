@@ -237,6 +237,11 @@ def _check_objective(settings: TrainingSettings, library: type[Trainer], data: D
     if target.task != "regression":
         return
     amounts = target.scaler.apply(data.schema.outcomes(data.frame))[data.train_positions]
+    if not np.ptp(amounts):
+        raise InputError(
+            f"'{target.label}' is {amounts[0]:g} in every training row, so there is nothing to "
+            "learn. Add rows with other outcomes."
+        )
     if not np.abs(amounts).max() < np.sqrt(FLOAT32_MAX):
         raise InputError(f"'{target.label}' is too large to train on as it is. Scale it.")
     if offered_by:

@@ -14,6 +14,7 @@ from explain_core.data.preparation import prepare
 from explain_core.errors import InputError
 from explain_core.models.accuracy import Accuracy, accuracy
 from explain_core.models.backtest import accuracy_with_later, backtest
+from explain_core.models.learner import Learner
 from explain_core.models.libraries import LIBRARIES
 from explain_core.models.saving import load_model
 from explain_core.models.training import Refitter, train
@@ -249,3 +250,23 @@ def test_a_handful_of_cases_is_not_passed_off_as_accuracy(cases, words):
     assert "ccuracy" not in result.headline and words in accuracy_sentence(result)
     assert not any("Right class" in name for name in accuracy_figures(result))
     assert "1 test row that" in accuracy_sentence(replace(result, row_counts={"test": 1}))
+
+
+@each_library
+@pytest.mark.parametrize("keywords", [{}, {"exposure": "years"}])
+def test_a_fold_may_hold_the_only_case(library, keywords):
+    data = prepare(policies(200).assign(claims=np.arange(200) == 0), "claims", **keywords)
+    assert data.train.claims.sum() == 1
+    assert np.isfinite(train(data, library, learning_rate=0.5, n_jobs=1).predict(data.test)).all()
+
+
+def test_a_small_table_is_judged_on_five_folds(monkeypatch):
+    held, fit = [], Learner.fit
+
+    def noting(self, plan, mask=None, rows=None, *rest, **named):
+        held.extend([] if rows is None else [rows])
+        return fit(self, plan, mask, rows, *rest, **named)
+
+    monkeypatch.setattr(Learner, "fit", noting)
+    train(prepare(policies(500), "claims"), learning_rate=0.5, n_jobs=1)
+    assert len(held) == 5 and (np.sum(held, axis=0) == 1).all()
