@@ -36,6 +36,7 @@ from explain_core.text.words import counted
 from explain_core.workspace.reviews import FeatureReview
 from explain_core.workspace.users import current_user
 
+_SHOWN_ON_CURVES = ("leak", "direction", "zigzag", "edge", "few rows")
 _ARROWS = {1: "↑", -1: "↓", 0: ""}
 
 
@@ -147,7 +148,7 @@ def _subject(view: View, feature: Feature) -> tuple[Finding | None, str | None]:
         finding
         for finding in findings_of(view)
         if finding.features[:1] == (feature.name,)
-        and finding.kind != "reversal"
+        and finding.kind in _SHOWN_ON_CURVES
         and finding.output in (None, view.output)
     ]
     asked = [one for one in own if finding_key(one) == view.get("finding")]
