@@ -160,14 +160,14 @@ def _passes(column: pd.Series, test: dict[str, Any]) -> np.ndarray:
         if kind == "inRange":
             return _mask(column.between(wanted, test["filterTo"]))
         return _mask(_NUMBER_TESTS[kind](column, wanted))
-    texts, wanted = column.astype("str").str.lower(), str(wanted).lower()
+    texts, wanted = column.astype("string").str.lower(), str(wanted).lower()
     return _mask(texts == wanted if kind == "equals" else texts.str.contains(wanted, regex=False))
 
 
 def _first_in_order(column: pd.Series, descending: bool, count: int) -> np.ndarray:
     """The first places of a stable sort with gaps last, without sorting all the rest."""
     if not holds_numbers(column):
-        column = column.astype("str").rank(method="dense")
+        column = column.astype("string").rank(method="dense")
     keys = column.to_numpy(dtype=float, na_value=np.nan) * (-1 if descending else 1)
     keys[np.isnan(keys)] = np.inf
     leading = np.flatnonzero(keys <= np.partition(keys, count - 1)[count - 1])
