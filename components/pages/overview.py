@@ -19,7 +19,6 @@ from explain_core.plots import (
     Reading,
     accuracy_figures,
     accuracy_sentence,
-    luck_sentence,
     model_sentence,
     order_sentence,
     term_link,
@@ -71,18 +70,18 @@ def _standouts(view: View) -> Content:
 
 
 @cached
-def _accuracy(view: View) -> tuple[str, dict[str, str], str]:
-    """The sentence, the headline figures and their uncertainty, for the header's rows."""
+def _accuracy(view: View) -> tuple[str, dict[str, str]]:
+    """The sentence and the headline figures for the header's rows."""
     opened, everyone = view.opened, view.part == "all" and not view.subgroup
     accuracy = opened.accuracy if everyone else opened.accuracy_of(view.part, view.subgroup)
     if accuracy is None:
-        return "None of these rows says what really happened." * opened.has_outcomes, {}, ""
-    return accuracy_sentence(accuracy), accuracy_figures(accuracy), luck_sentence(accuracy)
+        return "None of these rows says what really happened." * opened.has_outcomes, {}
+    return accuracy_sentence(accuracy), accuracy_figures(accuracy)
 
 
 @part
 def _summary(view: View) -> Content:
-    opened, (measured, numbers, luck) = view.opened, _accuracy(view)
+    opened, (measured, numbers) = view.opened, _accuracy(view)
     whose = (
         html.H3(f"In the subgroup: {view.subgroup_label}") if view.subgroup and measured else None
     )
@@ -96,7 +95,6 @@ def _summary(view: View) -> Content:
         whose,
         html.P(measured, className="sentence") if measured else None,
         figures(numbers) if numbers else None,
-        html.P(luck, className="quiet") if luck else None,
         notes,
     )
 

@@ -29,7 +29,7 @@ from explain_core.plots.scores import (
 )
 from explain_core.plots.sentences import order_sentence
 from explain_core.plots.style import ACCENT, CONFIG, FONT, LOWERS, RAISES, SERIES, TEMPLATES, Spec
-from explain_core.plots.summary import luck_sentence, model_sentence
+from explain_core.plots.summary import model_sentence
 from explain_core.plots.surfaces import Surface
 
 __all__ = [
@@ -67,7 +67,6 @@ __all__ = [
     "has_order",
     "how_to_read",
     "later_sentence",
-    "luck_sentence",
     "model_sentence",
     "order_sentence",
     "plot",

@@ -1,11 +1,9 @@
 """A model in a few plain sentences: what it predicts, from what, and how it came to be."""
 
 from explain_core.explain.measure import Measure
-from explain_core.models.accuracy import Accuracy
 from explain_core.models.libraries import ADAPTERS
 from explain_core.models.model import Model
 from explain_core.models.origins import Simplified, Trained, unedited
-from explain_core.text.numbers import number
 from explain_core.text.words import counted
 
 
@@ -47,12 +45,3 @@ def model_sentence(model: Model, reference_rows: int) -> str:
         return text
     edits = counted(len(model.origin.edits), "edit") if model.origin.edits else "edits"
     return f"{text} It has since had {edits} by hand."
-
-
-def luck_sentence(accuracy: Accuracy) -> str:
-    """How far the headline score depends on which rows were tested. Empty if that is unknown."""
-    margin, metric = accuracy.margins.get(accuracy.part), accuracy.metric
-    if not margin or accuracy.score is None or accuracy.part == "train":
-        return ""
-    size = f"{number(100 * margin, 2)} points" if metric.key == "ACC" else number(margin, 2)
-    return f"On other rows like these, its {metric.noun} could differ by {size} either way."

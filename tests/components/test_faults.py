@@ -225,8 +225,6 @@ def test_the_overview_opens_on_points_and_follows_the_subgroup(site):
     tested = study.frame[(study.frame["age"] <= 30) & study.is_test]
     assert f"In the subgroup: age is at most 30\nOn {len(tested)} test rows" in young.text
     assert f"{ec.accuracy(study.model, tested).table['AUC'].iloc[0]:.3f}" in young.text
-    margin = ec.accuracy(study.model, tested).margins["all"]
-    assert f"its AUC could differ by {number(margin, 2)} either way" in young.text
     assert "whatever the header says" in young.having("/case").text
 
 
