@@ -46,14 +46,14 @@ def test_score_and_the_exported_sql_give_the_models_predictions(capsys):
     main(["export", "model.glassboost", "--out", "card.sql", "--keep", "spend"])
     with closing(sqlite3.connect(":memory:")) as database:
         frame.to_sql("data", database)
-        answer = pd.read_sql(Path("card.sql").read_text(), database)
+        answer = pd.read_sql(Path("card.sql").read_text("utf-8"), database)
     np.testing.assert_allclose(answer["prediction"], expected, rtol=1e-6)
     assert answer["spend"].equals(frame["spend"])
 
 
 def test_report_explains_the_model_on_the_given_rows():
     main(["report", "model.glassboost", "data.csv", "--out", "r.html", "--title", "Spend & age"])
-    page = Path("r.html").read_text()
+    page = Path("r.html").read_text("utf-8")
     assert all(words in page for words in ("Spend &amp; age", "data.csv", "300 rows"))
 
 
@@ -92,7 +92,7 @@ def test_a_failure_is_one_line_and_a_non_zero_status(words, cause, capsys, tmp_p
 
 
 def test_the_manual_lists_every_command_and_option(pytestconfig):
-    manual = (pytestconfig.rootpath / "docs/command-line.md").read_text()
+    manual = (pytestconfig.rootpath / "docs/command-line.md").read_text("utf-8")
     for name, command in glassboost.commands.items():
         assert f"glassboost {name}" in manual
         for option in command.params:

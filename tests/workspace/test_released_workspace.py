@@ -14,7 +14,7 @@ from explain_core.workspace.workspace import Workspace
 
 SAVED = Path(__file__).parents[1] / "fixtures/workspace-0.1"
 # What the libraries predicted for the first test rows, and the importances, before saving.
-EXPECTED = json.loads(SAVED.with_name("workspace-0.1.json").read_text())
+EXPECTED = json.loads(SAVED.with_name("workspace-0.1.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("left_out", ["nothing", "cache-*"])
