@@ -131,15 +131,24 @@ def conformed_positions(
     return trained_positions(column, levels, otherwise, notation, verbatim=verbatim)
 
 
-def with_columns(frame: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
-    """A frame with some columns replaced, and the record of how they were read."""
+def with_columns(
+    frame: pd.DataFrame, columns: dict[str, pd.Series], renamed: dict[str, str]
+) -> pd.DataFrame:
+    """A frame with some columns replaced and then some renamed, and its record kept true."""
+    if not columns and not renamed:
+        return frame
     result, readings = frame.copy(deep=False), dict(readings_of(frame))
     for name, column in columns.items():
         result[name] = column.array
         readings.pop(name, None)
         if reading := reading_of(column):
             readings[name] = reading
-    return record_readings(result, readings, recorded_cells(frame))
+    result.columns = [renamed.get(name, name) for name in result.columns]
+    return record_readings(
+        result,
+        {renamed.get(name, name): reading for name, reading in readings.items()},
+        {renamed.get(name, name): cells for name, cells in recorded_cells(frame).items()},
+    )
 
 
 def _check_thousands(column: pd.Series, trained: Notation) -> None:

@@ -1,5 +1,6 @@
 """What a model takes and predicts, and how a user's columns turn into it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -26,8 +27,10 @@ from explain_core.data.levels import Level, are_words
 from explain_core.data.reading.notation import (
     Expected,
     Notation,
+    expected_of,
 )
 from explain_core.data.reading.options import Table
+from explain_core.data.reading.spelling import recased_names
 from explain_core.data.scaling import Scaler
 from explain_core.errors import InputError
 from explain_core.text.words import calendar_names, counted, quoted
@@ -305,26 +308,31 @@ class Schema:
         return frame
 
     def read(self, rows: Any, *, respell: bool = False) -> pd.DataFrame:
-        """Any kind of rows as a DataFrame, with the model's columns typed as in training.
+        """Any kind of rows as a DataFrame, with the model's columns named and typed as in training.
 
         Call this before cutting rows into parts, since one cell may settle how its whole column is
         read. With `respell`, levels are also written as the model lists them.
         """
         frame = self.named(rows)
-        present, inputs, changed = set(frame.columns.tolist()), set(self.inputs), {}
-        for name, expected in self.expected().items():
-            if name not in present:
-                continue
+        recased, inputs, changed = self.recased(frame), set(self.inputs), {}
+        for name, expected in expected_of(frame.columns.tolist(), self.expected()).items():
             # A fault in a column that no prediction needs is refused only where it is used.
-            with suppress(*() if name in inputs else [InputError]):
+            with suppress(*() if recased.get(name, name) in inputs else [InputError]):
                 if isinstance(rows, Table) and rows.cells is not None:
                     changed[name] = conformed_cells(rows, name, expected)
                 elif (new := conformed(old := frame[name], expected)) is not old:
                     changed[name] = new
-        for feature in self.features if respell else ():
-            if feature.levels and not feature.date_part and present.issuperset(feature.columns):
-                changed[feature.name] = _respelt(feature, frame)
-        return with_columns(frame, changed) if changed else frame
+        frame = with_columns(frame, changed, recased)
+        respelt = {
+            feature.name: _respelt(feature, frame)
+            for feature in (self.features if respell else ())
+            if feature.levels and not feature.date_part and all(n in frame for n in feature.columns)
+        }
+        return with_columns(frame, respelt, {})
+
+    def recased(self, names: Iterable[str]) -> dict[str, str]:
+        """Its own name for each of these columns that has that name in another letter case."""
+        return recased_names(names, self.expected())
 
     def position(self, name: str) -> int:
         """Where a feature stands in the model's order."""

@@ -444,3 +444,18 @@ def test_exposure_gives_expected_totals_and_margins_give_intervals(tmp_path):
     np.testing.assert_allclose(scored[["low", "high"]], ec.intervals(model, data, frame))
     summary = ec.score_file(model, saved(frame[["age"]], tmp_path / "bare.csv"))
     assert "expected" not in pd.read_csv(summary.path) and "per unit of 'years'" in repr(summary)
+
+
+@pytest.mark.parametrize("ending", READERS)
+def test_names_match_in_any_letter_case_and_come_back_as_they_were(tmp_path, ending):
+    model, _ = trained()
+    frame = awkward_rows(20, seed=9).round({AMOUNT: 2}).replace("=1+1", "Rent")
+    upper = frame.rename(columns=str.upper)
+    data, expected = saved(upper, tmp_path / f"in{ending}"), model.predict(frame)
+    for scored in (READERS[ending](ec.score_file(model, data).path), ec.score(model, upper)):
+        assert list(scored)[: frame.shape[1]] == list(upper)
+        np.testing.assert_allclose(scored["prediction"], expected)
+    for table in (ec.read_table(data), ec.read_table(data, model=model)):
+        np.testing.assert_allclose(model.predict(table), expected)
+    with pytest.raises(ec.InputError, match="'age' is missing"):
+        model.predict(upper.assign(Age=1))

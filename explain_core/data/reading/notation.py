@@ -1,13 +1,15 @@
 """How a column's cells were written: what the reader finds, and a model remembers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
+
+from explain_core.data.reading.spelling import recased_names
 
 Percent = Literal["number", "fraction"]
 
@@ -112,6 +114,12 @@ class Expected:
     def gaps(self) -> tuple[str, ...]:
         """The words that were gaps among its numbers or dates."""
         return () if self.form == "text" else self.notation.missing
+
+
+def expected_of(names: Sequence[str], expected: Mapping[str, Expected]) -> dict[str, Expected]:
+    """What is expected of a table's columns, whose names may be in another letter case."""
+    recased = recased_names(names, expected)
+    return {name: expected[own] for name in names if (own := recased.get(name, name)) in expected}
 
 
 class Record(str):

@@ -1,6 +1,7 @@
 """The ways in which people and programs spell things, above all "no value", names and levels."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal
 
@@ -55,6 +56,17 @@ def text_names(names: Iterable[object]) -> list[str]:
             taken.add(name)
         distinct[name] = None
     return list(distinct)
+
+
+def recased_names(given: Iterable[str], wanted: Iterable[str]) -> dict[str, str]:
+    """Each absent wanted name, by the one given name that differs from it only in letter case."""
+    present, needed = set(given), set(wanted)
+    if needed <= present:
+        return {}
+    sides: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for name in present ^ needed:
+        sides[name.casefold()][name in needed].append(name)
+    return {own[0]: other[0] for own, other in sides.values() if len(own) == len(other) == 1}
 
 
 def normalized(values: pa.Array, form: Literal["NFC", "NFKC"]) -> pa.Array:

@@ -20,6 +20,7 @@ from explain_core.data.reading.notation import (
     Expected,
     Notation,
     Reading,
+    expected_of,
     parse_readings,
     record_readings,
 )
@@ -82,6 +83,7 @@ def typed_frame(
     expected: Mapping[str, Expected],
 ) -> tuple[pd.DataFrame, dict[str, Reading], list[str]]:
     """Stored columns as a frame, with its readings and notes. `earlier` is `stored_readings`."""
+    expected = expected_of(cells.column_names, expected)
     parsed = {*options.number_columns, *expected}
     texts, surveyed, converted = {}, {}, {}
     for name, stored in zip(cells.column_names, cells.columns, strict=True):

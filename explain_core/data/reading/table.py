@@ -71,7 +71,10 @@ def read_table(path: str | os.PathLike[str], *, model: Any = None, **options: An
             table = Table(frame, *about, cells=reader.as_shown(cells))
     if model is None:
         return table
-    return replace(table, frame=model.schema.read(table.frame, respell=True))
+    frame, recased = model.schema.read(table.frame, respell=True), model.schema.recased(table.frame)
+    units = {recased.get(name, name): unit for name, unit in table.units.items()}
+    written = None if table.cells is None else table.cells.rename_columns(recased)
+    return replace(table, frame=frame, units=units, cells=written)
 
 
 def read_batches(path: str | os.PathLike[str], rows: int = 100_000, **options: Any) -> Batches:

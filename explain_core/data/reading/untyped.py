@@ -14,7 +14,13 @@ from explain_core.data.reading.conversion import ColumnType, convert
 from explain_core.data.reading.evidence import Evidence
 from explain_core.data.reading.footer import TAIL_ROWS, find_footer, starts_with_totals
 from explain_core.data.reading.header import find_header, renaming_notes
-from explain_core.data.reading.notation import Expected, Reading, record_readings, unit_key
+from explain_core.data.reading.notation import (
+    Expected,
+    Reading,
+    expected_of,
+    record_readings,
+    unit_key,
+)
 from explain_core.data.reading.options import ReadOptions
 from explain_core.data.reading.spelling import clean
 from explain_core.data.reading.text_column import TextColumn
@@ -64,7 +70,7 @@ class RawRowsReader:
         self.raw, self.sheets = raw, list(raw.sheets)
         self.header = header = find_header(raw.head, raw.options.header_row)
         raw.options.check_columns(header.names)
-        self._expected = expected
+        self.expected = expected = expected_of(header.names, expected)
         self._held: list[pa.Table] | None = None
         self._whole: list[TextColumn] | None = None
         tail, notes = self._scan(streamed)
@@ -141,11 +147,11 @@ class RawRowsReader:
         return pa.table(list(map(self.raw.as_shown, cells.columns)), names=cells.column_names)
 
     def _type_of(self, name: str, column: Evidence, conventions: Conventions) -> ColumnType:
-        if name in self._expected:
-            unit, known = self.header.units.get(name), self._expected[name].notation.unit
+        if name in self.expected:
+            unit, known = self.header.units.get(name), self.expected[name].notation.unit
             if unit and known and unit_key(unit) != unit_key(known):
                 raise other_unit(name, unit, known)
-            return trained_type(name, column, self._expected[name], conventions)
+            return trained_type(name, column, self.expected[name], conventions)
         return choose_type(name, column, conventions)
 
     def _completed(self, name: str, reading: Reading) -> Reading:
@@ -207,8 +213,7 @@ class RawRowsReader:
             yield self._whole
             return
         gaps = [
-            self._expected[name].gaps if name in self._expected else ()
-            for name in self.header.names
+            self.expected[name].gaps if name in self.expected else () for name in self.header.names
         ]
         for block in _rebatched(self._blocks(), rows, self.row_count):
             yield list(in_threads(TextColumn, block.columns, gaps))

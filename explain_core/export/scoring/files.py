@@ -101,7 +101,8 @@ def score_file(
         else:
             source = TextRows(file, model.schema, chosen, ending)
         chosen.check_columns(source.columns)
-        model.schema.columns(pd.DataFrame(columns=source.columns))  # names any that are missing
+        # This names any columns that are missing.
+        model.schema.columns(pd.DataFrame(columns=scorer.model_names(source.columns)))
         if ending == ".xlsx" and source.row_count >= MOST_ROWS:
             raise InputError(
                 f"The data has {source.row_count:,} rows, and a sheet holds {MOST_ROWS - 1:,}. "
@@ -167,7 +168,7 @@ def _output_notes(scorer: Scorer, columns: list[str], csv: CsvWriter) -> list[st
         for name, kept in zip(columns, scorer.kept_names(columns), strict=True)
         if name != kept
     ]
-    if (exposure := scorer.model.schema.exposure) and exposure not in columns:
+    if (exposure := scorer.model.schema.exposure) and exposure not in scorer.model_names(columns):
         notes.append(
             f"Predictions are per unit of '{exposure}'. With that column, each row would also get "
             "its expected total."

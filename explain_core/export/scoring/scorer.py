@@ -1,6 +1,6 @@
 """Each row's prediction, its top reasons, and what is unfamiliar about it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -46,6 +46,11 @@ class Scorer:
             direction = self.cutoff.adverse if self.cutoff else 0
         self.reasons = Reasons(model, reasons, direction)
 
+    def model_names(self, names: Iterable[str]) -> list[str]:
+        """The input's column names, with the model's own in the model's letter case."""
+        recased = self.model.schema.recased(names)
+        return [recased.get(name, name) for name in names]
+
     def added_names(self, names: Sequence[str]) -> list[str]:
         """The columns that it adds to rows which have these columns."""
         model = self.model
@@ -54,7 +59,7 @@ class Scorer:
             "prediction",
             *(f"probability_{label}" for label in classes),
             *["low", "high"] * bool(model.margins),
-            *["expected"] * (model.schema.exposure in names),
+            *["expected"] * (model.schema.exposure in self.model_names(names)),
             *["selected"] * bool(self.cutoff),
             *self.reasons.names,
             "caution",
@@ -90,6 +95,7 @@ class Scorer:
             columns.append(pa.array(self.cutoff.selects(response[self._selecting])))
             explained = np.full(len(frame), self._selecting)
         columns += self.reasons.columns(frame, values, codes, raw, explained, decimal)
+        unread = dict(zip(self.model_names(unread), unread.values(), strict=True))
         cautions, unfamiliar = unfamiliar_rows(model, frame, values, unread)
         names = self.added_names(frame.columns)
         return Scores(pa.table([*columns, cautions], names=names), unfamiliar)

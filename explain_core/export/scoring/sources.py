@@ -13,7 +13,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from explain_core.data.columns import text_names
-from explain_core.data.reading.notation import Expected, Reading, readings_of
+from explain_core.data.reading.notation import Expected, Reading, expected_of, readings_of
 from explain_core.data.reading.options import ReadOptions
 from explain_core.data.reading.source import Source, plain_errors
 from explain_core.data.reading.stored import load_stored, stored_readings, typed_frame
@@ -59,12 +59,13 @@ class TextRows:
     """A CSV file or a workbook, whose cells are text until the reader types them."""
 
     def __init__(self, source: Source, schema: Schema, options: ReadOptions, ending: str) -> None:
-        self._expected, self._ending = needed_columns(schema), ending
+        self._ending = ending
         self._in_sheet = source.is_workbook
         if not any(feature.date_part for feature in schema.features):
             options = replace(options, serial_dates=False)
         with plain_errors():
-            self._reader = untyped_reader(source, options, self._expected, streamed=True)
+            self._reader = untyped_reader(source, options, needed_columns(schema), streamed=True)
+        self._expected = self._reader.expected
         self.columns, self.row_count = self._reader.columns, self._reader.row_count
         self.options = self._reader.options
         # How a column was typed matters only if the model uses it.
@@ -227,5 +228,5 @@ def _stored_batch(
 ) -> Batch:
     """Rows whose columns came with their types, read as `read_table` reads them for a model."""
     named, expected = cells.rename_columns(text_names(cells.schema.names)), needed_columns(schema)
-    used = named.select([name for name in named.column_names if name in expected])
+    used = named.select(list(expected_of(named.column_names, expected)))
     return Batch(typed_frame(used, earlier, options, expected)[0], cells)
