@@ -10,7 +10,7 @@ from components.framework.callbacks import callback, clicked
 from components.framework.page import Page
 from components.framework.parts import Content, part
 from components.framework.view import View
-from components.pages.setup.choices import KEYS, chosen_dataset, dataset_link
+from components.pages.setup.origin import KEYS, chosen_dataset, dataset_link
 from components.theme import attributes
 from components.widgets.drop_zone import drop_zone, dropped, upload_id
 from components.widgets.grid import ROW_HEIGHT, cell_text, grid, grid_column

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from explain_core.data.columns import kind_of, numbers_of, parsed_cells
-from explain_core.data.levels import Level, trained_positions
+from explain_core.data.levels import Level, are_words, level_key, trained_positions
 from explain_core.data.reading.conversion import counted_in
 from explain_core.data.reading.dates import in_utc
 from explain_core.data.reading.notation import (
@@ -20,6 +20,7 @@ from explain_core.data.reading.notation import (
     unit_key,
 )
 from explain_core.data.reading.options import Table
+from explain_core.data.reading.spelling import MISSING_IN_TEXT
 from explain_core.data.reading.trained import other_unit, trained_percent, trained_zone
 from explain_core.errors import InputError
 from explain_core.text.words import quoted
@@ -70,7 +71,7 @@ def reading_of(column: pd.Series) -> Reading | None:
     """How the reader typed a column, unless it has been given another kind of dtype since."""
     reading = readings_of(column).get(str(column.name))
     kinds = {"number": "iuf", "duration": "iuf", "date": "M", "boolean": "b", "text": "OU"}
-    fits = reading and column.dtype.kind in kinds.get(reading.notation.kind, "")
+    fits = reading and column.dtype.kind in kinds.get(reading.notation.kind, "f")
     return reading if fits else None
 
 
@@ -119,15 +120,17 @@ def conformed_positions(
     verbatim: bool = False,
 ) -> np.ndarray:
     """`trained_positions` of a `conformed` column, heeding what the reader took for gaps."""
-    found = reading.notation if (reading := reading_of(column)) else Notation()
-    if found.kind == "text" and found.missing != trained.missing:
-        lost = [level for level in levels if str(level).lower() in found.missing]
+    reading = reading_of(column) or Reading(Notation())
+    if reading.gaps and are_words(levels):
+        # In a short file, a level may stand alone among levels that look like numbers.
+        known = set(map(level_key, levels))
+        lost = [word for word in reading.gaps if word in known or word not in MISSING_IN_TEXT]
         if lost and column.isna().any():
             raise InputError(
-                f"In '{column.name}', {quoted(lost)} was read as missing, and it is a level of the "
-                "model. Read the file with read_table(path, model=model)."
+                f"In '{column.name}', {quoted(lost)} was read as missing, and to the model it is "
+                "a level. Read the file with read_table(path, model=model)."
             )
-    notation = replace(trained, keep_na=True) if found.keep_na else trained
+    notation = replace(trained, keep_na=True) if reading.notation.keep_na else trained
     return trained_positions(column, levels, otherwise, notation, verbatim=verbatim)
 
 
@@ -250,7 +253,8 @@ def _still_text(column: pd.Series, reading: Reading, expected: Expected) -> pd.S
         return column
     cells = recorded_cells(column).get(str(column.name))
     if cells is not None and cells.index.is_unique and column.dropna().isin(cells.index).all():
-        return _marked(column.map(cells), expected.notation)
+        text = Reading(Notation("text"), gaps=reading.gaps)
+        return record_readings(column.map(cells), {str(column.name): text})
     if expected.notation.kind != "text":
         return column
     raise InputError(

@@ -138,7 +138,9 @@ def test_what_a_frame_can_no_longer_tell_is_refused(tmp_path):
     ]
     codes = Trained(tmp_path, ["NA", "DE", "FR"], "levels")
     lost = read_table(codes.file(["NA", "Spain"])).frame
-    for model, frame in [*((trained, frame) for frame in frames), (codes, lost)]:
+    plans = Trained(tmp_path, ["12", "Gold", "Gold"], "levels")
+    stray = read_table(plans.file(["12", "12", "12", "Gold"])).frame
+    for model, frame in [*((trained, frame) for frame in frames), (codes, lost), (plans, stray)]:
         with pytest.raises(InputError, match="model=model"):
             model.values(frame)
 

@@ -174,3 +174,10 @@ def test_a_cell_merged_over_rows_belongs_to_each(read):
         sheet.merge_range("B3:B5", "North")
         sheet.write_column("C3", [1, 2, 3, 4])
     assert read(content.getvalue()).frame["region"].fillna("").tolist() == ["North"] * 3 + [""]
+
+
+def test_too_many_cells_are_refused_before_any_row_is_held(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_CELLS", 4_000)
+    assert len(read("a,b\n" + '1,"x\ny\nz"\n\n' * 1_500).frame) == 1_500
+    with pytest.raises(InputError, match="the limit is 4,000 cells"):
+        read(TEXT)

@@ -95,7 +95,8 @@ def choose_type(name: str, column: Evidence, conventions: Conventions) -> Column
     if not count["filled"]:
         if count["marker"] > count["marker in text"] or (count["marker"] and options.keep_na):
             return _text(column, options)
-        return ColumnType("float64", ".", notes=_lost_cells(column), reading=Reading(Notation()))
+        reading = Reading(Notation(), gaps=_gaps(column))
+        return ColumnType("float64", ".", notes=_lost_cells(column), reading=reading)
     if count["boolean"] == count["filled"]:
         return truth_type(column)
     if count["date-like"] > count["filled"] / 2:
@@ -117,7 +118,7 @@ def typing_notes(types: dict[str, ColumnType]) -> list[str]:
 def truth_type(column: Evidence) -> ColumnType:
     """The type of a column of true and false."""
     complete = column.count["boolean"] == column.count["cells"]
-    reading = Reading(Notation("boolean"))
+    reading = Reading(Notation("boolean"), gaps=_gaps(column))
     return ColumnType("bool" if complete else "boolean", notes=_lost_cells(column), reading=reading)
 
 
@@ -133,7 +134,7 @@ def _text(column: Evidence, options: ReadOptions, because: str = "") -> ColumnTy
         missing = tuple(word for word in missing if word != "na")
     if found := [word for word in found if word.lower() in missing]:
         notes.append(_as_missing(found))
-        reading = Reading(Notation("text", missing=tuple(word.lower() for word in found)))
+        reading = replace(reading, gaps=tuple(word.lower() for word in found))
     return ColumnType("str", missing=missing, notes=notes, reading=reading)
 
 
@@ -223,7 +224,8 @@ def number_type(
             word.lower() for word in examples if word not in column.examples.get("in ", ())
         ),
     )
-    reading = Reading(notation, conventions.basis(mark) if is_open else "", conventions.in_sheet)
+    assumed = conventions.basis(mark) if is_open else ""
+    reading = Reading(notation, assumed, conventions.in_sheet, _gaps(column, examples))
     complete = count["filled"] - strays == count["cells"]
     is_integer = whole and complete and max(column.high, -column.low) < LARGEST_WHOLE
     dtype: Literal["int64", "float64"] = "int64" if is_integer else "float64"
@@ -304,7 +306,11 @@ def date_type(column: Evidence, conventions: Conventions, order: str, zone: str)
         timed=count["timed"] > 0,
     )
     return ColumnType(
-        "datetime64[us]", order, zone=zone, notes=notes, reading=Reading(notation, assumed)
+        "datetime64[us]",
+        order,
+        zone=zone,
+        notes=notes,
+        reading=Reading(notation, assumed, gaps=_gaps(column, examples)),
     )
 
 
@@ -335,6 +341,10 @@ def are_strays(column: Evidence, strays: int, examples: list[str]) -> bool:
     return (
         many_values and strays <= _STRAY_SHARE * filled and len(examples) <= _MOST_STRAY_SPELLINGS
     )
+
+
+def _gaps(column: Evidence, strays: Sequence[str] = ()) -> tuple[str, ...]:
+    return tuple(word.lower() for word in (*column.examples.get("marker", ()), *strays))
 
 
 def _lost_cells(column: Evidence, strays: int = 0, examples: Sequence[str] = ()) -> list[str]:

@@ -1,17 +1,19 @@
 """A CSV file or the like: its encoding and its separator."""
 
 import codecs
+import io
 import re
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
+from statistics import median_low
 
+from explain_core import limits
 from explain_core.data.reading.options import ReadOptions
 from explain_core.data.reading.source import Source
 from explain_core.data.reading.splitting import Splitter, lines_of, open_text
 from explain_core.data.reading.untyped import HEAD_ROWS, RawRows
 from explain_core.errors import InputError
-from explain_core.limits import check_columns
 
 _SAMPLE_BYTES = 2**18
 _WESTERN = "cp1252"
@@ -38,7 +40,7 @@ def text_rows(source: Source, options: ReadOptions, usual_encoding: str = "") ->
     options = replace(options, separator=options.separator or _guess_separator(lines))
     splitter = Splitter(source, options)
     notes, width = splitter.notes, max(map(len, splitter.head))
-    check_columns(width)
+    limits.check_columns(width)
     if options.encoding != "utf_8":
         notes.append(
             f"The encoding was taken to be {options.encoding}. If letters look wrong, choose it."
@@ -46,6 +48,23 @@ def text_rows(source: Source, options: ReadOptions, usual_encoding: str = "") ->
     if width == 1:
         notes.append("Only one column was found. If there should be more, choose the separator.")
     return RawRows(splitter.head, splitter.blocks, options, notes)
+
+
+def check_span(source: Source, raw: RawRows) -> None:
+    """Refuse too many cells from a count of line ends, before any row is split and held."""
+    width = median_low(len(row) for row in raw.head if row)
+    with source.open() as file:
+        # Every cell takes a byte, unless rows are short. Those are counted as they are read.
+        if file.seek(0, io.SEEK_END) < limits.MAX_FILE_CELLS or raw.options.encoding == "utf_16":
+            return
+    rows, in_quotes = -HEAD_ROWS, False  # less any titles and remarks
+    with source.open() as file:
+        while block := file.read(2**22):
+            parts = block.split(b'"') if raw.options.quotes else [block]
+            outside = b"_".join(parts[in_quotes::2])
+            rows += outside.count(b"\n") - 2 * (outside.count(b"\n\n") + outside.count(b"\n\r\n"))
+            in_quotes ^= len(parts) % 2 == 0
+    limits.check_cells(rows, width, limits.MAX_FILE_CELLS)
 
 
 def _encoding(source: Source, chosen: str | None, usual: str) -> str:

@@ -45,7 +45,7 @@ class Notation:
             "s" or "days".
         whole: Whether every number was whole.
         percent: Whether 25% is the "number" 25 or the "fraction" 0.25.
-        missing: Lower-case words that were gaps: strays among numbers or dates, or NA in text.
+        missing: The stray words, in lower case, that were gaps among numbers or dates.
         forced: Whether the column was told to be a number, so that any word is a gap.
         date_order: "day_first", "month_first" or "year_first", or for dates that were written as
             numbers, "serial" (days since 1900) or "compact" (YYYYMMDD).
@@ -93,11 +93,13 @@ class Reading:
         assumed: Where its cells left the decimal mark or date order open, what settled that:
             other columns of the "file", or a "default".
         in_sheet: Whether it came from a workbook, which stores 25% as 0.25.
+        gaps: The words, in lower case, that became missing values.
     """
 
     notation: Notation
     assumed: Literal["", "file", "default"] = ""
     in_sheet: bool = False
+    gaps: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

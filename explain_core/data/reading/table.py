@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from explain_core.data.reading.delimited import text_rows
+from explain_core.data.reading.delimited import check_span, text_rows
 from explain_core.data.reading.notation import Expected
 from explain_core.data.reading.options import ReadOptions, Table
 from explain_core.data.reading.source import Source, identify, plain_errors
@@ -101,4 +101,7 @@ def untyped_reader(
     if source.is_workbook:
         return RawRowsReader(sheet_rows(source, options), streamed, expected)
     usual = next((each.notation.encoding for each in expected.values()), "")
-    return RawRowsReader(text_rows(source, options, usual), streamed, expected)
+    raw = text_rows(source, options, usual)
+    if not streamed:
+        check_span(source, raw)
+    return RawRowsReader(raw, streamed, expected)
