@@ -20,6 +20,7 @@ _RATE, _STEPS_PER_SWEEP = 0.4, 8
 _THRESHOLD, _FIRST_FALL, _FALL = 30.0, 0.6, 0.85  # at sweep 0, and per sweep before and after it
 _FEWEST_SWEEPS, _PATIENCE = 12, 4
 _LEAST_GAIN = 2e-5  # as a share of all that the loss has fallen
+_PRIOR_ROWS = 10  # a level's mean target is pulled to the overall one as if by so many
 _NEGLIGIBLE = 10.0  # a cut with this much less evidence than the best is left out of a step
 
 
@@ -29,6 +30,7 @@ class Recipe:
 
     main_bins: int
     pair_bins: int
+    leading_bins: int  # in pairs, for the two features of the first pair
     ridge: float  # in rows: each side of a cut is pulled to zero as if by so many
     temperature: float  # below 1, a step favours the best cuts more than their evidence does
     main_windows: tuple[int, ...]  # the lengths of the runs of bins that can move alone
@@ -36,37 +38,58 @@ class Recipe:
     sweeps: int  # the most
 
 
-SMOOTH = Recipe(64, 32, 60.0, 1.5, (), (), 60)
-SHARP = Recipe(255, 64, 6.0, 0.8, (1, 4), (4,), 70)
+SMOOTH = Recipe(64, 32, 32, 60.0, 1.5, (), (), 60)
+SHARP = Recipe(255, 40, 128, 6.0, 0.8, (1, 4), (6,), 70)
 
 
 class Side(NamedTuple):
     """One axis of a table: each row's bin, and the ways to part the bins in two.
 
-    Way `s` sets the bins `runs[s, 0]` to `runs[s, 1] - 1` against the rest. `runs[s, 2]` is 1 or -1
+    Way `s` sets the bins `order[runs[s, 0] : runs[s, 1]]` against the rest. `runs[s, 2]` is 1 or -1
     if they may only move up or down against it, and otherwise 0.
     """
 
-    size: int
     codes: np.ndarray
+    order: np.ndarray
     runs: np.ndarray
+    categorical: bool = False
 
     @classmethod
     def of(cls, bins: Bins, values: np.ndarray, direction: int, windows: Sequence[int]) -> "Side":
         """Every cut, window and level, and each bin off the axis that holds rows."""
-        codes, ordinary = bins.code(values), bins.ordinary
+        codes, ordinary, categorical = bins.code(values), bins.ordinary, bins.feature.categorical
         alone: list[int] = np.flatnonzero(np.bincount(codes)).tolist()
-        runs = [(at, at + 1, 0) for at in alone if at >= ordinary or bins.feature.categorical]
-        if not bins.feature.categorical:
+        runs = [(at, at + 1, 0) for at in alone if at >= ordinary or categorical]
+        if not categorical:
             runs += [(0, end, -direction) for end in range(1, ordinary)]
             for length in () if direction else windows:
                 runs += [(at, at + length, 0) for at in range(1, ordinary - length, length)]
-        return cls(bins.size, codes, np.array(runs or [(0, bins.size, 0)], np.int64))
+        every = np.array(runs or [(0, bins.size, 0)], np.int64)
+        return cls(codes, np.arange(bins.size, dtype=np.int64), every, categorical)
 
     @classmethod
     def flat(cls, rows: int) -> "Side":
         """The second axis of a main effect, which has one bin."""
-        return cls(1, np.zeros(rows, np.uint32), np.array([(0, 1, 0)], np.int64))
+        return cls(
+            np.zeros(rows, np.uint32), np.zeros(1, np.int64), np.array([(0, 1, 0)], np.int64)
+        )
+
+    @property
+    def size(self) -> int:
+        """How many bins there are."""
+        return len(self.order)
+
+    def ranked(self, target: np.ndarray, weights: np.ndarray) -> "Side":
+        """With levels in the order of their mean target, so that like ones can move together."""
+        if not self.categorical or len(target) > 1 or len(self.runs) < 4:
+            return self
+        seen, prior = self.runs[:, 0], _PRIOR_ROWS * weights.mean()
+        excess = weights * (target[0] - np.average(target[0], weights=weights))
+        means = np.bincount(self.codes, excess) / (np.bincount(self.codes, weights) + prior)
+        order = self.order.copy()
+        order[seen] = seen[np.argsort(means[seen], kind="stable")]
+        lower = np.array([(0, end, 0) for end in seen[2:-1]], np.int64)
+        return self._replace(order=order, runs=np.vstack([self.runs, lower]))
 
 
 Sides = tuple[Side, Side]
@@ -88,7 +111,10 @@ class Booster:
         recipe: Recipe,
         raw: np.ndarray | None = None,
     ) -> None:
-        self.effects, self.weights, self.recipe = effects, weights, recipe
+        distinct = {id(side): side for sides in effects for side in sides}
+        ranked = {key: side.ranked(target, weights) for key, side in distinct.items()}
+        self.effects = [(ranked[id(down)], ranked[id(across)]) for down, across in effects]
+        self.weights, self.recipe = weights, recipe
         self.loss, self.target = loss, target
         self.intercepts = loss.start(target @ weights / weights.sum())
         self.raw = np.zeros(target.shape) + (self.intercepts[:, None] if raw is None else raw)
@@ -205,7 +231,7 @@ def _boost(
     weights' mean. The rows are read once, since steps need only their sums per entry of the table.
     Gives the last evidence.
     """
-    height, width = down.size, across.size
+    height, width = len(down.order), len(across.order)
     sums, stride = np.zeros((height * width, 2)), np.uint64(width)
     for row in range(len(state.raw)):
         entry = down.codes[row] * stride + across.codes[row]
@@ -219,7 +245,7 @@ def _boost(
         for i in range(height):
             gradient = curvature = 0.0
             for j in range(width):
-                at = i * width + j
+                at = down.order[i] * width + across.order[j]
                 gradient += sums[at, 0] - sums[at, 1] * change[at]
                 curvature += sums[at, 1]
                 running[i + 1, j + 1, 0] = running[i, j + 1, 0] + gradient
@@ -236,7 +262,7 @@ def _boost(
             for j in range(width):
                 step += corners[i, j]
                 corners[i, j] = step + (corners[i - 1, j] if i else 0.0)
-                change[i * width + j] += _RATE * corners[i, j] / total
+                change[down.order[i] * width + across.order[j]] += _RATE * corners[i, j] / total
         taken += 1
 
     if taken:

@@ -34,7 +34,13 @@ class TableFit:
         cls, problem: Problem, effects: list[Effect], recipe: Recipe, bands: int | None
     ) -> "TableFit":
         """With `bands`, a first fit finds where each number's few edges should lie."""
-        coarse = {j: problem.bins(j, recipe.pair_bins) for j, *paired in effects if not paired}
+        # The strongest pair, such as latitude with longitude, has detail that others lack.
+        leading = next((effect for effect in effects if len(effect) == 2), ())
+        coarse = {
+            j: problem.bins(j, recipe.leading_bins if j in leading else recipe.pair_bins)
+            for j, *paired in effects
+            if not paired
+        }
         fine = {
             j: replace(own, cuts=np.union1d(own.cuts, problem.bins(j, recipe.main_bins).cuts))
             for j, own in coarse.items()
