@@ -18,7 +18,7 @@ from explain_core.models.model import Model
 from explain_core.refine.booster import SHARP, SMOOTH, Booster, Recipe, stop_on_folds
 from explain_core.refine.effects import Effect, EffectName, effects_named, effects_of
 from explain_core.refine.problem import Problem
-from explain_core.refine.selection import Selection, select_forward
+from explain_core.refine.selection import Selection
 
 Progress = Callable[[str, float | None], object]
 
@@ -26,7 +26,7 @@ _MOST_ROWS, _MOST_PREDICTIONS = 50_000, 150_000  # rows, and rows × classes
 _MOST_MAINS, _MOST_SCREENED, _PAIRS_PER_FOLD = 100, 1_000, 24
 _SCREENING_BINS, _PAIR_BINS, _PAIR_SWEEPS, _MOST_PAIR_ENTRIES = 12, 32, 40, 20_000
 # An effect is worth suggesting if it beats luck, and adds this share to what is explained.
-_LEAST_CHI_SQUARED, _LEAST_SHARE = 3.5, 0.0005
+_LEAST_CHI_SQUARED, _LEAST_SHARE = 1.0, 0.0005
 # A model's last path, so that `simplify` need not find it again. It goes with the model.
 _LAST: WeakKeyDictionary[Model, tuple[tuple, "SimplificationPath"]] = WeakKeyDictionary()
 
@@ -149,15 +149,15 @@ def _find(
 
     progress("Ranking the effects", 0.9)
     raw = sum(fit.raw * held for fit, held in zip(fits, problem.folds, strict=True))
-    selection = select_forward(problem, columns, np.asarray(raw), kept)
+    selection = Selection(problem, columns, np.asarray(raw), kept)
     metric, scores = _scores(study, problem, selection)
-    features = [[model.schema.features[j] for j in effect] for effect in selection.order]
+    features = [[model.schema.features[j] for j in effect] for effect in selection.steps.order]
     return SimplificationPath(
         order=tuple(tuple(feature.name for feature in own) for own in features),
         labels=tuple(" × ".join(feature.label for feature in own) for own in features),
         scores=scores,
         metric=metric,
-        suggested=max(len(kept), _worth_having(selection.gains, len(columns))),
+        suggested=max(len(kept), _worth_having(selection.steps.gains, len(columns))),
         fewest=max(len(kept), 1),
         sharp=recipe is SHARP,
     )
@@ -225,9 +225,10 @@ def _held_out_columns(
 def _worth_having(gains: np.ndarray, candidates: int) -> int:
     """The size at which the gains, less a price for each effect, add up to the most.
 
-    By luck alone, the k-th best of m candidates gains about `2·log(m / k)`.
+    By luck alone, the k-th best of m candidates gains about `2·log(m / k)`. The price is half as
+    much again.
     """
-    luck = 2 * np.log(candidates / np.arange(1, len(gains) + 1))
+    luck = 3 * np.log(candidates / np.arange(1, len(gains) + 1))
     price = np.maximum(_LEAST_CHI_SQUARED + luck, _LEAST_SHARE * gains.sum())
     return int(np.cumsum(gains - price).argmax()) + 1
 
@@ -237,7 +238,9 @@ def _scores(
 ) -> tuple[str | None, tuple[float | None, ...]]:
     """The headline metric at each size, or without outcomes the agreement with the model."""
     model, rows = study.model, problem.rows
-    responses = (model.schema.target.scaler.invert(problem.link.apply(r)) for r in selection.raws())
+    responses = (
+        model.schema.target.scaler.invert(problem.link.apply(r)) for r in selection.held_out_raws()
+    )
     if not study.has_outcomes:
         return None, tuple(agreement(own, rows.response(), rows.weights) for own in responses)
     whole = Predictions.of(model, rows.outcomes, rows.response(), rows.weights)

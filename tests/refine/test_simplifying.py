@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -190,3 +191,20 @@ def test_cuts_are_round_and_set_a_common_value_apart():
     assert (np.diff(cuts) > 0).all()
     assert not values[bins == bins[0]].any()
     assert np.bincount(bins[values != 0]).max() < 350
+
+
+def test_a_refined_model_is_compared_reported_and_explained_on_dask(tmp_path):
+    (model, data), (simple, _) = trained("lapsed"), simplified("lapsed")
+    edited = ec.edit(simple, data, "flatten", "age", low=75, reason="Too <few> drivers")
+    compared = ec.compare({"large": model, "edited": edited}, data)
+    assert "edited" in repr(compared)
+    ec.write_report(edited, data, tmp_path / "report.html")
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert "Flattened age from 75 up" in report
+    assert "Too &lt;few&gt; drivers" in report
+    np.testing.assert_allclose(ec.score(edited, data.test)["prediction"], edited.predict(data.test))
+    spread, local = (
+        ec.Explainer(edited, rows).partial_dependence("age").average
+        for rows in (dd.from_pandas(data.train, npartitions=2), data.train)
+    )
+    np.testing.assert_allclose(spread, local)

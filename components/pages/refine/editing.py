@@ -111,7 +111,7 @@ def _fields(view: View) -> Content:
             key = drafts.key_of(field, features)
             fields.append(controls.text(view, key, label, placeholder=f"The {end}", w=140))
     if action != "smooth":
-        label = "Levels" if feature.categorical else "And also"
+        label = "Levels" if feature.categorical else "And these values"
         key = drafts.key_of("levels", features)
         fields.append(controls.multi_select(view, key, label, level_choices(feature), miw=200))
     if action == "shift":

@@ -7,7 +7,7 @@ import pandas as pd
 
 from explain_core.explain.axis import Axis
 from explain_core.explain.results import Effect
-from explain_core.models.metrics import Metric
+from explain_core.models.metrics import METRICS, Metric
 from explain_core.plots.charts.effect import EffectChart
 from explain_core.plots.charts.overlay import stacked
 from explain_core.plots.curves import Curve
@@ -73,12 +73,16 @@ class PathChart(Chart[SimplificationPath], draws=SimplificationPath):
 
     def sentence(self) -> str:
         path = self.result
-        chosen, most = self.effects or path.suggested, len(path.order)
-        own, whole = (Metric.text(path.scores[size - 1]) for size in (chosen, most))
+        chosen, scores = self.effects or path.suggested, np.array(path.scores, float)
+        way = 1 if path.metric is None or METRICS[path.metric].higher_is_better else -1
+        best = path.fewest + int(
+            np.nan_to_num(way * scores, nan=-np.inf)[path.fewest - 1 :].argmax()
+        )
+        own, most = (Metric.text(scores[size - 1]) for size in (chosen, best))
         words = f"With {counted(chosen, 'effect')}, the estimated {path.score_name} is {own}"
-        if chosen < most:
-            words += f", against {whole} with all {most} that are worth trying"
-        return f"{words}. The suggestion is {path.suggested}: further effects each add little."
+        if own != most:
+            words += f", against {most} at best, with {best}"
+        return f"{words}. The suggestion is {path.suggested}, after which each effect adds little."
 
     def help(self) -> Help:
         return Help(
@@ -87,7 +91,7 @@ class PathChart(Chart[SimplificationPath], draws=SimplificationPath):
             "so it can differ from the test score of the model that you then make.",
             "Five folds each fit the main effects and their best pairs. The effects’ held-out "
             "values are selected forward by weighted least squares on the working response, a pair "
-            "with its main effects. The suggestion maximises the summed χ² gains less a price for "
+            "with its main effects. A fold is scored as the others select. The suggestion maximises the summed χ² gains less a price for "
             "each effect.",
         )
 
@@ -152,7 +156,7 @@ class EditChart(FeatureChart[EditedEffect], draws=EditedEffect):
             return f"After this edit, {label} makes no difference to any prediction."
         return (
             f"This edit touches {counted(result.touched, 'training row')} "
-            f"({percent(result.touched / rows)}). All predictions then move a little together, so "
+            f"({percent(result.touched / rows)}). All predictions then move together, so "
             "that their average stays the same."
         )
 
