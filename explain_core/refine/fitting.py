@@ -17,6 +17,8 @@ from explain_core.refine.merging import FittedTable, fewest_bands
 from explain_core.refine.problem import Problem
 
 _ROWS_TO_STOP_ON = 8_000  # folds are fitted until they hold out so many between them
+# As a χ². With next to no noise, every difference would be noticed, and no bands would merge.
+_CLEAREST_SIGNAL = 80_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,9 @@ class TableFit:
         booster = self._booster(weights)
         booster.run(self._sweeps)
         booster.start_all()
-        fitted = partial(self._fitted, booster.information())
+        information = booster.information()
+        signal = (information * np.square(booster.raw - booster.intercepts[:, None])).sum()
+        fitted = partial(self._fitted, information / max(1, signal / _CLEAREST_SIGNAL))
         return booster.intercepts, list(map(fitted, self.effects, self._sides, booster.tables))
 
     def _fitted(

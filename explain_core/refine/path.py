@@ -50,7 +50,7 @@ class SimplificationPath(Result):
     @property
     def score_name(self) -> str:
         """What the scores measure."""
-        return METRICS[self.metric].name if self.metric else "R² against the model"
+        return METRICS[self.metric].noun if self.metric else "R² against the model"
 
     @property
     def heading(self) -> str:
@@ -58,7 +58,7 @@ class SimplificationPath(Result):
 
     @property
     def title(self) -> str:
-        return f"{self.score_name} on folds of the training rows; {self.suggested} are suggested"
+        return f"Estimated {self.score_name} by number of effects. Suggested: {self.suggested}"
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -151,13 +151,13 @@ def _find(
     raw = sum(fit.raw * held for fit, held in zip(fits, problem.folds, strict=True))
     selection = Selection(problem, columns, np.asarray(raw), kept)
     metric, scores = _scores(study, problem, selection)
-    features = [[model.schema.features[j] for j in effect] for effect in selection.steps.order]
+    features = [[model.schema.features[j] for j in effect] for effect in selection.order]
     return SimplificationPath(
         order=tuple(tuple(feature.name for feature in own) for own in features),
         labels=tuple(" × ".join(feature.label for feature in own) for own in features),
         scores=scores,
         metric=metric,
-        suggested=max(len(kept), _worth_having(selection.steps.gains, len(columns))),
+        suggested=max(len(kept), _worth_having(selection.gains, len(columns))),
         fewest=max(len(kept), 1),
         sharp=recipe is SHARP,
     )

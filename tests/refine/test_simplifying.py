@@ -76,6 +76,18 @@ def test_the_path_estimates_the_accuracy_of_each_size():
         assert path.scores[size - 1] == pytest.approx(real, abs=0.05)
 
 
+def test_classes_that_barely_overlap_get_the_effects_that_part_them():
+    random = np.random.default_rng(0)
+    kind = random.integers(0, 3, 400)
+    centres = np.array([[0, 0, 0], [5, 0, 1], [5, 5, 3]])[kind]
+    frame = pd.DataFrame(centres + random.normal(size=(400, 3)), columns=list("abc"))
+    data = ec.prepare(frame.assign(kind=np.array(list("xyz"))[kind]), "kind")
+    model = ec.train(data, n_estimators=60)
+    path = ec.simplification_path(model, data)
+    assert path.scores[path.suggested - 1] > 0.95
+    assert ec.accuracy(ec.simplify(model, data), data).score > 0.95
+
+
 def test_the_test_rows_decide_nothing():
     model, data = trained("cost")
     frame = data.frame.copy()

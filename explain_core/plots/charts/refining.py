@@ -64,7 +64,7 @@ class PathChart(Chart[SimplificationPath], draws=SimplificationPath):
             xaxis={"title": {"text": "Effects"}, "showgrid": False, "fixedrange": True}
             | ({"dtick": 1} if len(sizes) <= 12 else {}),
             yaxis={
-                "title": {"text": f"{path.score_name}, estimated"},
+                "title": {"text": f"Estimated {path.score_name}"},
                 "range": list(padded(scores)),
                 "fixedrange": True,
             },
@@ -91,8 +91,8 @@ class PathChart(Chart[SimplificationPath], draws=SimplificationPath):
             "so it can differ from the test score of the model that you then make.",
             "Five folds each fit the main effects and their best pairs. The effects’ held-out "
             "values are selected forward by weighted least squares on the working response, a pair "
-            "with its main effects. A fold is scored as the others select. The suggestion maximises the summed χ² gains less a price for "
-            "each effect.",
+            "with its main effects. A fold is scored as the others select. The suggestion "
+            "maximises the summed χ² gains less a price for each effect.",
         )
 
 
