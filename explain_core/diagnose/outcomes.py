@@ -24,6 +24,11 @@ def checked_rows(model: Model, frame: Any, *columns: str, weight: Weight = None)
     rows = rows_of(model, frame, weight).including(*columns)
     if not len(rows):
         raise InputError("There are no rows to check. Choose a wider subgroup, or another file.")
+    if rows.lacks_weights:
+        raise InputError(
+            f"Each row counts by its '{rows.weight}', but these rows have no such column. Add it. "
+            "If it is 1 everywhere, all rows count alike."
+        )
     if not rows.mass:
         raise InputError("All of these rows have a weight of zero. Choose a wider subgroup.")
     return rows

@@ -165,7 +165,7 @@ def stability(
     # A file of new applications has no exposure yet. Like is then compared with like.
     weight: Weight = False if later.lacks_weights else None
     if weight is False:
-        which = "all rows" if before is not None else f"{names[1]} (but not {names[0]})"
+        which = "those" if before is None else "all rows"
         notes.append(f"'{later.weight}' is missing from {names[1]}, so {which} count alike.")
     later = _enough(checked_rows(model, later, weight=weight), names[1])
     if before is None:

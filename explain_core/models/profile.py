@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.bins import Bins, read_amounts
-from explain_core.data.quantiles import Total, quantiles_of
+from explain_core.data.quantiles import Quantiles, Total, quantiles_of
 from explain_core.data.schema import Feature, Schema
 from explain_core.errors import InputError
 
@@ -41,7 +41,7 @@ class Profile:
         numeric = [Bins(feature) for feature in schema.features if not feature.categorical]
         found = iter(quantiles_of(total, partial(_numbers, numeric), _DECILES))
         deciles = [*(None if each.categorical else next(found) for each in schema.features), *found]
-        edges = [list(own.edges) if own else [] for own in deciles]
+        edges = [_edges(own) if own else [] for own in deciles]
         whole = [bool(own and own.whole) for own in deciles]
         shares = shares_in(_bins(schema, edges, whole), total)
         return cls(edges, whole, [own.tolist() for own in shares])
@@ -67,6 +67,13 @@ class _Part(NamedTuple):
 
     def response(self) -> np.ndarray:
         return self.predictions
+
+
+def _edges(deciles: Quantiles) -> list[float]:
+    """A column that was constant gets a bin on either side, or no later change would show."""
+    if deciles.least == deciles.greatest:
+        return [float(np.nextafter(deciles.least, -np.inf)), float(deciles.least)]
+    return list(deciles.edges)
 
 
 def _bins(schema: Schema, edges: list[list[float]], whole: list[bool]) -> list[Bins]:

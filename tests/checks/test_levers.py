@@ -59,6 +59,9 @@ def test_limits_bind_and_partitions_equal_memory():
     explainer = ec.Explainer(model, data.train)
     limits = {"age": (None, 41.5), "plan": ["basic", "Plus"]}
     table = explainer.levers(ROWS, ["age", "plan"], limits=limits).table
+    helped = (table["best"] < table["prediction"]).sum()
+    words = ec.describe(levers := explainer.levers(ROWS, ["age", "plan"], limits=limits))
+    assert words.startswith(f"For {helped} of 40 rows") and len(ec.plot(levers).data[0].x) == 40
     options = {"age": np.arange(18.0, 42), "plan": ["basic", "plus"]}
     np.testing.assert_allclose(table["best"], by_brute_force(model.predict, options, 2, -1))
     assert ((table["age"] <= 41) | (table["age"] == ROWS["age"])).all()

@@ -47,6 +47,13 @@ def test_a_planted_shift_is_named_first_and_the_parts_add_up(target, output):
     assert result.after.observed is None and f"'{target}' is missing" in result.notes[0]
 
 
+def test_a_column_that_was_constant_shows_its_change():
+    model, data = trained()
+    result = stability(model, data.train.assign(fee=20), LATER)
+    assert result.by_psi[0].table["label"].tolist() == ["up to 19", "20", "21 or more"]
+    assert result.by_psi[0].exceeds(1)
+
+
 def test_the_models_file_holds_enough(tmp_path):
     model, data = trained(weight="weight")
     model.save(tmp_path / "model.glassboost")

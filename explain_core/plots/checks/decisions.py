@@ -6,10 +6,14 @@ import pandas as pd
 from explain_core.diagnose.cutoffs import Cutoffs
 from explain_core.diagnose.fairness import FOUR_FIFTHS, Fairness, RatioCurves
 from explain_core.diagnose.verdicts import cutoff_text, fairness_sentence, total_noun
+from explain_core.errors import InputError
+from explain_core.explain.levers import Levers
 from explain_core.explain.wording import Reading
+from explain_core.plots.accuracy.chart import diagonal
 from explain_core.plots.checks.marks import (
     HEIGHT,
     Series,
+    as_drawn,
     listed,
     on_lines,
     outcome_axis,
@@ -21,7 +25,7 @@ from explain_core.plots.style import ACCENT, NEUTRAL, RAISES, SERIES, Spec, char
 from explain_core.text.numbers import number, percent
 from explain_core.text.words import counted
 
-_POINTS = 200
+_POINTS, _DOTS = 200, 1_000
 _EVIDENCE = "It is evidence, and no legal verdict."
 
 
@@ -140,8 +144,7 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
         elif self._has_catch:
             values = result.caught_shares
             axis = share_axis("Share caught", padded(values, margin=0.03))
-            dotted = {"color": NEUTRAL, "width": 1.2, "dash": "dot"}
-            guide = [{"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": dotted}]
+            guide = [diagonal(0, 1)]
         else:
             values, guide = result.values, []
             axis = outcome_axis(Reading(result.measure), padded(values))
@@ -183,7 +186,9 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
         )
 
     def table(self) -> pd.DataFrame:
-        return self.result.table.iloc[self._drawn()]
+        return as_drawn(
+            self.result.table.iloc[self._drawn()], Reading(self.result.measure), "cutoff"
+        )
 
     @property
     def _has_catch(self) -> bool:
@@ -212,3 +217,47 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
                 f", and {rate} of them are such cases." if is_share else f", at {rate} on average."
             )
         return words + f" The profit is {number(result.profits[at])}." * (result.gain is not None)
+
+
+class LeversChart(Chart[Levers], draws=Levers):
+    """Rows by their prediction now and after their best changes."""
+
+    def figure(self) -> Spec:
+        reading, rows = Reading(self.result.measure), self._rows()
+        rows = rows.sample(min(len(rows), _DOTS), random_state=0)
+        dots = {"x": rows["prediction"].tolist(), "y": rows["best"].tolist(), "hoverinfo": "skip"}
+        look = {"mode": "markers", "marker": {"color": ACCENT, "size": 5, "opacity": 0.5}}
+        span = padded(rows.to_numpy())
+        axis = outcome_axis(reading, span)
+        return chart(
+            [{"type": "scatter"} | dots | look],
+            HEIGHT,
+            xaxis=axis | {"title": {"text": "Prediction now"}},
+            yaxis=axis | {"title": {"text": "After the best changes"}},
+            shapes=[diagonal(*span)],
+        )
+
+    def sentence(self) -> str:
+        result, rows = self.result, self._rows()
+        gains = (rows["best"] - rows["prediction"]).abs()
+        verb, noun = "raise" if result.direction > 0 else "lower", Reading(result.measure).noun
+        if not gains.any():
+            return f"No change to these features would {verb} the predicted {noun}."
+        size = Reading(result.measure, change=True).size(gains[gains > 0].mean())
+        return (
+            f"For {(gains > 0).sum():,} of {counted(len(rows))}, the best changes would {verb} the "
+            f"predicted {noun}, by {size} on average. That is the model’s view, and no proof of "
+            "cause."
+        )
+
+    def help(self) -> Help:
+        return Help(
+            "Each dot is a row. The further it lies from the dotted line, the more its best "
+            "changes would move its prediction.",
+            f"The best of all combinations of the levers’ cells. Up to {_DOTS:,} rows are drawn.",
+        )
+
+    def _rows(self) -> pd.DataFrame:
+        if not isinstance(self.result.table, pd.DataFrame):
+            raise InputError("Best changes on a cluster cannot be drawn. Compute their .table.")
+        return self.result.table[["prediction", "best"]]

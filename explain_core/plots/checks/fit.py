@@ -11,6 +11,7 @@ from explain_core.diagnose.outcomes import LEAST_ROWS
 from explain_core.diagnose.segments import WeakSegments
 from explain_core.diagnose.verdicts import level_sentence, miss_text, total_noun, way_of
 from explain_core.explain.wording import Reading, titled
+from explain_core.plots.accuracy.chart import diagonal
 from explain_core.plots.checks.marks import (
     HEIGHT,
     Series,
@@ -22,7 +23,7 @@ from explain_core.plots.checks.marks import (
     span_of,
 )
 from explain_core.plots.drawing import Chart, Help
-from explain_core.plots.style import ACCENT, NEUTRAL, SERIES, Spec, chart, literal, notice, tint
+from explain_core.plots.style import ACCENT, SERIES, Spec, chart, literal, notice, tint
 from explain_core.text.numbers import number, percent
 from explain_core.text.words import counted
 
@@ -257,13 +258,12 @@ class LorenzChart(Chart[Lorenz], draws=Lorenz):
             "hoveron": "points",
             "hovertemplate": "The lowest %{x:.0%} hold <b>%{y:.0%}</b><extra></extra>",
         }
-        dotted = {"color": NEUTRAL, "width": 1.2, "dash": "dot"}
         return chart(
             [curve],
             HEIGHT,
             xaxis=share_axis("Rows, from the lowest prediction up", span),
             yaxis=share_axis(f"Share of {total_noun(result.measure)}", span),
-            shapes=[{"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": dotted}],
+            shapes=[diagonal(0, 1)],
         )
 
     def sentence(self) -> str:

@@ -279,7 +279,7 @@ class RobustnessChart(Chart[Robustness], draws=Robustness):
     def sentence(self) -> str:
         result = self.result
         if not result.features:
-            return "The model has only levels, counts and codes, which have no small errors."
+            return "No number varies finely enough in these rows to be moved by a small step."
         if not result.changes.any():
             return "No prediction changes when one number is off by a small step."
         size = Reading(result.measure, change=True).size(result.changes[0])
