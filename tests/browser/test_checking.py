@@ -41,7 +41,7 @@ def test_a_later_file_in_another_spelling_names_what_moved(visit, empty_workspac
     assert "the column 'left' is missing" in user.text()
 
 
-def test_a_kept_cutoff_reaches_fairness_and_the_list(visit, empty_workspace):
+def test_a_kept_cutoff_reaches_fairness_and_the_list(visit, empty_workspace, tmp_path):
     model, data = trained(protected="sex")
     model_id = add(empty_workspace, model, data)
     user = visit(empty_workspace, "/actions")
@@ -65,6 +65,15 @@ def test_a_kept_cutoff_reaches_fairness_and_the_list(visit, empty_workspace):
     assert listed["selected"].sum() == (predicted >= best).sum()
     user.choose("changes", "1")
     assert "Download the list" not in user.text()  # it was made for other choices
+
+    new = book(50, seed=1).drop(columns="left").assign(id=[f"{at:04}" for at in range(50)])
+    new.to_csv(tmp_path / "new.csv", sep=";", decimal=",", index=False)
+    user.press("Rank a new file instead")
+    user.upload(tmp_path / "new.csv")
+    user.sees("new action list.csv: 50 rows")
+    user.press("Download the list")
+    listed = pd.read_csv(user.downloaded("new action list.csv"), dtype=str)
+    assert listed["id"][0] == new["id"][model.predict(new).argmax()]
 
     user.press("Fairness")
     spared = pd.Series(predicted < best, data.frame.index).groupby(data.frame["sex"]).mean()

@@ -1,6 +1,7 @@
 """The action list, and the command that checks a later file."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -104,6 +105,18 @@ def test_an_unchanged_book_passes_and_the_figures_are_right(check):
 def test_a_passed_limit_gives_status_3(check, frame, options, words):
     status, out, _ = check(frame, *options)
     assert status == 3 and words in out.partition("Limit passed")[2]
+
+
+def test_a_model_from_version_0_1_asks_for_its_training_rows(check, tmp_path):
+    folder = Path(__file__).parents[1] / "fixtures" / "models"
+    model, rows = (
+        ec.load_model(folder / "lightgbm.glassboost"),
+        pd.read_csv(folder / "predictions.csv"),
+    )
+    rows = pd.concat([rows[model.features]] * 5)
+    status, _, error = check(rows, model=model)
+    assert status == 1 and "--before" in error
+    assert check(rows, "--before", str(tmp_path / "later.csv"), model=model)[0] == 0
 
 
 def test_every_class_and_each_protected_group_is_checked(check):

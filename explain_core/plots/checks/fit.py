@@ -10,6 +10,7 @@ from explain_core.diagnose.intervals import Coverage
 from explain_core.diagnose.outcomes import LEAST_ROWS
 from explain_core.diagnose.segments import WeakSegments
 from explain_core.diagnose.verdicts import level_sentence, miss_text, total_noun, way_of
+from explain_core.explain.measure import Measure
 from explain_core.explain.wording import Reading, titled
 from explain_core.plots.accuracy.chart import diagonal
 from explain_core.plots.checks.marks import (
@@ -36,6 +37,11 @@ _INTERVAL = (
 )
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
+
+
+def _of_exposure(measure: Measure) -> str:
+    """What follows a share that is one of the exposure, and not of the rows."""
+    return f" of {measure.per}" if measure.per else ""
 
 
 class FitChart(Chart[AnyFit]):
@@ -155,7 +161,8 @@ class LiftChart(FitChart[Lift], draws=Lift):
         low, high = Reading(result.measure).texts(*observed.actual[[0, -1]])
         shares = observed.masses[[0, -1]] / observed.masses.sum()
         return (
-            f"Actual {result.measure.subject} is {high} in the {percent(shares[1])} with the "
+            f"Actual {result.measure.subject} is {high} in the {percent(shares[1])}"
+            f"{_of_exposure(result.measure)} with the "
             f"highest predictions, and {low} in the {percent(shares[0])} with the lowest. {words}"
         )
 
@@ -261,7 +268,9 @@ class LorenzChart(Chart[Lorenz], draws=Lorenz):
         return chart(
             [curve],
             HEIGHT,
-            xaxis=share_axis("Rows, from the lowest prediction up", span),
+            xaxis=share_axis(
+                f"Share of {result.measure.per or 'rows'}, lowest predictions first", span
+            ),
             yaxis=share_axis(f"Share of {total_noun(result.measure)}", span),
             shapes=[diagonal(0, 1)],
         )
@@ -270,7 +279,8 @@ class LorenzChart(Chart[Lorenz], draws=Lorenz):
         result = self.result
         top = 1 - np.interp(0.8, result.shares, result.outcome_shares)
         return (
-            f"The 20% with the highest predictions hold {percent(top)} of "
+            f"The 20%{_of_exposure(result.measure)} with the highest predictions hold "
+            f"{percent(top)} of "
             f"{total_noun(result.measure)}. The Gini is {number(round(result.gini, 2))}, where 0 "
             "is guessing and 1 the perfect order."
         )
