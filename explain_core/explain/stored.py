@@ -48,7 +48,8 @@ def save(path: Path, reference: RowSet, weighting: Weighting) -> None:
 def load(path: Path, reference: RowSet, weighting: Weighting) -> None:
     """Make the reference remember what was stored."""
     try:
-        with np.load(path) as file:
+        # numpy leaves a damaged file open, and Windows then cannot replace it.
+        with path.open("rb") as handle, np.load(handle) as file:
             arrays = dict(file)
     except Exception as error:
         raise InputError("The stored tables are damaged, and must be computed again.") from error
