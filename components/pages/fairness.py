@@ -1,6 +1,7 @@
 """Fairness: how a cut-off treats each group, and which features carry the gap."""
 
-import numpy as np
+from itertools import starmap
+
 from dash import html
 
 import explain_core as ec
@@ -14,9 +15,7 @@ from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.layout import card, columns, table, toolbar
 from components.widgets.states import note
-from explain_core.diagnose import LEAST_ROWS, Fairness, Rates, protected_columns
-from explain_core.plots import Reading
-from explain_core.text import percent
+from explain_core.diagnose import Fairness, protected_columns, verdicts
 
 _EVIDENCE = (
     "This is evidence, and no legal verdict. Groups can differ for reasons that are justified, and "
@@ -84,39 +83,12 @@ def _cautions(view: View, result: Fairness) -> list[Content]:
 
 
 def _rates(result: Fairness) -> Content:
-    reading, observed = Reading(result.measure), result.observed
-    cells = {
-        "Rows": [f"{count:,}" for count in result.selected.counts],
-        "Favoured": _cells(result.favoured, percent),
-        "Ratio": _cells(result.ratios, "{:.2f}".format),
-        "Predicted": [
-            reading.text(mean) if enough else "–"
-            for mean, enough in zip(result.predicted, result.enough, strict=True)
-        ],
-        "Actual": _cells(Rates(observed.actual, *observed.interval, observed.counts), reading.text),
-        "Real cases selected": _cells(result.true_positives, percent),
-        "Others selected": _cells(result.false_positives, percent),
-    }
-    told = {name: own for name, own in cells.items() if any(cell != "–" for cell in own)}
-    lines = zip(result.labels, *told.values(), strict=True)
+    def cell(figure: str, interval: str) -> Content:
+        return [figure, html.Br(), html.Small(interval, className="quiet")] if interval else figure
+
+    told = verdicts.rate_cells(result)
+    lines = zip(result.labels, *(starmap(cell, own) for own in told.values()), strict=True)
     return table([result.column.label, *told], lines, numbers=range(1, len(told) + 1))
-
-
-def _cells(rates: Rates, text: Content) -> list[Content]:
-    """Each figure above its interval, or a dash where the rows are too few."""
-
-    def cell(value: float, low: float, high: float, count: int) -> Content:
-        if count < LEAST_ROWS or not np.isfinite(value):
-            return "–"
-        if not low < high:
-            return text(value)
-        return [
-            text(value),
-            html.Br(),
-            html.Small(f"{text(low)} to {text(high)}", className="quiet"),
-        ]
-
-    return list(map(cell, *rates))
 
 
 @part

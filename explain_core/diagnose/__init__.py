@@ -4,10 +4,9 @@ The pages of the checks import from here what `explain_core` itself does not off
 """
 
 from explain_core.diagnose import verdicts
-from explain_core.diagnose.fairness import Fairness, Rates, check_cutoff, usual_cutoff
+from explain_core.diagnose.fairness import Fairness, check_cutoff, usual_cutoff
 from explain_core.diagnose.fit import FitBy, Lift
 from explain_core.diagnose.intervals import Coverage
-from explain_core.diagnose.outcomes import LEAST_ROWS
 from explain_core.diagnose.performance import OverTime, Score, Timeline
 from explain_core.diagnose.robustness import Robustness
 from explain_core.diagnose.segments import WeakSegments
@@ -15,14 +14,12 @@ from explain_core.diagnose.stability import Period, Stability
 from explain_core.diagnose.validation import protected_columns, time_column
 
 __all__ = [
-    "LEAST_ROWS",
     "Coverage",
     "Fairness",
     "FitBy",
     "Lift",
     "OverTime",
     "Period",
-    "Rates",
     "Robustness",
     "Score",
     "Stability",

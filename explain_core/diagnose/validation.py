@@ -11,7 +11,7 @@ from explain_core.diagnose import verdicts
 from explain_core.diagnose.cutoffs import cutoffs
 from explain_core.diagnose.fairness import FOUR_FIFTHS, Fairness, fairness
 from explain_core.diagnose.findings.finding import HIGH, MEDIUM, Finding
-from explain_core.diagnose.fit import lift
+from explain_core.diagnose.fit import fit_by, lift
 from explain_core.diagnose.intervals import coverage
 from explain_core.diagnose.monitoring import USUAL_BIAS
 from explain_core.diagnose.performance import OverTime, Timeline, over_time
@@ -144,8 +144,10 @@ def _held_back(study: Study) -> tuple[Rows, str]:
 
 def _fit_section(study: Study) -> Section:
     model, output, (rows, name) = study.model, _output(study), _held_back(study)
-    section = Section("Fit", f"The ranking is measured on {name}. Weak segments use all rows.")
+    section = Section("Fit", f"The fit is measured on {name}. Weak segments use all rows.")
     if ranking := section.attempt(lambda: lift(model, rows, output=output)):
+        leading = study.explainer().feature_importance(output=output).terms[0].name
+        section.add(fit_by(model, rows, leading, output=output))
         section.add(ranking, ranking.lorenz, section.attempt(lambda: _segments(study, output)))
         if not model.schema.target.classes:
             section.add(section.attempt(lambda: coverage(model, rows)))
@@ -174,7 +176,7 @@ def _fairness_section(study: Study) -> Section:
         )
     for column in columns:
         if result := section.attempt(lambda own=column: _fairness(study, own)):  # type: ignore[misc]
-            section.add(result, result.gap())
+            section.add(result, result.gap(), result.across)
     return section
 
 

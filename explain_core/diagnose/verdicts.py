@@ -1,10 +1,11 @@
 """What the checks show, in the words that findings, charts and the command line share."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from explain_core.diagnose.fairness import FOUR_FIFTHS, Fairness
+from explain_core.diagnose.fairness import FOUR_FIFTHS, Fairness, Rates
 from explain_core.diagnose.outcomes import LEAST_ROWS, Observed, Z
 from explain_core.diagnose.performance import Score
 from explain_core.diagnose.shifts import Shift
@@ -138,9 +139,9 @@ def fairness_sentence(result: Fairness) -> str:
     if ratios.highs[low] < FOUR_FIFTHS:
         verdict = "clearly below four fifths"
     elif ratios.values[low] < FOUR_FIFTHS:
-        verdict = "below four fifths, though with so few rows that could be luck"
+        verdict = "below four fifths, but not clearly"
     elif ratios.lows[low] < FOUR_FIFTHS:
-        verdict = "not below four fifths, though with so few rows it could be"
+        verdict = "above four fifths, but not clearly"
     else:
         verdict = "above four fifths"
     return (
@@ -148,3 +149,34 @@ def fairness_sentence(result: Fairness) -> str:
         f"“{result.labels[low]}” get one, against {percent(rates[high])} of those with "
         f"“{result.labels[high]}”. The ratio is {ratios.values[low]:.2f}: {verdict}."
     )
+
+
+def rate_cells(result: Fairness) -> dict[str, list[tuple[str, str]]]:
+    """By heading, each group's figure and its interval, which may be empty.
+
+    Too few rows give a dash, and a column of nothing but dashes is left out.
+    """
+    amount, observed = Reading(result.measure).text, result.observed
+    no_interval = np.full(len(result.labels), np.nan)
+    columns: dict[str, tuple[Rates, Callable[[float], str]]] = {
+        "Favoured": (result.favoured, percent),
+        "Ratio": (result.ratios, "{:.2f}".format),
+        "Predicted": (
+            Rates(result.predicted, no_interval, no_interval, result.selected.counts),
+            amount,
+        ),
+        "Actual": (Rates(observed.actual, *observed.interval, observed.counts), amount),
+        "Real cases selected": (result.true_positives, percent),
+        "Others selected": (result.false_positives, percent),
+    }
+    cells = {"Rows": [(f"{count:,}", "") for count in result.selected.counts]}
+    for heading, (rates, text) in columns.items():
+        told = (rates.counts >= LEAST_ROWS) & np.isfinite(rates.values)
+        if told.any():
+            cells[heading] = [
+                (text(value), f"{text(low)} to {text(high)}" if low < high else "")
+                if is_told
+                else ("–", "")
+                for is_told, value, low, high in zip(told, *rates[:3], strict=True)
+            ]
+    return cells

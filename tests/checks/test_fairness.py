@@ -7,6 +7,7 @@ from checks.planted_books import book, in_partitions, trained
 from fairlearn import metrics
 
 import explain_core as ec
+from explain_core.diagnose import verdicts
 from explain_core.diagnose.fairness import fairness
 from explain_core.models.operating import Cutoff
 
@@ -79,6 +80,11 @@ def test_a_tiny_group_is_never_the_yardstick_and_what_is_unknown_is_said():
     assert result.labels[result.reference] == "F"
     assert "'X' has under 30 rows" in result.notes[0] and "'left' is missing" in result.notes[1]
     assert result.table["true_positive_rate"].isna().all()
+    cells = verdicts.rate_cells(result)
+    assert list(cells) == ["Rows", "Favoured", "Ratio", "Predicted"] and cells["Ratio"][2] == (
+        "–",
+        "",
+    )
     for arguments, cause in (
         ((frame.assign(sex="F"), "sex"), "fewer than two groups"),
         ((frame, "gender"), "'gender' is missing"),

@@ -162,8 +162,8 @@ class LiftChart(FitChart[Lift], draws=Lift):
         shares = observed.masses[[0, -1]] / observed.masses.sum()
         return (
             f"Actual {result.measure.subject} is {high} in the {percent(shares[1])}"
-            f"{_of_exposure(result.measure)} with the "
-            f"highest predictions, and {low} in the {percent(shares[0])} with the lowest. {words}"
+            f"{_of_exposure(result.measure)} with the highest predictions, and {low} in the "
+            f"{percent(shares[0])} with the lowest. {words}"
         )
 
     def help(self) -> Help:
@@ -280,9 +280,8 @@ class LorenzChart(Chart[Lorenz], draws=Lorenz):
         top = 1 - np.interp(0.8, result.shares, result.outcome_shares)
         return (
             f"The 20%{_of_exposure(result.measure)} with the highest predictions hold "
-            f"{percent(top)} of "
-            f"{total_noun(result.measure)}. The Gini is {number(round(result.gini, 2))}, where 0 "
-            "is guessing and 1 the perfect order."
+            f"{percent(top)} of {total_noun(result.measure)}. The Gini is "
+            f"{number(round(result.gini, 2))}, where 0 is guessing and 1 the perfect order."
         )
 
     def help(self) -> Help:
