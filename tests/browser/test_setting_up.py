@@ -130,3 +130,19 @@ def test_choices_for_a_new_data_set_outlast_a_visit_elsewhere(
     user.press("Overview", "nav")
     user.press("Set up", "nav")
     assert [user.query[key] for key in ("data", "target", "use.Term")] == [newer.id, "Age", "off"]
+
+
+_OVERFLOWS = """
+const spills = (one) => one.scrollWidth > one.clientWidth + 1;
+const table = document.querySelector(".column-table .table");
+return [spills(table), [...table.querySelectorAll("th, td")].some(spills)];
+"""
+
+
+def test_the_columns_fit_a_small_screen_and_never_overlap_under_large_text(visit, empty_workspace):
+    empty_workspace.datasets.store(policies(300), "Policies")
+    user = visit(empty_workspace, "/setup")
+    user.driver.set_window_size(1024, 800)
+    assert user.driver.execute_script(_OVERFLOWS) == [False, False]
+    user.driver.execute_script("document.documentElement.style.fontSize = '24px'")
+    assert not user.driver.execute_script(_OVERFLOWS)[1]

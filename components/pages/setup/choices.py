@@ -11,10 +11,7 @@ from typing import Any, get_args
 
 from components.framework.view import NotOnOffer, View
 from components.pages.setup.kept_rows import kept_subgroup
-from components.pages.setup.origin import DELETED, chosen_columns, starting_point
-from components.pages.setup.origin import KEYS as KEYS
-from components.pages.setup.origin import chosen_dataset as chosen_dataset
-from components.pages.setup.origin import dataset_link as dataset_link
+from components.pages.setup.origin import DELETED, chosen_columns, chosen_dataset, starting_point
 from explain_core.data.columns import DATE_PARTS, Kind, part_name
 from explain_core.data.guesses import ColumnGuess
 from explain_core.data.proposal import Proposal, propose
