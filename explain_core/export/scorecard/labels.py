@@ -40,9 +40,11 @@ def band_labels(model: Model, banding: Banding) -> list[str]:
             "; ".join(days[bands == band]) or "Never applies" for band in range(banding.ordinary)
         ]
     else:
-        limits = band_limits(model, banding)
-        lows = [f"{'over' if is_below else 'from'} {_text(end)}" for end, is_below in limits]
-        highs = [f"{'up to' if is_below else 'under'} {_text(end)}" for end, is_below in limits]
+        limits, among = band_limits(model, banding), model.reference.ranges[banding.feature]
+        lows = [f"{'over' if is_below else 'from'} {_text(end, among)}" for end, is_below in limits]
+        highs = [
+            f"{'up to' if is_below else 'under'} {_text(end, among)}" for end, is_below in limits
+        ]
         ends = zip(["", *lows], [*highs, ""], strict=True)
         whole = ANY_OTHER if banding.codes else "Any value"
         along = [", ".join(filter(None, pair)) or whole for pair in ends]
@@ -82,8 +84,8 @@ def _limit(cut: float) -> Limit:
     return Limit(cut, True)
 
 
-def _text(limit: float) -> str:
-    forms = (number_text(limit, digits) for digits in (12, 15, 16, 17))
+def _text(limit: float, among: tuple[float, float] | None = None) -> str:
+    forms = (number_text(limit, digits, among) for digits in (12, 15, 16, 17))
     return next(form for form in forms if float(form.replace(",", "")) == limit)
 
 
