@@ -21,6 +21,7 @@ _THRESHOLD, _FIRST_FALL, _FALL = 30.0, 0.6, 0.85  # at sweep 0, and per sweep be
 _FEWEST_SWEEPS, _PATIENCE = 12, 4
 _LEAST_GAIN = 2e-5  # as a share of all that the loss has fallen
 _PRIOR_ROWS = 10  # a level's mean target is pulled to the overall one as if by so many
+_CLEAR_ORDER = 5.0  # the levels' χ², for each of them, beyond which they are put in order
 _NEGLIGIBLE = 10.0  # a cut with this much less evidence than the best is left out of a step
 
 
@@ -85,7 +86,11 @@ class Side(NamedTuple):
             return self
         seen, prior = self.runs[:, 0], _PRIOR_ROWS * weights.mean()
         excess = weights * (target[0] - np.average(target[0], weights=weights))
-        means = np.bincount(self.codes, excess) / (np.bincount(self.codes, weights) + prior)
+        sums = np.bincount(self.codes, excess)
+        means = sums / (np.bincount(self.codes, weights) + prior)
+        # An order that is mostly luck would let a step fit that luck in all the levels at once.
+        if (sums @ means) * weights.sum() <= _CLEAR_ORDER * len(seen) * (excess @ excess):
+            return self
         order = self.order.copy()
         order[seen] = seen[np.argsort(means[seen], kind="stable")]
         lower = np.array([(0, end, 0) for end in seen[2:-1]], np.int64)
@@ -153,6 +158,11 @@ class Booster:
             state = self._state(output)
             evidence += [_boost(*sides, np.zeros((0, 0)), state, np.inf, 1) for sides in effects]
         return evidence
+
+    @property
+    def dispersion(self) -> float:
+        """Twice a fall in the loss, divided by this, is a χ²."""
+        return self._state(0).dispersion
 
     def information(self) -> np.ndarray:
         """Outputs × rows. Moving the raw predictions by `d` has a χ² of `Σ information·d²`."""

@@ -30,6 +30,7 @@ class TableFit:
     recipe: Recipe
     fine: dict[int, Bins]
     coarse: dict[int, Bins]  # each cut is a cut of `fine` too
+    sweeps: int = 0
 
     @classmethod
     def of(
@@ -47,12 +48,13 @@ class TableFit:
             j: replace(own, cuts=np.union1d(own.cuts, problem.bins(j, recipe.main_bins).cuts))
             for j, own in coarse.items()
         }
-        fit = cls(problem, effects, recipe, fine, coarse)
+        fit = cls(problem, effects, recipe, fine, coarse)._stopped()
         if bands is None:
             return fit
         _, tables = fit._tables(problem.weights)
         few = {j: fewest_bands(tables, j, own, bands) for j, own in fine.items()}
-        return cls(problem, effects, recipe, few, few)
+        # These edges have seen all folds, which would therefore stop too late.
+        return replace(fit, fine=few, coarse=few)
 
     def ensemble(self, weights: np.ndarray) -> Ensemble:
         """Fit the training rows with these weights, and merge the bands that barely differ."""
@@ -80,14 +82,12 @@ class TableFit:
     def _sides(self) -> list[Sides]:
         return self.problem.sides(self.effects, self.fine, self.coarse, self.recipe)
 
-    @cached_property
-    def _sweeps(self) -> int:
-        """How long to boost, as the folds find it."""
+    def _stopped(self) -> "TableFit":
+        """With as many sweeps as the folds find best."""
         folds, weights = self.problem.folds, self.problem.weights
         enough = np.searchsorted(np.cumsum([held.sum() for held in folds]), _ROWS_TO_STOP_ON) + 1
-        return stop_on_folds([self._booster(weights * ~held) for held in folds[:enough]], weights)[
-            0
-        ]
+        fits = [self._booster(weights * ~held) for held in folds[:enough]]
+        return replace(self, sweeps=stop_on_folds(fits, weights)[0])
 
     def _booster(self, weights: np.ndarray) -> Booster:
         return Booster(self._sides, self.problem.loss, self.problem.target, weights, self.recipe)
@@ -95,7 +95,7 @@ class TableFit:
     def _tables(self, weights: np.ndarray) -> tuple[np.ndarray, list[FittedTable]]:
         """The intercepts, and each effect's table."""
         booster = self._booster(weights)
-        booster.run(self._sweeps)
+        booster.run(self.sweeps)
         booster.start_all()
         information = booster.information()
         signal = (information * np.square(booster.raw - booster.intercepts[:, None])).sum()

@@ -27,6 +27,7 @@ _MOST_MAINS, _MOST_SCREENED, _PAIRS_PER_FOLD = 100, 1_000, 24
 _SCREENING_BINS, _PAIR_BINS, _PAIR_SWEEPS, _MOST_PAIR_ENTRIES = 12, 32, 40, 20_000
 # An effect is worth suggesting if it beats luck, and adds this share to what is explained.
 _LEAST_CHI_SQUARED, _LEAST_SHARE = 1.0, 0.0005
+_CLEAR_CHI_SQUARED = 15.0
 # A model's last path, so that `simplify` need not find it again. It goes with the model.
 _LAST: WeakKeyDictionary[Model, tuple[tuple, "SimplificationPath"]] = WeakKeyDictionary()
 
@@ -164,18 +165,20 @@ def _find(
 
 
 def _fit_mains(problem: Problem, mains: list[Effect]) -> tuple[list[Booster], Recipe]:
-    """Each fold's main effects, by the recipe that predicts the held-out rows better."""
+    """Each fold's main effects. They are smooth, unless sharp ones predict clearly better."""
 
-    def trial(recipe: Recipe) -> tuple[float, list[Booster], Recipe]:
+    def trial(recipe: Recipe) -> tuple[float, list[Booster]]:
         bins = {j: problem.bins(j, recipe.main_bins) for (j,) in mains}
         sides = problem.sides(mains, bins, {}, recipe)
         fits = [
             Booster(sides, problem.loss, problem.target, problem.weights * ~held, recipe)
             for held in problem.folds
         ]
-        return stop_on_folds(fits, problem.weights)[1], fits, recipe
+        return stop_on_folds(fits, problem.weights)[1], fits
 
-    return min(map(trial, (SMOOTH, SHARP)), key=lambda tried: tried[0])[1:]
+    (smooth_loss, smooth), (sharp_loss, sharp) = map(trial, (SMOOTH, SHARP))
+    gain = 2 * (smooth_loss - sharp_loss) / smooth[0].dispersion
+    return (sharp, SHARP) if gain > _CLEAR_CHI_SQUARED else (smooth, SMOOTH)
 
 
 def _fit_pairs(
