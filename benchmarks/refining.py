@@ -7,8 +7,11 @@ its results are kept there and used again.
 import os
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,15 +20,18 @@ from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import train_test_split
 
 import explain_core as ec
-from benchmarks.timing import print_head, print_row
+from app import create_app
+from benchmarks.timing import duration, print_head, print_row
 from benchmarks.workloads import public_file
 from explain_core.data.preparation import Dataset
 from explain_core.data.splitting import Split
 from explain_core.models.ranking import Ranking
+from explain_core.workspace.storing import store_model
 from explain_core.workspace.tasks.explaining import warm_up
+from explain_core.workspace.workspace import Workspace
 
 _CURVES = {"a": lambda x: np.sin(3 * x), "b": lambda x: 0.8 * x, "c": lambda x: x**2}
-_SAMPLES = 20
+_SAMPLES = 12
 
 
 class _Table(NamedTuple):
@@ -61,10 +67,11 @@ _TABLES = {
 
 
 def run() -> None:
-    """Print the race against EBM, and then the bands' coverage."""
+    """Print the race against EBM, the cost of an edit, and the bands' coverage."""
     warm_up()
     ec.simplify(*_simulated(0, classes=True))  # so that no import is timed
     race()
+    editing()
     coverage()
 
 
@@ -93,6 +100,37 @@ def race() -> None:
             f"{training:.1f} + {ranking:.1f} + {fitting:.1f} s",
             f"{theirs['seconds'] / (training + ranking + fitting):.1f}",
         )
+
+
+def editing() -> None:
+    """The server's time to redraw Refine for a new edit, against that for another feature."""
+    print_head("Taiwan", "Another feature", "An edit", "Ratio", "Target")
+    data = _prepared(_TABLES["taiwan"])
+    model = ec.train(data)
+    for name, own in {"20 effects": ec.simplify(model, data, 20), "Trained": model}.items():
+        with TemporaryDirectory() as folder, closing(Workspace(Path(folder))) as workspace:
+            dataset = workspace.datasets.store(data.frame, name)
+            rows = data.frame, data.test_positions, ec.accuracy(own, data)
+            info = store_model(workspace, own, *rows, name, dataset_id=dataset.id)
+            page, features = f"/refine?model={info.id}&step=edit&feature=", ["PAY_0", "LIMIT_BAL"]
+            features += ["PAY_3", "BILL_AMT1", "PAY_AMT1", "PAY_AMT2", "PAY_AMT3"]
+            edits = [f"LIMIT_BAL&low.LIMIT_BAL={low}00000" for low in range(1, 8)]
+            other, edit = (
+                _redraw(workspace, [page + one for one in each]) for each in (features, edits)
+            )
+        print_row(name, duration(other), duration(edit), f"{edit / other:.1f}", "at most 3")
+
+
+def _redraw(workspace: Workspace, addresses: list[str]) -> float:
+    """The median time of going from each address to the next."""
+    client, traces, seconds = create_app(workspace).server.test_client(), [], []
+    for address in addresses:
+        asked = {"address": address, "traces": traces}
+        reply, spent = _cpu(partial(client.post, "/frame", json=asked))
+        assert reply.json["figures"]
+        traces = reply.json["traces"]
+        seconds.append(spent)
+    return float(np.median(seconds[1:]))
 
 
 def coverage() -> None:
