@@ -55,7 +55,7 @@ def _report(view: View) -> Content:
         return job and job_status(job)
     basis = exporting.report_basis(view.workspace, view.info.id, view.weighting)
     outdated = (
-        "The review, the model’s cut-off or bands, or the weighting has changed "
+        "The review, the model’s cut-off or the weighting has changed "
         "since the last report. Make it again."
     )
     numbers = [f"{number:,}" for number in job.result["cases"]]

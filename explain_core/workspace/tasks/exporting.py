@@ -17,7 +17,8 @@ from explain_core.workspace.workspace import Workspace
 
 def basis_of(workspace: Workspace, model_id: str, choices: dict[str, Any]) -> dict[str, Any]:
     """All that a file of this model depends on, as JSON holds it."""
-    return choices | {"version": repr(workspace.models.version(model_id))}
+    # Bands arrive by themselves, and make nothing in an earlier file untrue.
+    return choices | {"cutoff": repr(workspace.open(model_id).model.cutoff)}
 
 
 def report_basis(workspace: Workspace, model_id: str, weighting: Weighting) -> dict[str, Any]:
