@@ -12,8 +12,8 @@ from components.server.gate import Gate
 from components.server.notes import add_notes
 from components.server.transfers import add_transfers
 from components.shell import mount
-from explain_core.plots.style import ACCENT
-from explain_core.workspace.workspace import Workspace
+from explain_core.plots import ACCENT
+from explain_core.workspace import Workspace
 
 _HERE = Path(__file__).resolve().parent
 # Python asks the Windows registry, where another program may have made scripts "text/plain".

@@ -19,13 +19,11 @@ from components.server.cache import ResultCache
 from components.server.sign_in import SIGN_OUT_URL
 from components.theme import COLOUR_VARIABLES, THEME, attributes, icon
 from components.widgets.states import empty_state, link_button
-from explain_core.data.subgroups import Subgroup
+from explain_core import Subgroup
 from explain_core.errors import InputError
-from explain_core.plots.style import CONFIG, TEMPLATES
-from explain_core.text.words import quoted
-from explain_core.workspace.accounts import SHARED_USER
-from explain_core.workspace.users import current_user
-from explain_core.workspace.workspace import Workspace
+from explain_core.plots import CONFIG, TEMPLATES
+from explain_core.text import quoted
+from explain_core.workspace import SHARED_USER, Workspace, current_user
 
 _INDEX = """<!DOCTYPE html>
 <html lang="en" data-busy>

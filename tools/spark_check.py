@@ -11,6 +11,7 @@ import pandas as pd
 from pyspark.sql import SparkSession
 
 import explain_core as ec
+from explain_core.data.schema import Task
 
 
 def write_rows(path: Path, rows: int = 2_000) -> None:
@@ -43,7 +44,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_rows(path := Path(folder) / "rows.csv")
         frame = ec.read_table(path).frame
-        for target, other, task in (("amount", "band", "regression"), ("band", "amount", None)):
+        for target, other in (("amount", "band"), ("band", "amount")):
+            task: Task = "regression" if target == "amount" else "multiclass"
             data = ec.prepare(frame, target, task=task, inactive=["id", other])
             model = ec.train(data, n_estimators=60)
             query = ec.scorecard_sql(model, keep=["id"], dialect="spark")

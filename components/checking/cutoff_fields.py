@@ -4,9 +4,9 @@ from components.framework.parts import Content
 from components.framework.view import View
 from components.widgets import controls
 from explain_core import Cutoff, Measure
-from explain_core.data.typed import typed_number
+from explain_core.data import typed_number
 from explain_core.diagnose import check_cutoff, usual_cutoff
-from explain_core.explain.choices import output_position
+from explain_core.explain import output_position
 from explain_core.text import number
 
 _HIGH = {"bad": "Against the person", "good": "In their favour"}

@@ -7,7 +7,7 @@ from components.framework.view import View
 from components.widgets import controls
 from components.widgets.layout import disclosure, row
 from explain_core import Feature, InputError
-from explain_core.data.typed import typed_value
+from explain_core.data import typed_value
 
 _CHANGES = {1: "1", 2: "2", 3: "3"}
 _ENDS = {"least": "at least", "most": "at most"}

@@ -11,7 +11,7 @@ from components.widgets.layout import card
 from components.widgets.states import empty_state, link_button, note
 from explain_core import InputError
 from explain_core.plots import WEIGHTINGS, Help
-from explain_core.workspace.tasks.explaining import start_purifying
+from explain_core.workspace import start_purifying
 
 _JOB = "purify"
 # Up to here the work takes less time than starting a job for it would.

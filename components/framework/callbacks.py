@@ -11,7 +11,7 @@ from dash.exceptions import PreventUpdate
 from components.framework.view import Reply, View
 from components.widgets.states import problem
 from explain_core.errors import message_for
-from explain_core.workspace.users import Role, current_user
+from explain_core.workspace import Role, current_user
 
 ADDRESS = "address"  # a Store that always holds the address
 COMMAND = "command"  # a Store through which a callback asks something of the browser

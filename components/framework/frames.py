@@ -18,7 +18,7 @@ from components.framework.page import all_pages
 from components.framework.parts import PARTS, LivePart, redraw
 from components.framework.view import Trace, View
 from components.server.roles import needs
-from explain_core.export.spreadsheet_text import csv_bytes
+from explain_core.export import csv_bytes
 
 
 @dataclass

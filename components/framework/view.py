@@ -24,9 +24,7 @@ from explain_core import (
     Weighting,
 )
 from explain_core.text import quoted
-from explain_core.workspace.models import ModelInfo
-from explain_core.workspace.stored_study import WEIGHTINGS, StoredStudy
-from explain_core.workspace.workspace import Workspace
+from explain_core.workspace import WEIGHTINGS, ModelInfo, StoredStudy, Workspace
 
 Value = TypeVar("Value")
 Arguments = ParamSpec("Arguments")

@@ -11,9 +11,16 @@ from components.widgets.controls import choices
 from components.widgets.grid import cell_text
 from components.widgets.layout import row, stack
 from explain_core import Condition, Feature, Subgroup
-from explain_core.data.columns import column_of, dates_of, kind_of, numbers_of
-from explain_core.data.levels import count_levels, in_order
-from explain_core.data.typed import typed_date, typed_number
+from explain_core.data import (
+    column_of,
+    count_levels,
+    dates_of,
+    in_order,
+    kind_of,
+    numbers_of,
+    typed_date,
+    typed_number,
+)
 from explain_core.limits import MAX_LEVELS
 from explain_core.text import number_text
 

@@ -25,12 +25,11 @@ from components.widgets.jobs import job_status, watch_job
 from components.widgets.layout import card, disclosure, row, table, toolbar
 from components.widgets.reader_form import reader_fields, reader_options
 from components.widgets.states import note
-from explain_core.data.typed import typed_number
-from explain_core.diagnose import verdicts
+from explain_core.data import typed_number
+from explain_core.diagnose import cutoff_text
 from explain_core.plots import Reading, value_text
 from explain_core.text import counted, number
-from explain_core.workspace.tasks import checking
-from explain_core.workspace.users import current_user
+from explain_core.workspace import current_user, list_own_rows, list_upload
 
 _FORMATS = {"xlsx": "Excel", "csv": "CSV"}
 _FORM = {"listing": "file"}
@@ -149,9 +148,7 @@ def _keeping(view: View, cutoff: ec.Cutoff) -> Content:
     remove = dmc.Button(
         "Remove it", id={"cutoff-action": "remove"}, variant="default", disabled=is_barred
     )
-    words = (
-        f"The model keeps a cut-off of {verdicts.cutoff_text(kept, cutoff_fields.measure_of(view))}"
-    )
+    words = f"The model keeps a cut-off of {cutoff_text(kept, cutoff_fields.measure_of(view))}"
     words += "." if kept.output is None else f", for “{kept.output}”."
     return row(None if kept == cutoff else keep, html.Span(words), remove)
 
@@ -270,10 +267,10 @@ def _keep(view: View, _clicks: Any) -> None:
 def _make_list(view: View, _clicks: Any, reply: str, ids: list[Any], values: list[Any]) -> None:
     about: tuple[str, ...] = (view.info.id,)
     if clicked() == "make-list":
-        call: tuple[Any, ...] = checking.list_own_rows, *about, view.part, view.get("subgroup")
+        call: tuple[Any, ...] = list_own_rows, *about, view.part, view.get("subgroup")
     else:
         about += (upload_id(reply),)
-        call = checking.list_upload, *about, reader_options(zip(ids, values, strict=True))
+        call = list_upload, *about, reader_options(zip(ids, values, strict=True))
     job = view.workspace.jobs.start("list", "Making the list", *call, *_asked(view), about=about)
     view.go_to(view.link(**{"list": job.id, "for": _stamp(view)}))
 

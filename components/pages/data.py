@@ -19,11 +19,9 @@ from components.widgets.layout import card, disclosure, table, unseen
 from components.widgets.reader_form import reader_form
 from components.widgets.states import link_button, note
 from components.widgets.stored import stored_actions, stored_dialog, unreadable
-from explain_core.data.examples import EXAMPLES, needs_download
-from explain_core.text.words import counted
-from explain_core.workspace.datasets import DatasetInfo
-from explain_core.workspace.tasks.reading import start_example, start_reading
-from explain_core.workspace.users import current_user
+from explain_core.data import EXAMPLES, needs_download
+from explain_core.text import counted
+from explain_core.workspace import DatasetInfo, current_user, start_example, start_reading
 
 _PREVIEW_ROWS = 50
 _PREVIEW_CELLS = 20_000

@@ -15,7 +15,7 @@ from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.layout import card, columns, table, toolbar
 from components.widgets.states import note
-from explain_core.diagnose import Fairness, protected_columns, verdicts
+from explain_core.diagnose import Fairness, protected_columns, rate_cells
 
 _EVIDENCE = (
     "This is evidence, and no legal verdict. Groups can differ for reasons that are justified, and "
@@ -86,7 +86,7 @@ def _rates(result: Fairness) -> Content:
     def cell(figure: str, interval: str) -> Content:
         return [figure, html.Br(), html.Small(interval, className="quiet")] if interval else figure
 
-    told = verdicts.rate_cells(result)
+    told = rate_cells(result)
     lines = zip(result.labels, *(starmap(cell, own) for own in told.values()), strict=True)
     return table([result.column.label, *told], lines, numbers=range(1, len(told) + 1))
 

@@ -11,8 +11,16 @@ from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.layout import card, columns, table, toolbar
 from components.widgets.states import empty_state, note
-from explain_core.diagnose import Coverage, FitBy, Lift, Score, WeakSegments, verdicts
-from explain_core.explain.study import Part
+from explain_core import Part
+from explain_core.diagnose import (
+    Coverage,
+    FitBy,
+    Lift,
+    Score,
+    WeakSegments,
+    level_sentence,
+    score_sentence,
+)
 from explain_core.plots import Reading
 
 _INTERVALS = "How far one outcome can be from its prediction"
@@ -68,10 +76,8 @@ def _scores(view: View) -> tuple[Score, Score]:
 @part
 def _level(view: View) -> Content:
     result, (own, everyone) = _lift(view), _scores(view)
-    words = verdicts.level_sentence(
-        result.overall, result.measure, f"these {result.row_count:,} rows"
-    )
-    words += f" {verdicts.score_sentence(own, everyone, 'everyone')}"
+    words = level_sentence(result.overall, result.measure, f"these {result.row_count:,} rows")
+    words += f" {score_sentence(own, everyone, 'everyone')}"
     return card(None, html.P(words, className="sentence"), rows_note(view))
 
 

@@ -25,14 +25,15 @@ from explain_core.diagnose import (
     Robustness,
     Stability,
     Timeline,
+    capitalised,
+    drift_sentence,
+    outcome_sentences,
     time_column,
-    verdicts,
 )
-from explain_core.models.metrics import METRICS
+from explain_core.models import METRICS
 from explain_core.plots import Reading
 from explain_core.text import counted, quoted
-from explain_core.workspace.runner import Job
-from explain_core.workspace.tasks import checking
+from explain_core.workspace import Job, later_frame, read_later
 
 _HOLDS, _ROBUST = "Does it still hold?", "Robustness to small errors"
 _FORM = {"later": "file"}
@@ -143,7 +144,7 @@ def _later(view: View) -> _Later | None:
 
 
 def _file_rows(view: View, job_id: str) -> Any:
-    frame = checking.later_frame(view.workspace, job_id)
+    frame = later_frame(view.workspace, job_id)
     return frame[view.subgroup.mask(frame, view.opened.model)] if view.subgroup else frame
 
 
@@ -218,7 +219,7 @@ def _summary(view: View, later: _Later, result: Stability) -> Content:
         actual = "–" if period.observed is None else reading.text(period.observed.actual[0], 3)
         figures = [f"{period.row_count:,}", reading.text(period.predicted, 3), actual]
         scores = [metric.text(period.score.value)] if metric else []
-        return [verdicts.capitalised(period.name), *figures, *scores]
+        return [capitalised(period.name), *figures, *scores]
 
     headings = ["", "Rows", "Predicted", "Actual", *([metric.name] if metric else [])]
     remarks = [*result.notes, _ignores(view, later)]
@@ -226,7 +227,7 @@ def _summary(view: View, later: _Later, result: Stability) -> Content:
         remarks.append("The test rows were drawn at random, so expect no change. Try a later file.")
     if later.kind != "periods" and metric:
         remarks.append("A model usually scores better on its training rows.")
-    words = " ".join(verdicts.outcome_sentences(result)[:1]) or verdicts.drift_sentence(result)
+    words = " ".join(outcome_sentences(result)[:1]) or drift_sentence(result)
     return card(
         _HOLDS,
         html.P(words, className="sentence"),
@@ -281,9 +282,7 @@ def _read(view: View, reply: str, _clicks: Any, ids: list[Any], values: list[Any
     upload = upload_id(reply) if source == "later-file" else source["read-later"]
     about, options = (view.info.id, upload), reader_options(zip(ids, values, strict=True))
     title = f"Reading {view.workspace.uploads.get(upload).name}"
-    job = view.workspace.jobs.start(
-        "later", title, checking.read_later, *about, options, about=about
-    )
+    job = view.workspace.jobs.start("later", title, read_later, *about, options, about=about)
     view.go_to(view.link(file=job.id))
 
 

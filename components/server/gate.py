@@ -15,8 +15,7 @@ from components.server.access import Access
 from components.server.roles import role_of
 from components.server.sign_in import SIGN_IN_URL, SignIn
 from explain_core.errors import InputError
-from explain_core.workspace.accounts import Accounts
-from explain_core.workspace.users import NotAllowedError, User, acting_as, owner
+from explain_core.workspace import Accounts, NotAllowedError, User, acting_as, owner
 
 _STATIC_PATHS = ("/_dash-component-suites/", "/assets/")
 _LARGEST_REQUEST_BYTES = 32 * 2**20  # uploads have a limit of their own

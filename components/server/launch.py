@@ -21,9 +21,7 @@ from components.server.readiness import compile_if_new, keep_ready
 from explain_core.errors import InputError
 from explain_core.limits import MAX_FILE_BYTES
 from explain_core.memory import RESULTS
-from explain_core.workspace.runner import Job
-from explain_core.workspace.tasks.training import start_example_training
-from explain_core.workspace.workspace import Workspace
+from explain_core.workspace import Job, Workspace, start_example_training
 
 _THREADS = 8
 _SHARE_FOR_RESULTS = 0.25  # of the memory; the rest is for open models and data sets

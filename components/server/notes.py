@@ -12,10 +12,8 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from components.server.roles import needs
 from explain_core.errors import InputError, message_for
-from explain_core.export.sign_off import Event
-from explain_core.workspace.files import NotFoundError
-from explain_core.workspace.users import current_user
-from explain_core.workspace.workspace import Workspace
+from explain_core.export import Event
+from explain_core.workspace import NotFoundError, Workspace, current_user
 
 NOTES_URL = "/notes"
 

@@ -9,9 +9,7 @@ from typing import Any
 import explain_core
 from explain_core.errors import message_for
 from explain_core.terminal import tell
-from explain_core.workspace.runner import Job
-from explain_core.workspace.tasks import explaining
-from explain_core.workspace.workspace import Workspace
+from explain_core.workspace import Job, Workspace, compile_kernels, warm_up
 
 _SECONDS_BETWEEN_TIDYING = 3600
 
@@ -61,11 +59,11 @@ def load_kernels(workspace: Workspace) -> None:
 
     try:
         with event.install_listener("numba:compile", RefuseToCompile()):
-            explaining.warm_up()
+            warm_up()
     except _NotCompiledError:
         workspace.jobs.wait(_compile(workspace).id)
-        explaining.warm_up()
+        warm_up()
 
 
 def _compile(workspace: Workspace) -> Job:
-    return workspace.jobs.start("compile", "Getting ready", explaining.compile_kernels)
+    return workspace.jobs.start("compile", "Getting ready", compile_kernels)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
-from explain_core.workspace.users import Role
+from explain_core.workspace import Role
 
 Route = TypeVar("Route", bound=Callable[..., Any])
 Audience = Role | Literal["anyone"]

@@ -19,8 +19,7 @@ from flask.typing import ResponseReturnValue
 
 from components.server.access import Access
 from components.server.roles import needs
-from explain_core.workspace.accounts import SHARED_USER, Account, Accounts
-from explain_core.workspace.users import User
+from explain_core.workspace import SHARED_USER, Account, Accounts, User
 
 SIGN_IN_URL = "/sign-in"
 SIGN_OUT_URL = "/sign-out"

@@ -10,8 +10,7 @@ from flask.typing import ResponseReturnValue
 from components.server.roles import needs
 from explain_core.errors import InputError, message_for
 from explain_core.limits import MAX_FILE_BYTES, check_file_size
-from explain_core.workspace.files import NotFoundError
-from explain_core.workspace.workspace import Workspace
+from explain_core.workspace import NotFoundError, Workspace
 
 UPLOAD_URL = "/files/upload"
 

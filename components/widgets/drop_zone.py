@@ -8,7 +8,7 @@ from components.server.transfers import UPLOAD_URL
 from components.theme import attributes, icon
 from explain_core.errors import InputError
 from explain_core.limits import MAX_FILE_BYTES
-from explain_core.workspace.users import current_user
+from explain_core.workspace import current_user
 
 
 def drop_zone(zone_id: str, title: str, hint: str) -> html.Button:

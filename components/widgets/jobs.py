@@ -11,8 +11,7 @@ from components.theme import attributes
 from components.widgets.chart_card import chart_card
 from components.widgets.states import note, problem
 from explain_core.plots import LossCurve
-from explain_core.workspace.runner import Job
-from explain_core.workspace.users import current_user
+from explain_core.workspace import Job, current_user
 
 
 def watch_job(view: View, key: str = "job") -> Job | None:

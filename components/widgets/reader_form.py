@@ -10,9 +10,7 @@ from components.framework.callbacks import callback, clicked
 from components.framework.view import View
 from components.widgets.controls import choices
 from components.widgets.layout import row, stack
-from explain_core.workspace.datasets import DatasetInfo
-from explain_core.workspace.tasks.reading import start_reading
-from explain_core.workspace.users import current_user
+from explain_core.workspace import DatasetInfo, current_user, start_reading
 
 _HEADER_ROWS = 30
 # For each keyword of `read_table`: its label, and its values with theirs.

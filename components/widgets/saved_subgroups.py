@@ -12,7 +12,7 @@ from components.header.condition_form import FIELDS, drafted
 from components.widgets.layout import row
 from components.widgets.states import icon_button, note
 from explain_core.errors import InputError
-from explain_core.workspace.users import current_user
+from explain_core.workspace import current_user
 
 _PROBLEMS = "builder-problem"
 

@@ -4,8 +4,8 @@ from dash import html
 
 from components.framework.parts import Content
 from components.widgets.layout import table
-from explain_core.models.accuracy import Accuracy
-from explain_core.plots.scores import score_lines, score_tables
+from explain_core.models import Accuracy
+from explain_core.plots import score_lines, score_tables
 
 
 def accuracy_tables(accuracy: Accuracy) -> list[Content]:

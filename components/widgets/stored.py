@@ -15,9 +15,8 @@ from components.theme import attributes
 from components.widgets.layout import row, stack
 from components.widgets.states import icon_button, note
 from explain_core.errors import InputError
-from explain_core.text.words import counted
-from explain_core.workspace.store import Store
-from explain_core.workspace.users import current_user
+from explain_core.text import counted
+from explain_core.workspace import Store, current_user
 
 Kind = Literal["data set", "model"]
 

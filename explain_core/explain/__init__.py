@@ -1,1 +1,8 @@
-"""Explanations, all computed from the ensemble alone."""
+"""Explanations, all computed from the ensemble alone.
+
+What the front end takes from this folder is listed in `__init__.pyi`.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,1 +1,8 @@
-"""Models: training, reading, judging and saving them."""
+"""Models: training, reading, judging and saving them.
+
+What the front end takes from this folder is listed in `__init__.pyi`.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -26,6 +26,7 @@ from explain_core.plots.scores import (
     accuracy_sentence,
     later_sentence,
     score_lines,
+    score_tables,
 )
 from explain_core.plots.sentences import order_sentence
 from explain_core.plots.style import ACCENT, CONFIG, FONT, LOWERS, RAISES, SERIES, TEMPLATES, Spec
@@ -71,6 +72,7 @@ __all__ = [
     "order_sentence",
     "plot",
     "score_lines",
+    "score_tables",
     "segment_steps",
     "term_link",
     "titled",

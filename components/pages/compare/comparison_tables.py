@@ -12,15 +12,11 @@ from components.pages.review.retraining import directions_text
 from components.theme import attributes
 from components.widgets.grid import cell_text
 from components.widgets.layout import stack, table
-from explain_core.data.schema import Feature
-from explain_core.diagnose.comparison import Disagreement, Scoreboard
-from explain_core.explain.wording import Reading
-from explain_core.models.libraries import ADAPTERS
-from explain_core.models.metrics import METRICS, Metric
-from explain_core.models.origins import unedited
-from explain_core.plots import SERIES
-from explain_core.text.numbers import number_text
-from explain_core.text.words import counted
+from explain_core import Feature
+from explain_core.diagnose import Disagreement, Scoreboard
+from explain_core.models import ADAPTERS, METRICS, Metric, unedited
+from explain_core.plots import SERIES, Reading
+from explain_core.text import counted, number_text
 
 _SEEN = (
     "A model that was trained on a row has seen its outcome, so being close to it proves little."

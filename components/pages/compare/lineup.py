@@ -5,12 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from components.framework.view import View
-from explain_core.data.columns import text_names
-from explain_core.data.schema import Target
-from explain_core.diagnose.comparison import Comparison, mismatch
-from explain_core.explain.study import Part
+from explain_core import Part
+from explain_core.data import Target, text_names
+from explain_core.diagnose import Comparison, mismatch
 from explain_core.limits import MAX_COMPARED_MODELS
-from explain_core.workspace.models import ModelInfo
+from explain_core.workspace import ModelInfo
 
 KEY = "with"
 _JOINT = " · "

@@ -14,12 +14,13 @@ from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked
 from components.widgets.layout import beside, card, disclosure
 from components.widgets.states import empty_state, link_button, note, problem
-from explain_core.diagnose.comparison import Disagreement, Scoreboard, importance_sentence
+from explain_core import Importance, PartialDependence
+from explain_core.diagnose import Disagreement, Scoreboard, importance_sentence
 from explain_core.errors import InputError
-from explain_core.explain.results import Importance, PartialDependence, Result
+from explain_core.explain import Result
 from explain_core.limits import MAX_COMPARED_MODELS
 from explain_core.plots import Overlay
-from explain_core.text.words import counted, listed
+from explain_core.text import counted, listed
 
 _BARS = 10
 _LENGTHS = {10: "10 rows", 50: "50 rows"}

@@ -13,8 +13,7 @@ from components.theme import icon
 from components.widgets.jobs import watch_job
 from components.widgets.layout import row
 from components.widgets.states import note
-from explain_core.workspace.runner import Job
-from explain_core.workspace.users import current_user
+from explain_core.workspace import Job, current_user
 
 
 def make_button(label: str, button_id: Any, **props: Any) -> dmc.Button:

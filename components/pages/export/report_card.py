@@ -12,9 +12,9 @@ from components.framework.view import View
 from components.pages.export.downloads import download, make_button, own_job, start
 from components.widgets.jobs import job_status
 from components.widgets.layout import card, row
-from explain_core.data.typed import typed_rows
+from explain_core.data import typed_rows
 from explain_core.text import counted, listed
-from explain_core.workspace.tasks import exporting
+from explain_core.workspace import make_report, report_basis
 
 
 def report_card(view: View) -> Content:
@@ -53,7 +53,7 @@ def _review_state(view: View) -> Content:
 def _report(view: View) -> Content:
     if (job := own_job(view, "report")) is None or job.state != "done":
         return job and job_status(job)
-    basis = exporting.report_basis(view.workspace, view.info.id, view.weighting)
+    basis = report_basis(view.workspace, view.info.id, view.weighting)
     outdated = (
         "The review, the model’s cut-off or the weighting has changed "
         "since the last report. Make it again."
@@ -76,4 +76,4 @@ def _report(view: View) -> Content:
 def _make_report(view: View, _clicks: Any, title: str | None, cases: str | None) -> None:
     clicked()
     arguments = (title or "").strip(), typed_rows(cases or "", view.info.rows), view.weighting
-    start(view, "report", "Making the report", exporting.make_report, *arguments)
+    start(view, "report", "Making the report", make_report, *arguments)

@@ -13,9 +13,9 @@ from components.widgets import controls
 from components.widgets.jobs import job_status
 from components.widgets.layout import card, row
 from components.widgets.states import note
-from explain_core.data.typed import typed_number
-from explain_core.export.scorecard import DIALECTS, multiplies, why_no_points, why_no_scorecard
-from explain_core.workspace.tasks import exporting
+from explain_core.data import typed_number
+from explain_core.export import DIALECTS, multiplies, why_no_points, why_no_scorecard
+from explain_core.workspace import basis_of, make_scorecard
 
 _PORTABLE = "portable"
 _DATABASES = {_PORTABLE: "DuckDB or SQLite"} | {
@@ -97,7 +97,7 @@ def _query_choices(view: View) -> dict[str, Any]:
 def _made(view: View, kind: str, label: str, choices: dict[str, Any]) -> Content:
     if (job := own_job(view, kind)) is None or job.state != "done":
         return job and job_status(job)
-    basis = exporting.basis_of(view.workspace, view.info.id, choices)
+    basis = basis_of(view.workspace, view.info.id, choices)
     notes = job.result["notes"] if job.result["basis"] == basis else []
     return [
         download(job, label, basis, "The choices have changed since the last file. Make it again."),
@@ -118,10 +118,10 @@ def _query(view: View) -> Content:
 @callback(Input({"make-tables": ALL}, "n_clicks"), role="editor")
 def _make_tables(view: View, _clicks: Any) -> None:
     arguments = clicked()["make-tables"], _table_choices(view)
-    start(view, "tables", "Making the scorecard", exporting.make_scorecard, *arguments)
+    start(view, "tables", "Making the scorecard", make_scorecard, *arguments)
 
 
 @callback(Input("make-query", "n_clicks"), role="editor")
 def _make_query(view: View, _clicks: Any) -> None:
     clicked()
-    start(view, "query", "Making the SQL", exporting.make_scorecard, ".sql", _query_choices(view))
+    start(view, "query", "Making the SQL", make_scorecard, ".sql", _query_choices(view))

@@ -15,7 +15,7 @@ from components.widgets.layout import card, disclosure, row
 from components.widgets.reader_form import reader_fields, reader_options
 from components.widgets.states import Tone, note
 from explain_core.text import counted, quoted
-from explain_core.workspace.tasks import exporting
+from explain_core.workspace import basis_of, score_upload
 
 _FORMATS = {"same": "As it came", "csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 _REASONS, _USUAL_REASONS = (0, 1, 2, 3, 4, 5, 10), 3
@@ -80,7 +80,7 @@ def _scores(view: View) -> Content:
     first, rest = items[:_NOTES_IN_SIGHT], items[_NOTES_IN_SIGHT:]
     more = disclosure(f"{len(rest):,} more", html.Ul(rest)) if rest else None
     tone: Tone = "warning" if cautioned else "success"
-    basis = exporting.basis_of(view.workspace, view.info.id, _choices(view))
+    basis = basis_of(view.workspace, view.info.id, _choices(view))
     outdated = "That file was scored under other choices, or another cut-off."
     return [
         note(html.Strong(heading), html.Ul(first) if first else None, more, tone=tone),
@@ -101,4 +101,4 @@ def _score(view: View, reply: str, _clicks: Any, ids: list[Any], values: list[An
     upload = upload_id(reply) if source == "score-file" else source["score-again"]
     options = reader_options(zip(ids, values, strict=True))
     title = f"Scoring {view.workspace.uploads.get(upload).name}"
-    start(view, "scores", title, exporting.score_upload, _choices(view), options, upload=upload)
+    start(view, "scores", title, score_upload, _choices(view), options, upload=upload)

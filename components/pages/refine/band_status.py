@@ -9,8 +9,7 @@ from components.framework.view import View
 from components.widgets.jobs import job_status
 from components.widgets.layout import card, row
 from explain_core.refine import why_no_bands
-from explain_core.workspace.tasks.refining import bands_job, start_bands
-from explain_core.workspace.users import current_user
+from explain_core.workspace import bands_job, current_user, start_bands
 
 
 @part

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from components.framework.view import NotOnOffer, View
 from explain_core import Feature, InputError, Measure
-from explain_core.data.typed import typed_number
+from explain_core.data import typed_number
 from explain_core.refine import Action, Edit, asked_edit, level_choices
 
 KEY = "edits"

@@ -23,8 +23,7 @@ from components.widgets.states import empty_state, link_button, note, problem
 from explain_core import Feature, InputError, Part, Study
 from explain_core.refine import EditedEffect, Simplified, level_choices, score_on
 from explain_core.text import counted, listed, percent
-from explain_core.workspace.tasks.refining import draft, start_saving_edits
-from explain_core.workspace.users import current_user
+from explain_core.workspace import current_user, draft, start_saving_edits
 
 _PROMISES = {
     "flatten": "Within the stretch, the feature will make no difference.",

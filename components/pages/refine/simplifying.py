@@ -15,9 +15,7 @@ from components.widgets.layout import card, columns, disclosure, row
 from explain_core import InputError
 from explain_core.refine import SimplificationPath
 from explain_core.text import counted
-from explain_core.workspace.runner import Job
-from explain_core.workspace.tasks.refining import find_path, start_simplifying
-from explain_core.workspace.users import current_user
+from explain_core.workspace import Job, current_user, find_path, start_simplifying
 
 _BANDS = {count: f"At most {count}" for count in (3, 4, 5, 6, 8, 10, 12, 16, 24)}
 _OPTIONS = ("keep", "drop", "bands")

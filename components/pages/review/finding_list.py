@@ -8,9 +8,9 @@ from components.theme import attributes, icon
 from components.widgets.layout import card, disclosure
 from components.widgets.states import note
 from explain_core import check_study
-from explain_core.diagnose.findings import SEVERITY_NAMES, Finding, Findings
-from explain_core.text.words import counted
-from explain_core.workspace.reviews import Review
+from explain_core.diagnose import SEVERITY_NAMES, Finding, Findings
+from explain_core.text import counted
+from explain_core.workspace import Review
 
 VERDICTS = {"accept": "Accepted", "question": "Questioned"}
 _UNFOLDED = 3

@@ -10,10 +10,9 @@ from components.framework.parts import Content
 from components.framework.view import View
 from components.theme import attributes
 from components.widgets.controls import choices
-from explain_core.data.schema import Feature
-from explain_core.export.sign_off import Event
-from explain_core.workspace.reviews import FeatureReview, may_rewrite
-from explain_core.workspace.users import current_user
+from explain_core import Feature
+from explain_core.export import Event
+from explain_core.workspace import FeatureReview, current_user, may_rewrite
 
 _OPTIONS: dict[str, dict[Any, str]] = {
     "direction": {0: "No view", 1: "Rise", -1: "Fall"},

@@ -27,14 +27,12 @@ from components.widgets.controls import Ranked
 from components.widgets.jobs import job_status, watch_job
 from components.widgets.layout import beside, card, columns, row, stack
 from components.widgets.states import note
-from explain_core.data.schema import Feature
-from explain_core.diagnose.findings import Finding, check_direction
-from explain_core.diagnose.findings.outline import response_curve
+from explain_core import Feature, check_direction
+from explain_core.diagnose import Finding, response_curve
 from explain_core.errors import InputError
-from explain_core.plots.axis_layout import can_widen
-from explain_core.text.words import counted
-from explain_core.workspace.reviews import FeatureReview
-from explain_core.workspace.users import current_user
+from explain_core.plots import can_widen
+from explain_core.text import counted
+from explain_core.workspace import FeatureReview, current_user
 
 _SHOWN_ON_CURVES = ("leak", "direction", "zigzag", "edge", "few rows")
 _ARROWS = {1: "↑", -1: "↓", 0: ""}

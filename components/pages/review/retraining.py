@@ -2,10 +2,9 @@
 
 from components.framework.view import View
 from explain_core.errors import InputError
-from explain_core.models.origins import Edited, Simplified
-from explain_core.text.words import listed
-from explain_core.workspace.runner import Job
-from explain_core.workspace.tasks.training import start_training
+from explain_core.models import Edited, Simplified
+from explain_core.text import listed
+from explain_core.workspace import Job, start_training
 
 # These come first, because a long name is cut off at its end.
 _WITH, _WITHOUT = "With expectations · ", "Without expectations · "

@@ -8,9 +8,9 @@ from components.framework.view import View
 from components.theme import attributes
 from components.widgets.layout import card, disclosure, row, table
 from components.widgets.states import note
-from explain_core.export.sign_off import Decision, Generation
-from explain_core.text.words import counted
-from explain_core.workspace.users import current_user
+from explain_core.export import Decision, Generation
+from explain_core.text import counted
+from explain_core.workspace import current_user
 
 SHOWN, COMMENT, PROBLEM = "sign-off-shown", "sign-off-comment", "sign-off-problem"
 _CHECKSUM_SHOWN = 12

@@ -12,16 +12,22 @@ from typing import Any, get_args
 from components.framework.view import NotOnOffer, View
 from components.pages.setup.kept_rows import kept_subgroup
 from components.pages.setup.origin import DELETED, chosen_columns, chosen_dataset, starting_point
-from explain_core.data.columns import DATE_PARTS, Kind, part_name
-from explain_core.data.guesses import ColumnGuess
-from explain_core.data.proposal import Proposal, propose
-from explain_core.data.scaling import SCALINGS, Scaling
-from explain_core.data.schema import Task
-from explain_core.data.setup import Setup
-from explain_core.data.special import checked_codes
-from explain_core.data.typed import typed_number
+from explain_core.data import (
+    DATE_PARTS,
+    SCALINGS,
+    ColumnGuess,
+    Kind,
+    Proposal,
+    Scaling,
+    Setup,
+    Task,
+    checked_codes,
+    part_name,
+    propose,
+    typed_number,
+)
 from explain_core.errors import InputError
-from explain_core.workspace.datasets import DatasetInfo
+from explain_core.workspace import DatasetInfo
 
 # The key of each role that one column has, by its keyword in `prepare`.
 ROLE_KEYS = {"weight": "weight", "time": "time", "group": "together"}

@@ -12,10 +12,7 @@ from components.pages.setup.choices import Choices, codes_text
 from components.pages.setup.origin import profile_of
 from components.widgets import controls
 from components.widgets.layout import table
-from explain_core.data.columns import DATE_PARTS
-from explain_core.data.profiles import ColumnProfile
-from explain_core.data.related import column_partners
-from explain_core.data.used_rows import kept_rows
+from explain_core.data import DATE_PARTS, ColumnProfile, column_partners, kept_rows
 from explain_core.text import percent, quoted
 
 _KINDS = {"numeric": "Number", "categorical": "Category"}

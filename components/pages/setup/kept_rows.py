@@ -7,10 +7,10 @@ from components.framework.view import View
 from components.pages.setup.origin import chosen_dataset, profile_of, starting_point
 from components.widgets import controls
 from components.widgets.layout import disclosure
-from explain_core.data.subgroups import Bound, Condition, Subgroup
-from explain_core.data.typed import typed_date, typed_number
+from explain_core import Condition, Subgroup
+from explain_core.data import Bound, typed_date, typed_number
 from explain_core.errors import InputError
-from explain_core.workspace.datasets import DatasetInfo
+from explain_core.workspace import DatasetInfo
 
 
 def kept_subgroup(view: View, dataset: DatasetInfo) -> Subgroup | None:

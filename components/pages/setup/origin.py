@@ -7,15 +7,16 @@ from components.framework.parts import Content
 from components.framework.view import View
 from components.widgets import controls
 from components.widgets.states import empty_state, link_button
-from explain_core.data.examples import EXAMPLES
-from explain_core.data.guesses import guess_target
-from explain_core.data.profiles import ColumnProfile, profile_column
-from explain_core.data.setup import Setup
-from explain_core.data.subgroups import Subgroup
-from explain_core.data.used_rows import kept_rows
-from explain_core.workspace.datasets import DatasetInfo
-from explain_core.workspace.models import ModelInfo
-from explain_core.workspace.recipes import deleted_model
+from explain_core import Subgroup
+from explain_core.data import (
+    EXAMPLES,
+    ColumnProfile,
+    Setup,
+    guess_target,
+    kept_rows,
+    profile_column,
+)
+from explain_core.workspace import DatasetInfo, ModelInfo, deleted_model
 
 # Families, such as "use" and "codes", have one key for each column, as in "use.age".
 # "every" switches all columns on or off, and "use" then holds the exceptions.

@@ -29,11 +29,10 @@ from components.widgets import controls
 from components.widgets.layout import card, row
 from components.widgets.paging import matching, one_page, search_field
 from components.widgets.states import link_button, note
-from explain_core.data.leaks import Leak
-from explain_core.data.used_rows import kept_rows, overall_rate
+from explain_core.data import Leak, kept_rows, overall_rate
 from explain_core.errors import InputError
 from explain_core.text import counted, listed, number, percent, quoted
-from explain_core.workspace.datasets import DatasetInfo
+from explain_core.workspace import DatasetInfo
 
 _TASKS = {
     "regression": "An amount",

@@ -8,7 +8,7 @@ from components.pages.setup.choices import ROLE_KEYS, Choices, codes_text
 from components.pages.setup.origin import chosen_columns
 from components.widgets import controls
 from components.widgets.layout import disclosure
-from explain_core.data.special import rows_with_codes
+from explain_core.data import rows_with_codes
 from explain_core.text import counted, quoted
 
 _OFFERS = {

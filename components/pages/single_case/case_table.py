@@ -10,8 +10,7 @@ import pandas as pd
 
 from components.framework.view import View
 from explain_core import InputError, Rows
-from explain_core.data.guesses import identifier_columns
-from explain_core.data.typed import typed_number
+from explain_core.data import identifier_columns, typed_number
 from explain_core.threads import cached_property
 
 ROW, PREDICTION, MISS, LIKELIEST = "row", "prediction", "miss", "likeliest"

@@ -11,8 +11,7 @@ from components.framework.view import View
 from components.widgets import controls
 from components.widgets.layout import card, row
 from explain_core import Case, Feature, InputError
-from explain_core.data.levels import as_level
-from explain_core.data.typed import typed_value
+from explain_core.data import as_level, typed_value
 from explain_core.plots import Reading, titled, value_text
 from explain_core.text import listed, quoted
 

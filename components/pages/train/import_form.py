@@ -10,8 +10,7 @@ from components.widgets import controls
 from components.widgets.drop_zone import drop_zone, dropped, upload_id
 from components.widgets.layout import card, columns, disclosure, stack
 from explain_core.errors import InputError
-from explain_core.workspace.datasets import DatasetInfo
-from explain_core.workspace.tasks.importing import start_import
+from explain_core.workspace import DatasetInfo, start_import
 
 # By the keyword of `start_import`: each column's key in the address, and its label.
 _COLUMNS = {

@@ -20,14 +20,10 @@ from components.widgets.scores import accuracy_tables
 from components.widgets.states import link_button, problem
 from components.widgets.stored import stored_actions, stored_dialog, unreadable
 from explain_core.errors import InputError
-from explain_core.models.libraries import ADAPTERS
-from explain_core.models.metrics import headline
-from explain_core.models.settings import check_settings
+from explain_core.models import ADAPTERS, check_settings, headline
 from explain_core.plots import accuracy_sentence, accuracy_views
 from explain_core.text import counted
-from explain_core.workspace.models import ModelInfo
-from explain_core.workspace.tasks.training import start_training
-from explain_core.workspace.users import current_user
+from explain_core.workspace import ModelInfo, current_user, start_training
 
 
 def layout(view: View) -> Content:

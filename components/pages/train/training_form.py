@@ -13,14 +13,10 @@ from components.pages.setup.origin import recipe_of
 from components.widgets import controls
 from components.widgets.layout import disclosure
 from components.widgets.paging import PAGE_SIZE, matching, one_page, search_field
-from explain_core.data.preparation import Dataset, prepare
-from explain_core.data.scaling import Scaler
-from explain_core.data.schema import Schema
-from explain_core.data.typed import typed_number
+from explain_core import Dataset, prepare
+from explain_core.data import Scaler, Schema, typed_number
 from explain_core.errors import InputError
-from explain_core.models.libraries import LIBRARIES
-from explain_core.models.objectives import objective_name
-from explain_core.models.settings import TrainingSettings
+from explain_core.models import LIBRARIES, TrainingSettings, objective_name
 from explain_core.text import counted
 
 _SIZES = {"main": "Main effects only", "pairs": "With pairs", "deeper": "Deeper"}

@@ -1,0 +1,12 @@
+from .accuracy import Accuracy as Accuracy
+from .libraries import ADAPTERS as ADAPTERS
+from .libraries import LIBRARIES as LIBRARIES
+from .metrics import METRICS as METRICS
+from .metrics import Metric as Metric
+from .metrics import headline as headline
+from .objectives import objective_name as objective_name
+from .origins import Edited as Edited
+from .origins import Simplified as Simplified
+from .origins import unedited as unedited
+from .settings import TrainingSettings as TrainingSettings
+from .settings import check_settings as check_settings
