@@ -49,12 +49,19 @@ def select(
 
 
 def multi_select(
-    view: View, key: str, label: str, options: Options, default: Sequence[Any] = (), **props: Any
+    view: View,
+    key: str,
+    label: str,
+    options: Options,
+    default: Sequence[Any] = (),
+    *,
+    resets: Sequence[str] = (),
+    **props: Any,
 ) -> html.Div:
     """A list to pick several from. Read it with `view.several`."""
     known, fallback = [str(option) for option in options], [str(value) for value in default]
     widget = dmc.MultiSelect(
-        id=_bind(view, "control", key, fallback),
+        id=_bind(view, "control", key, fallback, resets),
         data=choices(options),
         value=[value for value in _quiet(view).many(key) or fallback if value in known],
         **searchable(options) | _named(label, props),
