@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.columns import column_of, dates_of
+from explain_core.data.quantiles import Quantiles
 from explain_core.data.schema import Feature
 
 _DAY = pd.Timedelta(days=1)
@@ -16,6 +17,7 @@ _EPOCH = pd.Timestamp(0)
 # pandas' name for each calendar period, and its length in days.
 _PERIODS = {"D": 1, "W": 7, "M": 30.4, "Q": 91.3, "Y": 365.25}
 _MOST_PERIODS = 30
+_FEBRUARY = 28  # days
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,15 @@ class Bins:
         codes[missing] = self.size - 1
         return codes
 
-    def by_calendar(self, first: float, last: float) -> "Bins":
-        """Bins of the shortest calendar period of which these days span at most about thirty."""
+    def by_calendar(self, days: Quantiles) -> "Bins":
+        """Bins of the shortest calendar period of which some days span at most about thirty."""
+        first, last = days.least, days.greatest
         if not math.isfinite(first):
             return self
-        fitting = (name for name, days in _PERIODS.items() if last - first <= _MOST_PERIODS * days)
-        period = next(fitting, "Y")
+        shortest = (last - first) / _MOST_PERIODS
+        if days.distinct is not None and first < last and np.diff(days.distinct).min() >= _FEBRUARY:
+            shortest = max(shortest, _FEBRUARY)  # such dates stand for whole months
+        period = next((name for name, length in _PERIODS.items() if length >= shortest), "Y")
         starts = pd.period_range(date_of(first), date_of(last), freq=period)[1:].start_time
         edges = np.nextafter(np.asarray((starts - _EPOCH) / _DAY, float), -np.inf)
         return replace(self, edges=tuple(edges.tolist()), period=period)

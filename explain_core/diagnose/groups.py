@@ -194,7 +194,7 @@ def _commonest(counts: Counter[Level], most: int) -> list[Level]:
 
 def _cut(bins: Bins, quantiles: Quantiles, stride: int) -> Bins:
     if bins.period is not None:
-        return bins.by_calendar(quantiles.least, quantiles.greatest)
+        return bins.by_calendar(quantiles)
     edges = np.array(quantiles._replace(points=quantiles.points[stride - 1 :: stride]).edges)
     if quantiles.distinct is None:
         gaps = np.diff([quantiles.least, *edges, quantiles.greatest])

@@ -28,7 +28,7 @@ from explain_core.explain.choices import output_position
 from explain_core.explain.measure import Measure
 from explain_core.explain.rows import Rows, RowSet, Sums
 from explain_core.models.model import Model, check_is_model
-from explain_core.text.words import counted
+from explain_core.text.words import counted, quoted
 
 _PARTS, _MOST_LEVELS = 24, 62
 _MOST_PAIRED = 40  # columns; of more, those that look worst alone
@@ -104,6 +104,8 @@ def weak_segments(
     position = output_position(model, output)
     overall = _enough_outcomes(rows, position)
     groups = groups_of(rows, list(dict.fromkeys(named)), _PARTS, _MOST_LEVELS)
+    if wide := [own.feature.name for own in groups if own.bins.size > np.iinfo(np.uint8).max]:
+        raise InputError(f"{quoted(wide)} spans too many years to be searched. Leave it out.")
     search = _Search(groups, position, len(rows))
     candidates = _candidates(rows, search, overall.dispersion)
     tally: Any = rows.total(partial(_tally, search, candidates))[0]

@@ -73,6 +73,10 @@ def test_an_unused_column_of_any_type_gives_groups():
             np.where(LATER["age"] > 50, "2021-03-31", "2020-01-05"),
             ["Jan 2020", "Mar 2021"],
         ),
+        "month": (
+            pd.to_datetime(np.where(LATER["age"] > 50, "2018-12-01", "2018-11-01")),
+            ["Nov 2018", "Dec 2018"],
+        ),
         "wait": (pd.to_timedelta(LATER["weight"], "D"), ["1", "2", "3"]),
         "empty": (np.nan, ["Missing"]),
     }

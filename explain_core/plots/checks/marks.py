@@ -182,7 +182,7 @@ def as_drawn(table: pd.DataFrame, reading: Reading, *columns: str) -> pd.DataFra
 
 
 def room_for_texts(values: np.ndarray, narrow: bool) -> tuple[float, float]:
-    """A range for such bars, with room for the text beyond the longest on either side."""
+    """A range for such bars, with room for the texts on their right."""
     low, high = min(values.min(), 0), max(values.max(), 0)
-    air = ((high - low) or 1.0) * (0.6 if narrow else 0.3)
-    return low - air * (low < 0), high + air
+    air = ((high - low) or 1.0) * (0.6 if narrow else 0.5)
+    return 1.05 * low, high + air

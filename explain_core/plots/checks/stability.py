@@ -137,8 +137,20 @@ class ShiftChart(Chart[Shift], draws=Shift):
             parts, colours = np.append(parts, rest.sum()), [*colours, tint(NEUTRAL, 0.5)]
         trace = bars(parts, move_texts(change, parts.tolist()), colours, labels)
         trace["customdata"] = [[feature.name] for feature in shown]
+        # Left of a falling bar, its text would run into the labels.
+        texts = {
+            "type": "scatter",
+            "mode": "text",
+            "x": np.maximum(parts, 0).tolist(),
+            "y": trace["y"],
+            "text": [f" {text}" for text in trace.pop("text")],
+            "textposition": "middle right",
+            "textfont": trace["textfont"],
+            "cliponaxis": False,
+            "hoverinfo": "skip",
+        }
         axis = value_axis(change, room_for_texts(parts, self.narrow), 3 if self.narrow else 5)
-        return on_lines(labels, [trace], axis, narrow=self.narrow, shapes=[rule(0.0, "x")])
+        return on_lines(labels, [trace, texts], axis, narrow=self.narrow, shapes=[rule(0.0, "x")])
 
     def sentence(self) -> str:
         return shift_sentence(self.result)
