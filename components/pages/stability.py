@@ -16,7 +16,7 @@ from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.drop_zone import drop_zone, dropped, upload_id
 from components.widgets.jobs import job_status, watch_job
-from components.widgets.layout import card, columns, disclosure, row, table, toolbar
+from components.widgets.layout import card, columns, disclosure, row, stack, table, toolbar
 from components.widgets.reader_form import reader_fields, reader_options
 from components.widgets.states import note
 from explain_core.diagnose import (
@@ -240,7 +240,7 @@ def _periods(view: View, later: _Later) -> Content:
     if (result := _over_time(view, later.column, later.job_id)) is None:
         return None
     scores = result.scores and chart_card(view, result.scores, "Accuracy over time", key="scores")
-    return columns(chart_card(view, result, "Level over time", key="level"), scores)
+    return stack(chart_card(view, result, "Level over time", key="level"), scores)
 
 
 @part

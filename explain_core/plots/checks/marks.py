@@ -24,7 +24,7 @@ from explain_core.plots.style import (
 )
 
 HEIGHT = 360
-_LABELS, _NARROW_LABELS = 26, 6
+_LETTERS_ACROSS, _NARROW_LETTERS = 110, 40
 _LETTERS_BESIDE = 20  # up to which a line's label stands beside it, and not above
 
 
@@ -94,7 +94,8 @@ def share_axis(title: str, span: tuple[float, float]) -> Spec:
 
 def groups_axis(labels: Sequence[str], title: str, narrow: bool) -> Spec:
     """A horizontal axis of groups, with each label on two lines. Of many, some go unlabelled."""
-    step = -(-len(labels) // (_NARROW_LABELS if narrow else _LABELS))
+    letters = 1 + max(len(line) for label in labels for line in label[:24].rsplit(" ", 1))
+    step = -(-len(labels) * letters // (_NARROW_LETTERS if narrow else _LETTERS_ACROSS))
     texts = ["<br>".join(literal(label, 24).rsplit(" ", 1)) for label in labels]
     return {
         "title": {"text": literal(title, 60)},
