@@ -29,6 +29,10 @@ _BARS, _DRIVERS = 10, 14
 _SMALL_CHARTS = 6
 _MANY_ROWS = 200_000
 _STANDOUTS = "The segments that differ most"
+_TWO_RANKINGS = (
+    "Importance, below, is the statistician's ranking. It squares each move of the model's score, "
+    "so large moves weigh far more than under Drivers, and the order can differ."
+)
 
 
 @part
@@ -117,6 +121,7 @@ def _effects(view: View) -> Content:
 @part
 def _importances(view: View) -> Content:
     return [
+        html.P(_TWO_RANKINGS, className="quiet"),
         columns(_bars(view, "feature"), _bars(view, "effect")),
         _orders(view.importance("effect")),
     ]

@@ -197,6 +197,13 @@ def test_a_gallery_has_one_scale(risk):
     assert ranges[0][1] > explainer.effect("late").values[:-1].max()
 
 
+def test_a_long_pair_in_a_gallery_is_named_on_two_lines(risk, monkeypatch):
+    monkeypatch.setattr("explain_core.plots.charts.gallery._ROOM", 8)
+    layout = figure(Gallery([risk[0].effect("income", "late")]))["layout"]
+    name = layout["annotations"][0]["text"].removeprefix("<b>").removesuffix("</b>")
+    assert sorted(name.lower().split(" ×<br>")) == ["income", "late"]
+
+
 def test_a_subgroup_is_in_colour_over_everyone_in_grey(risk):
     explainer, data = risk
     own = explainer.partial_dependence("late", rows=data.train["home"] == "Rent")

@@ -8,11 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from explain_core.explain.results import (
-    Effect,
-    Result,
-    Term,
-)
+from explain_core.explain.results import Effect, Result
 from explain_core.explain.wording import Reading, axis_title
 from explain_core.plots.axis_layout import AxisLayout, has_order
 from explain_core.plots.charts.effect import EffectChart
@@ -20,10 +16,7 @@ from explain_core.plots.charts.overlay import stacked
 from explain_core.plots.curves import Curve
 from explain_core.plots.drawing import Chart, Help
 from explain_core.plots.heatmaps import colour_axis, heatmap_traces
-from explain_core.plots.rankings import (
-    term_label,
-    term_link,
-)
+from explain_core.plots.rankings import term_link
 from explain_core.plots.scales import padded, rule, ticks
 from explain_core.plots.sentences import NO_VARIATION, RARE_TAIL
 from explain_core.plots.steps import curve_traces
@@ -38,7 +31,7 @@ from explain_core.plots.style import (
 from explain_core.plots.surfaces import Surface
 from explain_core.text.words import counted
 
-_PLOT, _ABOVE, _BELOW = 120, 28, 36  # pixels of each small chart: itself, its name, its ticks
+_PLOT, _ABOVE, _BELOW = 120, 38, 36  # pixels of each small chart: itself, its name, its ticks
 _GUTTER = 0.08  # of the width
 _NAMED_LEVELS = 3
 _COLUMNS = 24  # across a small chart, for features with more steps than it can show
@@ -113,7 +106,7 @@ def gallery_chart(gallery: Gallery, columns: int = 3) -> Spec:
         layout[f"yaxis{suffix}"] = (
             down | small | {"domain": [top - _PLOT / height, top], "anchor": x}
         )
-        name = {"text": f"<b>{_name(effect)}</b>", "showarrow": False}
+        name = {"text": f"<b>{_name(effect)}</b>", "showarrow": False, "align": "left"}
         place = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
         layout["annotations"].append(name | place | {"x": left, "y": top, "yshift": 3})
 
@@ -139,8 +132,9 @@ def _name(effect: Effect) -> str:
     """A feature with its unit, or a pair with the one that runs across first."""
     if len(effect.axes) == 1:
         return literal(axis_title(effect.axes[0]), _ROOM + 4)
-    axes = Surface.of(effect).arranged().axes
-    return term_label(Term(tuple(axis.feature for axis in axes)), _ROOM - 2)
+    labels = [axis.feature.label for axis in Surface.of(effect).arranged().axes]
+    times = " × " if len(effect.term.label) <= _ROOM else " ×<br>"
+    return times.join(literal(label, _ROOM) for label in labels)
 
 
 def _track(effect: Effect) -> AxisLayout:
