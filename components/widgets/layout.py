@@ -49,13 +49,12 @@ def table(
 ) -> html.Div:
     """A short table. The columns at the positions in `numbers` are set to the right."""
 
-    def cells(cell: Any, values: Sequence[Any]) -> html.Tr:
-        return html.Tr(
-            [
-                cell(value, className="number") if position in numbers else cell(value)
-                for position, value in enumerate(values)
-            ]
-        )
+    def cells(kind: Any, values: Sequence[Any]) -> html.Tr:
+        made = []
+        for position, value in enumerate(values):
+            cell = html.Td if value == "" else kind  # a blank is no heading to a screen reader
+            made.append(cell(value, className="number") if position in numbers else cell(value))
+        return html.Tr(made)
 
     head = html.Thead(cells(html.Th, headings))
     body = html.Tbody([cells(html.Td, values) for values in rows])
