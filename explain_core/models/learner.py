@@ -71,7 +71,7 @@ class Learner:
             randomized=settings.n_estimators is None,
         )
 
-    def search(self) -> tuple[TrainingPlan, Trainer | None]:
+    def search(self, *, one_hold_out: bool = False) -> tuple[TrainingPlan, Trainer | None]:
         """The plan that early stopping chooses, and the library's model of its last run."""
         settings, plan, fitted = self.settings, self.plan(), None
         if not settings.stops_early:
@@ -84,7 +84,8 @@ class Learner:
             return search
 
         # A library's own keyword for early stopping means one run, as it does in the library.
-        held_out = hold_outs(self.data.split, settings.seed, only_one=bool(settings.patience))
+        only_one = one_hold_out or bool(settings.patience)
+        held_out = hold_outs(self.data.split, settings.seed, only_one=only_one)
         held_out = list(filter(self._can_judge, held_out))
         rate_is_free = settings.learning_rate is None and settings.n_estimators is None
         rate = self.library.initial_rate if rate_is_free else None

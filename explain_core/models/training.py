@@ -115,9 +115,10 @@ def _trained(learner: Learner, objective: str | None) -> Model:
     settings = learner.settings = replace(learner.settings, objective=objective)
     data, monitor = learner.data, learner.monitor
     monitor.begin(_loss_name(settings, data.schema))
-    plan, fitted = learner.search()
     # Under a split by time, the rows held out are the latest, which the model must not miss.
-    if fitted is None or len(learner.outcomes) < ROWS_TO_SPARE or data.split.time:
+    keeps_search = len(learner.outcomes) >= ROWS_TO_SPARE and not data.split.time
+    plan, fitted = learner.search(one_hold_out=keeps_search)
+    if fitted is None or not keeps_search:
         fitted = learner.fit(plan, watch=partial(monitor.fitting, plan.rounds))
     else:
         monitor.finish()

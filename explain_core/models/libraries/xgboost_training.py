@@ -64,6 +64,9 @@ def train_booster(
     if plan.randomized:
         parameters["colsample_bynode"] = plan.share_of_features(0.5)
         parameters["lambda" if "lambda" in plan.native else "reg_lambda"] = 10
+    if plan.power is not None:
+        # Before version 3, XGBoost starts one Newton step from 1, which large amounts overflow.
+        parameters["base_score"] = float(np.average(rows.target, weights=rows.weights))
     if plan.outputs > 1:
         parameters["num_class"] = plan.outputs
     if any(plan.directions):
