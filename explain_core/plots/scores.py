@@ -21,17 +21,14 @@ score_text = Metric.text
 
 def score_tables(accuracy: Accuracy) -> dict[str, pd.DataFrame]:
     """The tables of measures by their headings, with the other test of any backtest."""
-    later = accuracy.later
-    tables = {"": (accuracy.table, later and later.table)}
-    if (original := accuracy.original_table) is not None:
-        tables = {
-            "In original units": (original, later and later.original_table),
-            "On the scale that was trained": tables[""],
-        }
-    return {
-        heading: own if later is None else pd.concat([own, other[other.index != later.own]])
-        for heading, (own, other) in tables.items()
-    }
+    own, original, later = accuracy.table, accuracy.original_table, accuracy.later
+    if later is not None:
+        own = pd.concat([own, later.table[later.table.index != later.own]])
+        if (other := later.original_table) is not None:
+            original = pd.concat([original, other[other.index != later.own]])
+    if original is None:
+        return {"": own}
+    return {"In original units": original, "On the scale that was trained": own}
 
 
 def score_lines(scores: pd.DataFrame) -> tuple[list[str], list[list[str]]]:

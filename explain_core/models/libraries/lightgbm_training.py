@@ -1,6 +1,7 @@
 """Trains a LightGBM model."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,8 @@ def train_booster(
         valid_names=list(watched),
         callbacks=[callback],
     )
-    if shift := shortfall(plan, rows, lambda: booster.predict(rows.matrix, raw_score=True)):
+    raw = partial(booster.predict, raw_score=True)
+    if shift := shortfall(plan, rows, lambda: np.asarray(raw(rows.matrix))):
         for leaf in range(booster.dump_model(num_iteration=1)["tree_info"][0]["num_leaves"]):
             booster.set_leaf_output(0, leaf, booster.get_leaf_output(0, leaf) + shift)
     return booster
