@@ -4,6 +4,7 @@ A fit on half the rows strays from the fit on all by about as much as that stray
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ _REFITS = 16
 _STANDARD_ERRORS = 2.12  # Student's t for 95 in 100, with 16 degrees of freedom
 _AVERAGED_ROWS = 400  # the same rows serve every refit, so few are enough to show their spread
 _FEWEST_ROWS = 40
+# Stopping early flattens a curve. Refits that go on for longer show how much it may have lost.
+_LONGER, _FURTHER_SWEEPS = 2, 9
 
 
 def with_bands(
@@ -101,9 +104,12 @@ def _refitter(study: Study) -> Callable[[np.ndarray], Model]:
     """What fits the model again as it was before any edit, on a mask of the training rows."""
     model, origin = study.model, unedited(study.model.origin)
     if not isinstance(origin, Simplified):
-        return Refitter(model.with_description(origin=origin), study.data)
+        return Refitter(
+            model.with_description(origin=origin, trees=_LONGER * model.trees), study.data
+        )
     problem, effects = Problem.of(study, imitate=False), effects_named(model.schema, origin.effects)
     fit = TableFit.of(problem, effects, SHARP if origin.sharp else SMOOTH, origin.bands)
+    fit = replace(fit, sweeps=fit.sweeps + _FURTHER_SWEEPS)
     return lambda half: model.with_ensemble(fit.ensemble(problem.weights * half), origin)
 
 

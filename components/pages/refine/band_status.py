@@ -28,7 +28,7 @@ def band_status(view: View) -> Content:
     button = dmc.Button(
         "Add bands", id="add-bands", variant="default", disabled=not current_user().may("editor")
     )
-    words = "Bands show how sure each curve is. They take about eight times as long as one fit."
+    words = "Bands show how sure each curve is. They take sixteen more fits."
     failure = job_status(job) if job is not None and job.state == "failed" else None
     return [failure, row(button, html.Span(words, className="quiet"))]
 
