@@ -144,10 +144,11 @@ def fairness_sentence(result: Fairness) -> str:
         verdict = "above four fifths, but not clearly"
     else:
         verdict = "above four fifths"
+    basis = f", weighted by {result.measure.per}" if result.measure.per else ""
     return (
         f"If a prediction {side} is favourable, {percent(rates[low])} of the rows with {name} "
         f"“{result.labels[low]}” get one, against {percent(rates[high])} of those with "
-        f"“{result.labels[high]}”. The ratio is {ratios.values[low]:.2f}: {verdict}."
+        f"“{result.labels[high]}”{basis}. The ratio is {ratios.values[low]:.2f}: {verdict}."
     )
 
 

@@ -159,7 +159,7 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
         if chosen is not None:
             dot = {"mode": "markers", "marker": {"color": RAISES, "size": 12}, "cliponaxis": False}
             traces.append(marks(np.array([chosen])) | dot)
-        side = share_axis("Share of rows selected", (-0.02, 1.02))
+        side = share_axis(f"Share of {result.measure.per or 'rows'} selected", (-0.02, 1.02))
         return chart(traces, HEIGHT, xaxis=side, yaxis=axis, shapes=guide)
 
     def sentence(self) -> str:
@@ -205,17 +205,17 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
             f"A cut-off of {cutoff_text(result.values[at], result.measure)} selects "
             f"{counted(result.counts[at])} of {result.counts[0]:,}"
         )
-        share = percent(result.shares[at])
-        words += f" ({share}{' by weight' * bool(result.selected[0] != result.counts[0])})."
+        share, per = percent(result.shares[at]), result.measure.per
+        basis = f" of {per}" if per else " by weight" * bool(result.selected[0] != result.counts[0])
+        words += f" ({share}{basis})."
         if self._has_catch and result.counts[at]:
             rate = Reading(result.measure).text(result.caught[at] / result.selected[at])
             is_share = result.measure.kind == "probability"
             words += (
                 f" They hold {percent(result.caught_shares[at])} of {total_noun(result.measure)}"
             )
-            words += (
-                f", and {rate} of them are such cases." if is_share else f", at {rate} on average."
-            )
+            mean = f"per unit of {per}" if per else "on average"
+            words += f", and {rate} of them are such cases." if is_share else f", at {rate} {mean}."
         return words + f" The profit is {number(result.profits[at])}." * (result.gain is not None)
 
 
