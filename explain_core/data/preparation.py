@@ -149,11 +149,13 @@ def prepare(
     )
     _check_known([asked.target, *asked.roles], frame.columns.tolist())
     _check_roles(asked)
+    proposal = propose(
+        frame, asked.target, task=task, positive=positive, keep=asked.keep, exposure=asked.exposure
+    )
     notes = []
     if asked.keep:
         rows, frame = len(frame), kept_rows(frame, asked.keep)
         notes.append(f"Of {counted(rows)}, the {len(frame):,} where {asked.keep.label} are used.")
-    proposal = propose(frame, asked.target, task=task, positive=positive, exposure=asked.exposure)
     _check_choices(asked, proposal)
     setup = replace(asked, exposure=proposal.exposure_under(asked))
     guesses = proposal.guesses(setup)

@@ -10,7 +10,13 @@ from explain_core.data.guesses import ColumnGuess, guess_columns, with_last_reso
 from explain_core.data.leaks import Leak, find_leaks
 from explain_core.data.levels import Level
 from explain_core.data.related import Repeat, find_repeats
-from explain_core.data.roles import REASONS, Suggestion, guess_exposure, suggest_roles
+from explain_core.data.roles import (
+    REASONS,
+    Suggestion,
+    guess_exposure,
+    guess_severity,
+    suggest_roles,
+)
 from explain_core.data.schema import Target, Task
 from explain_core.data.setup import Setup
 from explain_core.data.special import guess_special
@@ -105,18 +111,24 @@ def propose(
     exposure: str | None = None,
 ) -> Proposal:
     """What `prepare` will do with these arguments unless it is told otherwise."""
-    frame = with_text_names(frame)
-    check_columns(frame.shape[1])
-    frame = kept_rows(frame, keep)
+    table = with_text_names(frame)
+    check_columns(table.shape[1])
+    frame = kept_rows(table, keep)
     column = column_of(frame, str(target))
     if exposure:
         frame = exposed_rows(frame, str(target), exposure)
         column, task = frame[column.name], _task_of_rate(task, exposure)
     columns = with_last_resort(guess_columns(frame.drop(columns=column.name)))
     may_be_rate = not exposure and task in (None, "regression") and positive is None
-    guessed = guess_exposure(frame, str(target), columns) if may_be_rate else None
+    guessed, of_claims = guess_severity(table, frame, str(target), columns)
+    if not may_be_rate:
+        guessed = None
+    elif not of_claims:
+        guessed = guess_exposure(frame, str(target), columns)
     resolved = resolve_target(column, "regression" if guessed else task, positive)
-    leaks = find_leaks(frame, resolved, [name for name, guess in columns.items() if guess.active])
+    leaks, found = of_claims, {leak.columns[0] for leak in of_claims}
+    others = [name for name, guess in columns.items() if guess.active and name not in found]
+    leaks += find_leaks(frame, resolved, others)
     for leak in leaks:
         for name in leak.columns if leak.certain else ():
             columns[name] = replace(columns[name], role="leak", reason=leak.reason)

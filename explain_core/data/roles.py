@@ -8,6 +8,7 @@ import pandas as pd
 
 from explain_core.data.columns import distinct_values, kind_of, numbers_of
 from explain_core.data.guesses import ColumnGuess, words_of
+from explain_core.data.leaks import Leak
 
 REASONS = {
     "exposure": "It is the exposure, so the model predicts a rate per unit of it.",
@@ -19,6 +20,7 @@ REASONS = {
 _EXPOSURE_STEMS = ("expos", "jahreseinheit")
 _PERIOD_WORDS = {"years", "months", "weeks", "days", "hours", "duration"}
 _EXPOSED_WORDS = {"policy", "person", "patient", "earned", "insured", "risk", "covered", "car"}
+_CLAIM_STEMS = ("claim", "clm", "accident", "schaden", "schäden", "sinistre", "siniestro")
 _WEIGHT_WORDS = {"weight", "weights", "wgt", "wt"}
 _WEIGHED_WORDS = {"sample", "sampling", "survey", "row", "case", "frequency", "freq"}
 _PROTECTED_WORDS = {
@@ -67,6 +69,38 @@ def guess_exposure(
         if (best > 0) if is_plain else (is_count and best == 1 and gain > _LEAST_EVIDENCE):
             return name
     return None
+
+
+def guess_severity(
+    table: pd.DataFrame, used: pd.DataFrame, target: str, guesses: Mapping[str, ColumnGuess]
+) -> tuple[str | None, list[Leak]]:
+    """For a loss on just the rows that have a claim: their count, and what else tells of them.
+
+    The count is then the exposure. Only the whole `table` shows it, by the zeros that the `used`
+    rows have lost.
+    """
+    if kind_of(table[target]) != "numeric":
+        return None, []
+    losses = np.nan_to_num(numbers_of(table[target]))
+    if np.mean(losses == 0) < 0.5:
+        return None, []
+    amounts = numbers_of(used[target])
+    known = np.isfinite(amounts)
+    numbers = {n: guess for n, guess in guesses.items() if guess.kind == "numeric" and guess.active}
+    count, leaks = None, []
+    for name in numbers:
+        is_zero, values = np.nan_to_num(numbers_of(table[name])) == 0, numbers_of(used[name])[known]
+        if is_zero.mean() < 0.5 or losses[is_zero].any() or not (values > 0).all():
+            continue
+        leaks.append(Leak((name,), f"There is no '{target}' where '{name}' is zero.", True))
+        is_count = not (values % 1).any() and np.median(values) < 3
+        is_named = any(stem in name.casefold() for stem in _CLAIM_STEMS)
+        if is_count and is_named and np.argmax(_fits(amounts[known], values)):
+            count = count or name
+    if period := guess_exposure(table.assign(**{target: losses}), target, numbers):
+        why = f"'{period}' is not known in advance, since a large claim can end a policy early."
+        leaks += [Leak((period,), why, True)] if amounts[known].all() or leaks else []
+    return count, leaks
 
 
 def _names_exposure(words: list[str]) -> bool | None:

@@ -66,6 +66,23 @@ def test_severity_is_fitted_on_the_rows_with_a_claim():
     assert prepare(frame, "cost", exposure="claims").frame.equals(kept.frame)
 
 
+@pytest.mark.parametrize("narrowed_by", ["claims", "cost", "blanks"])
+def test_severity_is_per_claim_and_knows_nothing_of_the_claims(narrowed_by):
+    frame = policies(paid=lambda rows: rows.cost * np.random.default_rng(2).random(ROWS))
+    frame = frame.rename(columns={"years": "exposure"})
+    if narrowed_by == "blanks":
+        data = prepare(frame.assign(cost=frame.cost.where(frame.claims > 0)), "cost")
+    else:
+        data = prepare(frame, "cost", keep=Subgroup([Condition(narrowed_by, low=1)]))
+    assert (data.schema.exposure, data.features) == ("claims", ["age", "sex", "value"])
+
+
+def test_rows_kept_by_a_feature_still_give_a_loss_per_year():
+    frame = policies().rename(columns={"years": "exposure"})
+    data = prepare(frame, "cost", keep=Subgroup([Condition("age", low=25)]))
+    assert (data.schema.exposure, data.features) == ("exposure", ["age", "sex", "value"])
+
+
 def test_every_new_choice_survives_json_and_makes_the_same_data_set():
     frame = policies(
         day=np.arange(ROWS) // 10, w=RANDOM.random(ROWS), score=np.resize([-9, *range(40)], ROWS)

@@ -24,9 +24,13 @@ def kept_subgroup(view: View, dataset: DatasetInfo) -> Subgroup | None:
 
 
 def _first(view: View, dataset: DatasetInfo) -> dict[str, list[Condition]]:
+    start, _ = starting_point(view, dataset)
     by_column: dict[str, list[Condition]] = {}
-    for condition in (starting_point(view, dataset)[0].keep or Subgroup()).conditions:
+    for condition in (start.keep or Subgroup()).conditions:
         by_column.setdefault(condition.column, []).append(condition)
+    if view.get("target", start.target) != start.target:
+        # A cost is modelled on the rows with a claim, but the number of claims must not be.
+        by_column.pop(view.get("target"), None)
     return by_column
 
 

@@ -29,7 +29,7 @@ from components.widgets import controls
 from components.widgets.layout import card, row
 from components.widgets.paging import matching, one_page, search_field
 from components.widgets.states import link_button, note
-from explain_core.data import Leak, kept_rows, overall_rate
+from explain_core.data import Leak, Setup, kept_rows, overall_rate
 from explain_core.errors import InputError
 from explain_core.text import counted, listed, number, percent, quoted
 from explain_core.workspace import DatasetInfo
@@ -157,7 +157,18 @@ def _target_summary(view: View, choices: Choices) -> Content:
         words += f" {proposal.rows:,} of the {counted(choices.dataset.rows)} are used."
     if left_out := proposal.rows_without_target:
         words += f" Left out for having no value in it: {counted(left_out)}."
-    return [row(histogram(profile.counts), html.P(words, className="quiet")), _rate(view, choices)]
+    summary = row(histogram(profile.counts), html.P(words, className="quiet"))
+    return [summary, _chosen_by_target(start), _rate(view, choices)]
+
+
+def _chosen_by_target(start: Setup) -> Content:
+    if not start.keep or start.target not in {one.column for one in start.keep.conditions}:
+        return None
+    return note(
+        "The rows are chosen by their outcome, so the model will hold only where "
+        f"{start.keep.label}. To predict '{start.target}' for any row, clear that below.",
+        tone="warning",
+    )
 
 
 def _rate(view: View, choices: Choices) -> Content:
