@@ -90,7 +90,7 @@ def _results(view: View) -> Content:
     except InputError as error:
         return problem(str(error))
     curves = html.Div(beside(_features(view), _curves(view)), id="compared-curves")
-    return [_accuracy(view), _double_lift(view), curves, _importance(view), _disagreement(view)]
+    return [_accuracy(view), curves, _importance(view), _double_lift(view), _disagreement(view)]
 
 
 @cached
