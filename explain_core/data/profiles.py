@@ -9,6 +9,7 @@ from explain_core.data.columns import dates_of, numbers_of
 from explain_core.data.guesses import ColumnGuess, guess_column, sample_of
 from explain_core.data.levels import Level, count_levels
 from explain_core.limits import MAX_LEVELS
+from explain_core.text.numbers import number_text
 
 _BARS = 20
 _SAMPLE_ROWS = 20_000
@@ -56,7 +57,7 @@ def profile_column(column: pd.Series) -> ColumnProfile:
         ends = shown = [str(dates.min().date()), str(dates.max().date())]
     else:
         ends = ordered[[0, -1]].tolist()
-        shown = [_short(ordered[0]), _short(ordered[-1])]
+        shown = [number_text(end, 4, among=(ordered[0], ordered[-1])) for end in ordered[[0, -1]]]
     edges = _edges(ordered)
     inner = np.searchsorted(ordered, edges[1:-1])
     return ColumnProfile(
@@ -93,10 +94,6 @@ def _profile_levels(column: pd.Series, guess: ColumnGuess) -> ColumnProfile:
 
 def _count_of_values(distinct: int) -> str:
     return "1 value" if distinct == 1 else f"{distinct:,} different values"
-
-
-def _short(number: float) -> str:
-    return f"{number:,.0f}" if 1_000 <= abs(number) < 1e15 else f"{number:.4g}"
 
 
 def _edges(ordered: np.ndarray) -> np.ndarray:

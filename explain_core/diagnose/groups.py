@@ -130,8 +130,8 @@ def groups_of(
     return [found[str(name)] for name in names]
 
 
-def bin_labels(bins: Bins, lows: np.ndarray, highs: np.ndarray) -> list[str]:
-    """The name of each bin, given the ends of the ranges."""
+def bin_labels(bins: Bins, lows: np.ndarray, highs: np.ndarray, least_digits: int = 4) -> list[str]:
+    """The name of each bin, given the ends of the ranges, with the digits that tell them apart."""
     feature = bins.feature
     names = calendar_names(feature.date_part)
     if feature.levels is not None:
@@ -149,7 +149,8 @@ def bin_labels(bins: Bins, lows: np.ndarray, highs: np.ndarray) -> list[str]:
     def text(value: Any, digits: int) -> str:
         return names.get(value) or number_text(float(value), digits, among).replace("-", "−")
 
-    digits = next((n for n in (4, 6, 9) if len({text(one, n) for one in ends}) == len(ends)), 17)
+    tried = (least_digits, 4, 6, 9)
+    digits = next((n for n in tried if len({text(one, n) for one in ends}) == len(ends)), 17)
     texts = []
     for at, (low, high) in enumerate(zip(lows, highs, strict=True)):
         start, end = text(low, digits), text(high, digits)

@@ -73,7 +73,8 @@ class Drift(Result):
         edges, whole = scale * np.array(self.bins.edges), self.bins.whole
         highs = np.append(np.floor(edges) if whole else edges, np.inf)
         bins = replace(self.bins, edges=tuple(edges))
-        labels = bin_labels(bins, np.append(-np.inf, highs[:-1] + whole), highs)
+        lows = np.append(-np.inf, highs[:-1] + whole)
+        labels = bin_labels(bins, lows, highs, least_digits=2 if scale > 1 else 4)
         return [f"{label}%" for label in labels[:-1]] + labels[-1:] if scale > 1 else labels
 
     @property

@@ -12,6 +12,13 @@ _FIRST = ("AUC", "AveragePrecision", "Gini", "KS", "Deviance", "D2", "R2", "MAE"
 _SHOWN = {key: METRICS[key] for key in _FIRST} | METRICS
 _PARTS = {"all": "All rows", "random": "Random test", "later": "Later rows"}
 _ROWS = {"test": "test row", "train": "training row"}
+# A score that the pages quote as a percentage has its range in percent too.
+_AS_SHARES = {
+    "ACC": "it would likely be right for {}",
+    "AUC": "it would likely do so {} of the time",
+    "Concordance": "it would likely do so {} of the time",
+    "R2": "it would likely explain {} of the variation",
+}
 # With fewer rows of a class, a test says more about luck than about the model.
 _FEW_CASES, _FEW_ROWS = 10, 30
 _TOP_SHARE = 0.1
@@ -85,8 +92,10 @@ def _range_sentence(accuracy: Accuracy) -> str:
     has_few = accuracy.rarest and accuracy.rarest[1] < _FEW_CASES
     if accuracy.score_range is None or has_few or accuracy.row_counts[accuracy.part] < _FEW_ROWS:
         return ""
-    low, high = map(accuracy.metric.text, accuracy.score_range)
-    likely = f"its {accuracy.metric.noun} would likely be {low} to {high}"
+    metric = accuracy.metric
+    words = _AS_SHARES.get(metric.key) if accuracy.score_range[0] > 0 else None
+    low, high = map(percent if words else metric.text, accuracy.score_range)
+    likely = (words or f"its {metric.noun} would likely be {{}}").format(f"{low} to {high}")
     return "" if low == high else f" On other rows like these, {likely}."
 
 

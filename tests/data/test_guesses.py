@@ -134,6 +134,7 @@ def test_whole_numbers_get_even_bars_and_an_outlier_does_not_squeeze_them():
             0.5,
         ),
         ([12_500.5, 3, np.inf], "3 to 12,500", 2, 0),
+        ([2007, 2009], "2007 to 2009", 2, 0),
         ([0.5, 0.5], "0.5", 1, 0),
         ([-1e308, 1e308], "-1e+308 to 1e+308", 2, 0),
         ([1e20, 1e20], "1e+20", 1, 0),

@@ -11,6 +11,7 @@ from sklearn import metrics
 from explain_core.data.preparation import prepare
 from explain_core.models.accuracy import Accuracy, accuracy
 from explain_core.models.training import train
+from explain_core.plots import accuracy_sentence
 
 
 def measured(classes=0, **options):
@@ -23,6 +24,13 @@ def measured(classes=0, **options):
     adapter = TypeAdapter(Accuracy)
     assert adapter.validate_json(adapter.dump_json(result)) == result
     return result, data.test["y"].to_numpy(), model.predict(data.test), model, data
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_the_range_of_a_percentage_is_in_percent(classes):
+    result, *_ = measured(classes)
+    low, high = result.score_range
+    assert f"{low:.0%} to {high:.0%}" in accuracy_sentence(result)
 
 
 def test_two_classes():
