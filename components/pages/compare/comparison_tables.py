@@ -71,9 +71,12 @@ def score_table(board: Scoreboard) -> Content:
 
 def gap_table(view: View, lineup: Lineup, found: Disagreement) -> Content:
     """A line for each row. A prediction leads to that model's account of the case."""
-    target, reading = view.opened.model.schema.target, Reading(found.measure)
+    schema, reading = view.opened.model.schema, Reading(found.measure)
+    target = schema.target
     own_positions = found.positions[lineup.names[lineup.ids.index(view.info.id)]]
     has_outcomes = target.name in found.rows
+    # Beside a predicted rate, what happened is a rate too.
+    outcomes = schema.outcomes(found.rows) if has_outcomes and schema.exposure else None
     lines = []
     for at, (gap, cause) in enumerate(zip(found.gaps, found.causes, strict=True)):
         if not gap:
@@ -88,9 +91,11 @@ def gap_table(view: View, lineup: Lineup, found: Disagreement) -> Content:
             )
             for name, model_id, text in zip(lineup.names, lineup.ids, texts, strict=True)
         ]
-        actual = (
-            [_value_text(case[target.name].iloc[0], bool(target.classes))] if has_outcomes else []
-        )
+        actual = []
+        if outcomes is not None:
+            actual = ["missing" if pd.isna(outcomes[at]) else reading.text(outcomes[at])]
+        elif has_outcomes:
+            actual = [_value_text(case[target.name].iloc[0], bool(target.classes))]
         reason = html.A(
             _cause_text(cause, case),
             href=view.link(feature=cause.name),
