@@ -105,7 +105,7 @@ def _in_words(outline: Outline, spots: list[_Spot], score: float) -> Finding | N
         f"A large effect of {label} rests on few rows",
         text,
         "So few rows can differ by chance. Check that the effect makes sense. If it does not, "
-        "correct or regroup these values in your file, or switch the column off.",
+        "merge or flatten these values on the Refine page, or correct them in your file.",
         score,
         (axis.feature.name,),
         outline.output,
