@@ -27,6 +27,7 @@ from explain_core.diagnose import (
     Timeline,
     capitalised,
     drift_sentence,
+    hindsight_note,
     outcome_sentences,
     time_column,
 )
@@ -225,7 +226,9 @@ def _summary(view: View, later: _Later, result: Stability) -> Content:
     remarks = [*result.notes, _ignores(view, later)]
     if later.kind == "test" and not view.opened.model.schema.split_by_time:
         remarks.append("The test rows were drawn at random, so expect no change. Try a later file.")
-    if later.kind != "periods" and metric:
+    if later.kind == "periods":
+        remarks.append(hindsight_note(view.opened, later.column, later.start))
+    elif metric:
         remarks.append("A model usually scores better on its training rows.")
     words = " ".join(outcome_sentences(result)[:1]) or drift_sentence(result)
     return card(

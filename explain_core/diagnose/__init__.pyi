@@ -20,6 +20,7 @@ from .robustness import Robustness as Robustness
 from .segments import WeakSegments as WeakSegments
 from .stability import Period as Period
 from .stability import Stability as Stability
+from .validation import hindsight_note as hindsight_note
 from .validation import protected_columns as protected_columns
 from .validation import time_column as time_column
 from .verdicts import capitalised as capitalised

@@ -103,6 +103,19 @@ def time_column(study: Study) -> str | None:
     return name if name in study.frame else None
 
 
+def hindsight_note(study: Study, column: str, start: str | None = None) -> str:
+    """A warning if the model was trained on rows from the period `start` on, or the usual one."""
+    timeline = Timeline.of(study.rows, column)
+    _, is_later = timeline.parted(start or timeline.usual_start)
+    if not (is_later & ~study.is_test).any():
+        return ""
+    was = "was" if study.is_test.any() else "may have been"
+    return (
+        f"The model {was} trained on rows of the later period too, so this is no test of the "
+        "future. For that, hold back the latest rows, or use a later file."
+    )
+
+
 def _output(study: Study) -> Level | None:
     """Of many classes, the one that the cut-off is for, or else the first."""
     cutoff = study.model.cutoff
@@ -159,6 +172,8 @@ def _stability_section(study: Study) -> Section:
     if later := section.attempt(lambda: _stability(study)):
         opening = verdicts.capitalised(f"{later.after.name} are held against {later.before.name}.")
         section.about = " ".join([opening, *verdicts.outcome_sentences(later)])
+        if not (model.schema.split_by_time and study.is_test.any()):
+            section.about += f" {hindsight_note(study, time_column(study) or '')}"
         periods = section.attempt(lambda: over_time(model, study.rows, output=output))
         section.add(periods, periods and periods.scores, later.shift, later)
     nudged = robustness(model, study.rows, output=output)

@@ -15,6 +15,7 @@ from sklearn.metrics import roc_auc_score
 import explain_core as ec
 from app import create_app
 from components.framework.address import href
+from explain_core.diagnose import Timeline
 from explain_core.workspace.workspace import Workspace
 
 PAGES = ["/fit", "/stability", "/fairness", "/actions"]
@@ -95,6 +96,19 @@ def test_every_kind_of_model_opens_with_no_problem(site, path):
 )
 def test_what_cannot_be_shown_is_explained(site, path, model, query, words):
     assert words in site.text(path, model, **query)
+
+
+def test_a_period_that_the_model_learned_from_is_no_test_of_the_future(site):
+    study = site.workspace.open(site.ids["left"])
+    labels = Timeline.of(study.rows, "opened").labels
+    for start, was_seen in ((labels[1], True), (labels[-1], False)):
+        text = site.text("/stability", later="periods", **{"from": start})
+        assert ("no test of the future" in text) == was_seen
+
+
+def test_shares_of_an_exposure_are_named_so(site):
+    assert "% of years). They hold" in site.text("/actions", "rates")
+    assert "weighted by years" in site.text("/fairness", "rates", column="sex")
 
 
 def test_a_subgroups_score_stands_beside_everyones_and_the_download_is_its_own(site):
