@@ -13,7 +13,7 @@ from explain_core.data.reading.column_types import Conventions
 from explain_core.data.reading.conversion import convert, counted_in
 from explain_core.data.reading.dates import LOOKS_LIKE_DATE
 from explain_core.data.reading.evidence import Evidence
-from explain_core.data.reading.notation import Expected, Notation, Reading
+from explain_core.data.reading.notation import ColumnReading, Expected, Notation
 from explain_core.data.reading.options import ReadOptions, Table
 from explain_core.data.reading.spelling import text_names
 from explain_core.data.reading.text_column import TextColumn
@@ -114,8 +114,8 @@ def dates_of(column: pd.Series) -> pd.Series:
 
 
 def parsed_cells(
-    column: pd.Series, expected: Expected, earlier: Reading | None = None
-) -> tuple[pd.Series, Reading]:
+    column: pd.Series, expected: Expected, earlier: ColumnReading | None = None
+) -> tuple[pd.Series, ColumnReading]:
     """A column of text or mixed values as numbers or dates, as the reader would type it.
 
     A cell that is neither is refused, unless it is one of `expected` levels. `earlier` tells what
@@ -126,7 +126,7 @@ def parsed_cells(
     on_dates = expected.form == "date" or (expected.form == "levels" and trained.kind == "date")
     if not on_dates and not any(isinstance(value, str | timedelta) for value in distinct):
         values = np.array([*(_number(value, name) for value in distinct), np.nan])[codes]
-        return pd.Series(values, column.index, name=column.name), Reading(Notation("number"))
+        return pd.Series(values, column.index, name=column.name), ColumnReading(Notation("number"))
     texts = [value if isinstance(value, str) else _cell_text(value, on_dates) for value in distinct]
     cells, evidence = (
         TextColumn(pa.chunked_array([[*texts, None]], pa.string()), expected.gaps),

@@ -11,9 +11,9 @@ from explain_core.data.levels import Level, are_words, level_key, trained_positi
 from explain_core.data.reading.conversion import counted_in
 from explain_core.data.reading.dates import in_utc
 from explain_core.data.reading.notation import (
+    ColumnReading,
     Expected,
     Notation,
-    Reading,
     readings_of,
     record_readings,
     recorded_cells,
@@ -67,7 +67,7 @@ def _of_numbers(values: np.ndarray, notation: Notation) -> Notation:
     return replace(notation, kind="number", whole=whole, percent=percent)
 
 
-def reading_of(column: pd.Series) -> Reading | None:
+def reading_of(column: pd.Series) -> ColumnReading | None:
     """How the reader typed a column, unless it has been given another kind of dtype since."""
     reading = readings_of(column).get(str(column.name))
     kinds = {"number": "iuf", "duration": "iuf", "date": "M", "boolean": "b", "text": "OU"}
@@ -104,11 +104,11 @@ def conformed_cells(table: Table, name: str, expected: Expected) -> pd.Series:
     column = table.frame[name]
     if table.cells is None or name not in table.cells.column_names:
         return conformed(column, expected)
-    found = reading_of(column) or Reading(Notation())
+    found = reading_of(column) or ColumnReading(Notation())
     is_doubted = found.assumed != "file" and _doubt(name, found, expected.notation)
     if expected.form != "text" and not is_doubted:
         return conformed(column, expected)
-    text = Reading(Notation("text", keep_na=found.notation.keep_na), in_sheet=found.in_sheet)
+    text = ColumnReading(Notation("text", keep_na=found.notation.keep_na), in_sheet=found.in_sheet)
     return conformed(record_readings(table.written([name])[name], {name: text}), expected)
 
 
@@ -120,7 +120,7 @@ def conformed_positions(
     verbatim: bool = False,
 ) -> np.ndarray:
     """`trained_positions` of a `conformed` column, heeding what the reader took for gaps."""
-    reading = reading_of(column) or Reading(Notation())
+    reading = reading_of(column) or ColumnReading(Notation())
     if reading.gaps and are_words(levels):
         # In a short file, a level may stand alone among levels that look like numbers.
         known = set(map(level_key, levels))
@@ -173,7 +173,7 @@ def _parses_levels(column: pd.Series, trained: Notation) -> bool:
 
 def _marked(values: pd.Series, trained: Notation) -> pd.Series:
     """Values that now are as in training, with a record that says so."""
-    return record_readings(values, {str(values.name): Reading(trained)})
+    return record_readings(values, {str(values.name): ColumnReading(trained)})
 
 
 def _time_unit(column: pd.Series, trained: Notation) -> str:
@@ -193,7 +193,7 @@ def _in_time_unit(column: pd.Series, unit: str, trained: Notation) -> pd.Series:
     return _marked(counted_in(pd.to_timedelta(micros, "us"), wanted), trained)
 
 
-def _in_zone(column: pd.Series, reading: Reading | None, trained: Notation) -> pd.Series:
+def _in_zone(column: pd.Series, reading: ColumnReading | None, trained: Notation) -> pd.Series:
     """Times without a zone are in that of training, unless they are a frame's own and so in UTC."""
     if trained.zone in ("", "UTC") or column.dt.tz is not None:
         return column
@@ -206,7 +206,7 @@ def _in_zone(column: pd.Series, reading: Reading | None, trained: Notation) -> p
     return _marked(pd.Series(moments, column.index, name=column.name), trained)
 
 
-def _read_again(column: pd.Series, reading: Reading | None, expected: Expected) -> pd.Series:
+def _read_again(column: pd.Series, reading: ColumnReading | None, expected: Expected) -> pd.Series:
     """A column that the reader typed without the model, as it would have with it."""
     if reading is None or not (doubt := _doubt(str(column.name), reading, expected.notation)):
         return column
@@ -224,7 +224,7 @@ def _read_again(column: pd.Series, reading: Reading | None, expected: Expected) 
     raise InputError(f"{doubt} {_READ_AGAIN}")
 
 
-def _doubt(name: str, reading: Reading, trained: Notation) -> str:
+def _doubt(name: str, reading: ColumnReading, trained: Notation) -> str:
     """Why a column may have been read otherwise than in training, or ""."""
     found = reading.notation
     if found.unit and trained.unit and unit_key(found.unit) != unit_key(trained.unit):
@@ -246,14 +246,14 @@ def _doubt(name: str, reading: Reading, trained: Notation) -> str:
     return f"The {what} in '{name}' was guessed, and may differ from training." if differs else ""
 
 
-def _still_text(column: pd.Series, reading: Reading, expected: Expected) -> pd.Series:
+def _still_text(column: pd.Series, reading: ColumnReading, expected: Expected) -> pd.Series:
     """Levels that were text in training, which a short file may have passed off as values."""
     found = reading.notation
     if not (found.kind == "date" or found.unit or found.decimal == "," or found.grouped):
         return column
     cells = recorded_cells(column).get(str(column.name))
     if cells is not None and cells.index.is_unique and column.dropna().isin(cells.index).all():
-        text = Reading(Notation("text"), gaps=reading.gaps)
+        text = ColumnReading(Notation("text"), gaps=reading.gaps)
         return record_readings(column.map(cells), {str(column.name): text})
     if expected.notation.kind != "text":
         return column

@@ -12,7 +12,7 @@ from explain_core.data.levels import Level, level_key
 from explain_core.data.quantiles import quantiles_of, sums_by
 from explain_core.data.schema import Feature
 from explain_core.diagnose.fit import group_sums
-from explain_core.diagnose.groups import Groups, groups_of
+from explain_core.diagnose.groups import Grouping, groups_of
 from explain_core.diagnose.outcomes import (
     LEAST_ROWS,
     Observed,
@@ -305,7 +305,7 @@ def check_cutoff(value: float, measure: Measure) -> None:
         )
 
 
-def _split(rows: RowSet, column: str, output: Level | None) -> tuple[Groups, np.ndarray]:
+def _split(rows: RowSet, column: str, output: Level | None) -> tuple[Grouping, np.ndarray]:
     (groups,) = groups_of(rows, [column], _BANDS, _MOST_GROUPS)
     attribution = Explainer(rows.model, rows).attribution(output=output)
     return groups, mean_contributions(attribution, rows, groups.codes, groups.bins.size)
@@ -315,7 +315,7 @@ def _predictions(output: int, rows: Rows) -> np.ndarray:
     return rows.response()[[output]]
 
 
-def _sums(groups: Groups, output: int, rule: Cutoff, steps: np.ndarray, rows: Rows) -> Sums:
+def _sums(groups: Grouping, output: int, rule: Cutoff, steps: np.ndarray, rows: Rows) -> Sums:
     """The sums of three `Rates` and of the predictions; groups × steps reached; `Observed`'s."""
     codes, size = groups.codes(rows.frame), groups.bins.size
     predicted, weights = rows.response()[output], rows.weights

@@ -11,7 +11,7 @@ import pandas as pd
 from explain_core.data.bins import Bins
 from explain_core.data.levels import Level
 from explain_core.data.quantiles import Tally, quantiles_of, sums_by
-from explain_core.diagnose.groups import Groups, groups_of
+from explain_core.diagnose.groups import Grouping, groups_of
 from explain_core.diagnose.matching import mismatch
 from explain_core.diagnose.outcomes import (
     LEAST_ROWS,
@@ -233,7 +233,7 @@ def double_lift(
     return DoubleLift(_numbered(sums), own, overall, measure, overall.grouped(others), names)
 
 
-def group_sums(groups: Groups, output: int, rows: Rows) -> Sums:
+def group_sums(groups: Grouping, output: int, rows: Rows) -> Sums:
     """The sums of `Observed` in each group."""
     return (sums_by(groups.codes(rows.frame), outcome_terms(rows, output), groups.bins.size),)
 

@@ -27,7 +27,7 @@ _OTHERS = "All others"
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
+class Grouping:
     """A column's bins. `lows` and `highs` are the ends of those that are ranges, both included."""
 
     bins: Bins
@@ -36,7 +36,7 @@ class Groups:
     has_gaps: bool = True
 
     @classmethod
-    def between(cls, bins: Bins, seen: np.ndarray) -> "Groups":
+    def between(cls, bins: Bins, seen: np.ndarray) -> "Grouping":
         """From the least and the negated greatest value in each range, which are inf if none is.
 
         A range reaches to its edges, which are the rounder numbers, unless it has a single value.
@@ -103,7 +103,7 @@ class Groups:
 
 def groups_of(
     rows: RowSet, names: Sequence[str], parts: int, most_levels: int = MAX_LEVELS
-) -> list[Groups]:
+) -> list[Grouping]:
     """Each column's groups. The rows must include the columns, or those that they come from.
 
     Numbers go into about `parts` ranges of equal weight with round edges, unless they have few
@@ -113,20 +113,22 @@ def groups_of(
     columns = [_described(rows, name, sample) for name in names]
     worded = [bins.feature for bins in columns if bins.feature.categorical]
     numeric = [bins for bins in columns if not bins.feature.categorical]
-    found: dict[str, Groups] = {}
+    found: dict[str, Grouping] = {}
     if worded:
         counted: Any = rows.total(partial(_count, worded))
         for feature, counts in zip(worded, counted, strict=True):
             levels = in_order(_commonest(counts, most_levels), feature.series(sample))
             bins = Bins(replace(feature, levels=levels, pooled=False))
-            found[feature.name] = Groups(bins, np.zeros(0), np.zeros(0), counts.total() < len(rows))
+            found[feature.name] = Grouping(
+                bins, np.zeros(0), np.zeros(0), counts.total() < len(rows)
+            )
     if numeric:
         stride = -(-_OWN_GROUPS // parts)
         quantiles = quantiles_of(rows.total, partial(read_amounts, numeric), parts * stride)
         numeric = [_cut(bins, own, stride) for bins, own in zip(numeric, quantiles, strict=True)]
         seen = rows.total(partial(_extremes, numeric), np.minimum)
         for bins, own in zip(numeric, seen, strict=True):
-            found[bins.feature.name] = Groups.between(bins, own)
+            found[bins.feature.name] = Grouping.between(bins, own)
     return [found[str(name)] for name in names]
 
 

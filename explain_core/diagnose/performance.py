@@ -11,7 +11,7 @@ from explain_core.data.levels import Level
 from explain_core.data.quantiles import sums_by
 from explain_core.data.times import Times
 from explain_core.diagnose.fit import Fit, group_sums
-from explain_core.diagnose.groups import Groups, groups_of
+from explain_core.diagnose.groups import Grouping, groups_of
 from explain_core.diagnose.outcomes import LEAST_ROWS, Observed, Z, actual_of, checked_rows, ratio
 from explain_core.errors import InputError
 from explain_core.explain.choices import output_position
@@ -170,18 +170,18 @@ class Timeline:
         return f"the rows before {start}", f"the rows from {start} on"
 
 
-def _periods(rows: RowSet, column: str) -> Groups:
+def _periods(rows: RowSet, column: str) -> Grouping:
     (groups,) = groups_of(rows, [column], _PERIODS)
     if groups.feature.categorical:
         Times.of(groups.feature.series(rows.sample(_PERIODS**2).frame))  # refuses other text
     return groups
 
 
-def _period_count(groups: Groups) -> int:
+def _period_count(groups: Grouping) -> int:
     return groups.bins.ranges or groups.bins.size - 2
 
 
-def _sums(groups: Groups, output: int, rows: Rows) -> Sums:
+def _sums(groups: Grouping, output: int, rows: Rows) -> Sums:
     weights = rows.weights
     amounts = [weights > 0, weights, weights * rows.response()[output]]
     everyone = sums_by(groups.codes(rows.frame), amounts, groups.bins.size)
@@ -189,7 +189,7 @@ def _sums(groups: Groups, output: int, rows: Rows) -> Sums:
 
 
 def _scores(
-    rows: RowSet, groups: Groups, held: np.ndarray, labels: tuple[str, ...]
+    rows: RowSet, groups: Grouping, held: np.ndarray, labels: tuple[str, ...]
 ) -> ScoresOverTime | None:
     if not isinstance(rows, Rows) or not (metric := Score.of(rows).metric):
         return None

@@ -14,7 +14,7 @@ from explain_core.data.levels import Level
 from explain_core.data.quantiles import Tally, sums_by
 from explain_core.data.subgroups import Subgroup
 from explain_core.diagnose.fit import Fit
-from explain_core.diagnose.groups import Groups, groups_of
+from explain_core.diagnose.groups import Grouping, groups_of
 from explain_core.diagnose.outcomes import (
     LEAST_ROWS,
     Observed,
@@ -106,7 +106,7 @@ def weak_segments(
     groups = groups_of(rows, list(dict.fromkeys(named)), _PARTS, _MOST_LEVELS)
     if wide := [own.feature.name for own in groups if own.bins.size > np.iinfo(np.uint8).max]:
         raise InputError(f"{quoted(wide)} spans too many years to be searched. Leave it out.")
-    search = _Search(groups, position, len(rows))
+    search = _SegmentSearch(groups, position, len(rows))
     candidates = _candidates(rows, search, overall.dispersion)
     tally: Any = rows.total(partial(_tally, search, candidates))[0]
     confirmed, tried = _confirmed(tally, len(candidates), overall)
@@ -148,10 +148,10 @@ def _enough_outcomes(rows: RowSet, output: int) -> Observed:
 
 
 @dataclass(frozen=True, eq=False)
-class _Search:
+class _SegmentSearch:
     """What a partition needs in order to measure its rows."""
 
-    columns: list[Groups]
+    columns: list[Grouping]
     output: int
     row_count: int
 
@@ -191,7 +191,7 @@ class _Search:
         return self.codes(rows).take(searched, axis=1), amounts
 
 
-def _single_sums(search: _Search, dispersion: float, rows: Rows) -> Sums:
+def _single_sums(search: _SegmentSearch, dispersion: float, rows: Rows) -> Sums:
     codes, amounts = search.half(dispersion, rows)
     amounts = amounts.T.copy()
     return tuple(
@@ -201,7 +201,7 @@ def _single_sums(search: _Search, dispersion: float, rows: Rows) -> Sums:
 
 
 def _pair_sums(
-    search: _Search, dispersion: float, paired: np.ndarray, offsets: np.ndarray, rows: Rows
+    search: _SegmentSearch, dispersion: float, paired: np.ndarray, offsets: np.ndarray, rows: Rows
 ) -> Sums:
     codes, amounts = search.half(dispersion, rows)
     sums = np.zeros((offsets[-1], offsets[-1], 3))
@@ -211,7 +211,7 @@ def _pair_sums(
     return (sums,)
 
 
-def _candidates(rows: RowSet, search: _Search, dispersion: float) -> list[_Candidate]:
+def _candidates(rows: RowSet, search: _SegmentSearch, dispersion: float) -> list[_Candidate]:
     """Of each column and pair of columns, the best segment in either direction. The best first."""
     singles = rows.total(partial(_single_sums, search, dispersion))
     everyone = singles[0].sum(axis=1)
@@ -238,7 +238,7 @@ def _candidates(rows: RowSet, search: _Search, dispersion: float) -> list[_Candi
     return [one for one in found[:_MOST_CANDIDATES] if one.score > 0]
 
 
-def _sets(groups: Groups, sums: np.ndarray) -> _Sets:
+def _sets(groups: Grouping, sums: np.ndarray) -> _Sets:
     """Each single group, all but the gaps, and each run of ranges or of levels that miss alike."""
     size, ranges = groups.bins.size, groups.bins.ranges
     place = np.arange(size)
@@ -303,7 +303,7 @@ def _surprise(excess: np.ndarray, variance: np.ndarray, total: Any, whole: Any) 
     return agreed / np.sqrt(np.maximum(variance, 1e-300))
 
 
-def _tally(search: _Search, candidates: list[_Candidate], rows: Rows) -> tuple[Any, ...]:
+def _tally(search: _SegmentSearch, candidates: list[_Candidate], rows: Rows) -> tuple[Any, ...]:
     """The sums of `Observed` by a key: the lot in its low bits, then a bit for each candidate."""
     codes, keys = search.codes(rows), search.lots(rows)
     for bit, candidate in enumerate(candidates, _LOT_BITS):

@@ -112,7 +112,7 @@ def best_changes(
         for position, feature in zip(positions, chosen, strict=True)
     ]
     position = output_position(model, output)
-    search = _Search(model, levers, direction, min(int(changes), len(levers)), position)
+    search = _LeverSearch(model, levers, direction, min(int(changes), len(levers)), position)
     kinds = dict.fromkeys(_OWN_COLUMNS, "float64")
     kinds |= {_column_name(one): "object" if one.categorical else "float64" for one in chosen}
     table = rows.map(search.table, pd.DataFrame(columns=list(kinds)).astype(kinds))
@@ -177,7 +177,7 @@ def _seen(position: int, allowed: tuple[float, ...], rows: Rows) -> Sums:
     return (seen,)
 
 
-class _Search:
+class _LeverSearch:
     """Holds no rows, so it can travel to a cluster's workers."""
 
     def __init__(

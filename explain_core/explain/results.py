@@ -66,7 +66,7 @@ class Result:
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Weighed(Result):
+class WeightedResult(Result):
     """A result that is a mean over rows. Their count is its evidence, and `mass` their weight."""
 
     mass: float
@@ -78,7 +78,7 @@ class Weighed(Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class OnGrid(Weighed):
+class OnGrid(WeightedResult):
     """Numbers at each cell of one feature, or of the product of several."""
 
     axes: tuple[Axis, ...]
@@ -194,7 +194,7 @@ class Effect(OnGrid):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Importance(Weighed):
+class Importance(WeightedResult):
     """Each term's share of the summed variances over the chosen rows, largest first."""
 
     by: By
@@ -229,7 +229,7 @@ class Importance(Weighed):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class LevelImportance(Weighed):
+class LevelImportance(WeightedResult):
     """A categorical feature's importance, split by level. The parts add up to the feature's."""
 
     axis: Axis
@@ -283,7 +283,7 @@ class Contributions(Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Drivers(Weighed):
+class Drivers(WeightedResult):
     """How far each feature typically moves a prediction, in the target's units. Largest first."""
 
     terms: tuple[Term, ...]
@@ -311,7 +311,7 @@ def _caveat(exact: bool) -> str:
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Found(Weighed):
+class FoundSubgroups(WeightedResult):
     """Subgroups that a search has found, the best first."""
 
     subgroups: tuple[Subgroup, ...]
@@ -327,7 +327,7 @@ class Found(Weighed):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Segments(Found):
+class Segments(FoundSubgroups):
     """The subgroups in which a feature acts most differently.
 
     A difference is on the raw scale. It is how far the feature's centred curve typically moves
@@ -356,7 +356,7 @@ class Segments(Found):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Standouts(Found):
+class Standouts(FoundSubgroups):
     """The subgroups whose mean prediction lies furthest from everyone's, for their size."""
 
     averages: np.ndarray

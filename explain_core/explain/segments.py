@@ -86,7 +86,7 @@ def standouts(rows: RowSet, output: int) -> Standouts:
 def _described(
     found: list[Segment], counts: np.ndarray, masses: np.ndarray, rows: RowSet, output: int
 ) -> dict[str, Any]:
-    """The fields of `Found`. Each subgroup picks the same rows as its segment's cells do."""
+    """The fields of `FoundSubgroups`. Each picks the same rows as its segment's cells do."""
     features = rows.model.schema.features
     each = [{j: _condition(j, inside, rows) for j, inside in own.box.items()} for own in found]
     words = [[one.describe(features[j].label) for j, one in own.items()] for own in each]

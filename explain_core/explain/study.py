@@ -17,7 +17,7 @@ from explain_core.explain.choices import model_of
 from explain_core.explain.explainer import Explainer
 from explain_core.explain.results import Weighting
 from explain_core.explain.rows import Rows
-from explain_core.models.accuracy import Accuracy, Observed, accuracy_of
+from explain_core.models.accuracy import Accuracy, ScoredRows, accuracy_of
 from explain_core.models.model import Model
 from explain_core.threads import cached_property
 
@@ -93,8 +93,8 @@ class Study:
             ("train", "test") if part == "all" and self.is_test.any() else (part,)
         )
         parts = {name: self.select(name, subgroup) for name in names}
-        observed: dict[str, Observed] = {
-            name: Observed(rows.outcomes, rows.raw, rows.weights)
+        observed: dict[str, ScoredRows] = {
+            name: ScoredRows(rows.outcomes, rows.raw, rows.weights)
             for name, rows in parts.items()
             if (np.isfinite(rows.outcomes) & (rows.weights > 0)).any()
         }

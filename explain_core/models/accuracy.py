@@ -13,7 +13,7 @@ from explain_core.errors import InputError
 from explain_core.models import scores
 from explain_core.models.metrics import Metric, Predictions, headline, measure, suited
 from explain_core.models.model import Model, check_is_model
-from explain_core.models.scores import Calibration, Confusion, Lorenz, Residuals, Roc, Scatter
+from explain_core.models.scores import Calibration, Confusion, LorenzPoints, Residuals, Roc, Scatter
 
 # Per part of the rows, each measure. It is None where undefined, as AUC is for one class.
 MeasuresByPart = dict[str, dict[str, float | None]]
@@ -104,7 +104,7 @@ class Accuracy(_Tables):
     confusion: Confusion | None = None
     scatter: Scatter | None = None
     residuals: Residuals | None = None
-    lorenz: Lorenz | None = None
+    lorenz: LorenzPoints | None = None
     unit: str = ""
     weight: str | None = None
     exposure: str | None = None
@@ -173,7 +173,7 @@ def _printed(heading: str, table: pd.DataFrame, original: pd.DataFrame | None) -
     return "\n".join([heading, text(table), "In original units", text(original)])
 
 
-class Observed(NamedTuple):
+class ScoredRows(NamedTuple):
     """Some rows, as a model sees them."""
 
     outcomes: np.ndarray  # per row, as `Schema.outcomes` gives them
@@ -182,7 +182,7 @@ class Observed(NamedTuple):
     respond: Callable[[np.ndarray], np.ndarray] | None = None  # if another model predicted them
 
     @classmethod
-    def of(cls, model: Model, frame: pd.DataFrame, schema: Schema | None = None) -> "Observed":
+    def of(cls, model: Model, frame: pd.DataFrame, schema: Schema | None = None) -> "ScoredRows":
         """Predict through the ensemble, which equals the library and is faster.
 
         `schema` says how rows are weighed, if not as the model's own does.
@@ -200,7 +200,7 @@ class Observed(NamedTuple):
         return cls(schema.outcomes(frame), raw, schema.weights(frame))
 
     @classmethod
-    def _gathered(cls, model: Model, frame: Any, schema: Schema | None) -> "Observed":
+    def _gathered(cls, model: Model, frame: Any, schema: Schema | None) -> "ScoredRows":
         """Of a Dask DataFrame. Ranks need all rows at once, so these few numbers a row travel."""
         import dask
 
@@ -230,11 +230,11 @@ def accuracy(model: Model, data: Dataset | pd.DataFrame) -> Accuracy:
     if isinstance(data, Dataset):
         frames = {"train": data.train, "test": data.test}
         schema = replace(schema, weight=schema.weight or data.schema.weight)
-    parts = {name: Observed.of(model, frame, schema) for name, frame in frames.items()}
+    parts = {name: ScoredRows.of(model, frame, schema) for name, frame in frames.items()}
     return replace(accuracy_of(model, parts), weight=schema.weight)
 
 
-def accuracy_of(model: Model, parts: Mapping[str, Observed]) -> Accuracy:
+def accuracy_of(model: Model, parts: Mapping[str, ScoredRows]) -> Accuracy:
     """The accuracy on named parts of the rows. The curves come from the last that has any."""
     target = model.schema.target
     own = _predictions(model, parts)
@@ -259,7 +259,7 @@ def accuracy_of(model: Model, parts: Mapping[str, Observed]) -> Accuracy:
 
 
 def backtest_of(
-    model: Model, random: Observed, later: Observed, time: str, start: str | float
+    model: Model, random: ScoredRows, later: ScoredRows, time: str, start: str | float
 ) -> Backtest:
     """The two tests of models that were made as this one was."""
     parts = {"random": random, "later": later}
@@ -271,7 +271,7 @@ def backtest_of(
     return Backtest(model.schema.target.task, time, start, own=own, **measured)
 
 
-def _predictions(model: Model, parts: Mapping[str, Observed]) -> dict[str, Predictions]:
+def _predictions(model: Model, parts: Mapping[str, ScoredRows]) -> dict[str, Predictions]:
     """In the target's own units, for the parts that have any outcome."""
     made = {
         name: Predictions.of(model, outcomes, (respond or model.respond)(raw), weights)
@@ -281,7 +281,7 @@ def _predictions(model: Model, parts: Mapping[str, Observed]) -> dict[str, Predi
 
 
 def _measured(
-    model: Model, parts: Mapping[str, Observed], own: dict[str, Predictions], judged: str
+    model: Model, parts: Mapping[str, ScoredRows], own: dict[str, Predictions], judged: str
 ) -> dict[str, Any]:
     """The fields that `Accuracy` and `Backtest` share."""
     scaler, metrics = model.schema.target.scaler, suited(*own.values())

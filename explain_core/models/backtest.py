@@ -10,7 +10,7 @@ from explain_core.data.preparation import Dataset
 from explain_core.data.splitting import Split
 from explain_core.data.times import Times
 from explain_core.errors import InputError
-from explain_core.models.accuracy import Accuracy, Backtest, Observed, accuracy, backtest_of
+from explain_core.models.accuracy import Accuracy, Backtest, ScoredRows, accuracy, backtest_of
 from explain_core.models.model import Model, check_is_model
 from explain_core.models.progress import TrainingProgress
 from explain_core.models.training import settled_keywords, train
@@ -50,12 +50,12 @@ def backtest(
         raise InputError(f"{problem}. Name the one that says when each row happened.")
     own, setup, target = data.split, data.setup, model.schema.target
 
-    def tested(split: Split) -> Observed:
+    def tested(split: Split) -> ScoredRows:
         if split is own:
-            return Observed.of(model, data.test)
+            return ScoredRows.of(model, data.test)
         other = Dataset(split.frame, split, model.schema, setup, [])
         refit = train(other, **settled_keywords(model), progress=progress)
-        observed = Observed.of(refit, other.test)
+        observed = ScoredRows.of(refit, other.test)
         return observed._replace(respond=refit.respond)
 
     later = random = own

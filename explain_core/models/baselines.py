@@ -119,7 +119,7 @@ def adding_up(contributions: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return contributions
 
 
-class Nodes(NamedTuple):
+class ChebyshevNodes(NamedTuple):
     """Chebyshev nodes between two raw predictions."""
 
     middle: float
@@ -127,7 +127,7 @@ class Nodes(NamedTuple):
     size: int
 
     @classmethod
-    def of(cls, response: Response, low: float, high: float) -> "Nodes | None":
+    def of(cls, response: Response, low: float, high: float) -> "ChebyshevNodes | None":
         """The fewest that resolve the response between these two. None if none do."""
         middle = low / 2 + high / 2
         for size in _NODE_COUNTS:
@@ -185,14 +185,16 @@ class Condenser(NamedTuple):
     """Turns any number of rows into baselines: add up their `sums`, and pass those to `finish`."""
 
     response: Response
-    points: Nodes | Groups | None  # None if the response is linear, where the mean row serves
+    points: (
+        ChebyshevNodes | Groups | None
+    )  # None if the response is linear, where the mean row serves
 
     @classmethod
     def exact(cls, response: Response, ends: Callable[[], np.ndarray]) -> "Condenser | None":
         """One that loses nothing, if there is one. `ends` gives the least and the greatest raw."""
         if response.shape == "linear":
             return cls(response, None)
-        nodes = None if response.shape == "softmax" else Nodes.of(response, *ends())
+        nodes = None if response.shape == "softmax" else ChebyshevNodes.of(response, *ends())
         return nodes and cls(response, nodes)
 
     def sums(
@@ -207,7 +209,7 @@ class Condenser(NamedTuple):
     def finish(self, spread: np.ndarray, responses: np.ndarray) -> Baselines:
         """The baselines of all the rows whose sums these are."""
         outputs = len(responses)
-        if isinstance(self.points, Nodes):
+        if isinstance(self.points, ChebyshevNodes):
             raw = self.points.raw
         else:
             spread = spread[:, spread[0] > 0]

@@ -30,7 +30,7 @@ class Roc:
 
 
 @dataclass(frozen=True)
-class Lorenz:
+class LorenzPoints:
     """From the lowest prediction up: the share of the weight, and of the actual total."""
 
     mass: list[float]
@@ -121,11 +121,11 @@ def roc_curves(rows: Predictions, labels: list[str]) -> list[Roc]:
     return [Roc(labels[at], *_thinned(*ranking.roc())) for at, ranking in rows.rankings.items()]
 
 
-def lorenz(rows: Predictions) -> Lorenz | None:
+def lorenz(rows: Predictions) -> LorenzPoints | None:
     """The curve of amounts, unless they are all alike or some are negative."""
     if not rows.rankings or rows.actual.min() < 0:
         return None
-    return Lorenz(*_thinned(*rows.rankings[0].lorenz()))
+    return LorenzPoints(*_thinned(*rows.rankings[0].lorenz()))
 
 
 def calibration(rows: Predictions, labels: list[str]) -> list[Calibration]:

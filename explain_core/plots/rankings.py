@@ -49,9 +49,9 @@ def shares_chart(
         labels, names = [*labels, others], [*names, others]
         drawn, colours = [*drawn, float(rest.sum())], [*colours, tint(NEUTRAL, 0.5)]
     bars: Spec = share_bars(drawn, names) | {"marker": {"color": colours, "cornerradius": 3}}
-    scale = share_axis(max(drawn))
+    scale = importance_axis(max(drawn))
     if drawn[-1] > 2 * drawn[0]:  # as a bar, the rest would dwarf those that are named
-        bars["x"], scale = [*drawn[:-1], 0], share_axis(drawn[0])
+        bars["x"], scale = [*drawn[:-1], 0], importance_axis(drawn[0])
         bars["text"][-1] += " together"
     if noun != "level" or max(map(len, labels)) > _BESIDE:
         return names_above(bars, labels, scale)
@@ -104,7 +104,7 @@ def labelled_bars(sizes: list[float], texts: list[str], names: list[str]) -> Spe
     }
 
 
-def share_axis(largest: float) -> Spec:
+def importance_axis(largest: float) -> Spec:
     """The axis of such bars."""
     return {
         "title": {"text": "Share of the importance"},

@@ -10,7 +10,7 @@ _MOST_DIGITS = 15
 
 
 @dataclass(frozen=True, eq=False)
-class Bins:
+class Binning:
     """One feature's bins: first the ordinary ones, then those that lie off the axis.
 
     A number has `cuts[i - 1] < x <= cuts[i]`, then one bin per special code, then missing.

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explain_core.engine.blocks import kernel, map_blocks, subroutine
-from explain_core.refine.bins import Bins
+from explain_core.refine.bins import Binning
 from explain_core.refine.losses import Loss, SquaredError
 
 _RATE, _STEPS_PER_SWEEP = 0.4, 8
@@ -56,7 +56,9 @@ class Side(NamedTuple):
     categorical: bool = False
 
     @classmethod
-    def of(cls, bins: Bins, values: np.ndarray, direction: int, windows: Sequence[int]) -> "Side":
+    def of(
+        cls, bins: Binning, values: np.ndarray, direction: int, windows: Sequence[int]
+    ) -> "Side":
         """Every cut, window and level, and each bin off the axis that holds rows."""
         codes, ordinary, categorical = bins.code(values), bins.ordinary, bins.feature.categorical
         alone: list[int] = np.flatnonzero(np.bincount(codes)).tolist()

@@ -10,7 +10,7 @@ from explain_core.engine.cells import Cells
 from explain_core.engine.ensemble import Ensemble
 from explain_core.engine.leaves import Leaves
 from explain_core.engine.rewriting import ensemble_of, table_leaves
-from explain_core.refine.bins import Bins
+from explain_core.refine.bins import Binning
 from explain_core.refine.booster import Booster, Recipe, Sides, stop_on_folds
 from explain_core.refine.effects import Effect
 from explain_core.refine.merging import FittedTable, fewest_bands
@@ -28,8 +28,8 @@ class TableFit:
     problem: Problem
     effects: list[Effect]
     recipe: Recipe
-    fine: dict[int, Bins]
-    coarse: dict[int, Bins]  # each cut is a cut of `fine` too
+    fine: dict[int, Binning]
+    coarse: dict[int, Binning]  # each cut is a cut of `fine` too
     sweeps: int = 0
 
     @classmethod

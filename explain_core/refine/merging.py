@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from explain_core.refine.bins import Bins, digits
+from explain_core.refine.bins import Binning, digits
 
 # Bands merge unasked while the χ² of their difference is far below what luck gives, which is 1.
 _UNNOTICED = 0.03
@@ -20,7 +20,7 @@ class FittedTable:
     """
 
     features: tuple[int, ...]
-    bins: tuple[Bins, ...]
+    bins: tuple[Binning, ...]
     values: np.ndarray
     information: np.ndarray
 
@@ -48,7 +48,7 @@ class FittedTable:
         return values[: self.bins[axis].ordinary], information[: self.bins[axis].ordinary]
 
 
-def fewest_bands(tables: Sequence[FittedTable], feature: int, fine: Bins, most: int) -> Bins:
+def fewest_bands(tables: Sequence[FittedTable], feature: int, fine: Binning, most: int) -> Binning:
     """At most so many bands of a number, for all its tables. `fine` has every cut of theirs."""
     if not len(fine.cuts):
         return fine

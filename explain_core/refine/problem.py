@@ -11,7 +11,7 @@ from explain_core.explain.study import Study
 from explain_core.models.link import Link
 from explain_core.models.model import Model
 from explain_core.models.origins import Adopted, Simplified, Trained, unedited
-from explain_core.refine.bins import Bins, quantile_cuts
+from explain_core.refine.bins import Binning, quantile_cuts
 from explain_core.refine.booster import Recipe, Side, Sides
 from explain_core.refine.effects import Effect
 from explain_core.refine.losses import CrossEntropy, LogLoss, Loss, SquaredError, Tweedie
@@ -92,21 +92,27 @@ class Problem:
             self._columns[feature] = self.rows.column(feature)
         return self._columns[feature]
 
-    def bins(self, position: int, count: int) -> Bins:
+    def bins(self, position: int, count: int) -> Binning:
         """A feature's levels, or about so many bins of a number."""
         feature, values = self.model.schema.features[position], self.column(position)
         if feature.categorical:
-            return Bins(feature, np.zeros(0))
+            return Binning(feature, np.zeros(0))
         ordinary = np.isfinite(values) & ~np.isin(values, feature.special) & (self.weights > 0)
-        return Bins(feature, quantile_cuts(*np.unique(values[ordinary], return_counts=True), count))
+        return Binning(
+            feature, quantile_cuts(*np.unique(values[ordinary], return_counts=True), count)
+        )
 
-    def side(self, position: int, bins: Bins, windows: tuple[int, ...] = ()) -> Side:
+    def side(self, position: int, bins: Binning, windows: tuple[int, ...] = ()) -> Side:
         """A feature as an axis of a table."""
         direction = self.directions.get(bins.feature.name, 0)
         return Side.of(bins, self.column(position), direction, windows)
 
     def sides(
-        self, effects: list[Effect], fine: dict[int, Bins], coarse: dict[int, Bins], recipe: Recipe
+        self,
+        effects: list[Effect],
+        fine: dict[int, Binning],
+        coarse: dict[int, Binning],
+        recipe: Recipe,
     ) -> list[Sides]:
         """Each effect's axes: `fine` bins for a main effect, and `coarse` ones for a pair."""
         flat = Side.flat(len(self.rows))

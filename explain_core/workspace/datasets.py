@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from explain_core.data.reading import read_table
-from explain_core.data.reading.notation import Notation, Reading, readings_of, record_readings
+from explain_core.data.reading.notation import ColumnReading, Notation, readings_of, record_readings
 from explain_core.data.schema import Schema
 from explain_core.errors import InputError
 from explain_core.workspace.files import Scratch, read_record, reading
@@ -45,7 +45,7 @@ class DatasetInfo(Entry):
 class _Recovered:
     """How a data set of release 0.1 was written. Later ones hold that in their table."""
 
-    readings: dict[str, Reading]
+    readings: dict[str, ColumnReading]
 
 
 class Datasets(Store[DatasetInfo]):
@@ -97,21 +97,21 @@ class Datasets(Store[DatasetInfo]):
         return record_readings(frame, readings) if readings else frame
 
 
-def _readings_in(original: Path, info: DatasetInfo) -> dict[str, Reading]:
+def _readings_in(original: Path, info: DatasetInfo) -> dict[str, ColumnReading]:
     """How the original file is written, as release 0.1 took it."""
     readings = {}
     for name, found in readings_of(read_table(original, **info.reading_options).frame).items():
         notation = found.notation
         if notation.unit == "%" and name not in info.units:  # a sheet's 25% was read as 0.25
             notation = replace(notation, percent="fraction")
-        readings[name] = Reading(notation)
+        readings[name] = ColumnReading(notation)
     return readings
 
 
-def _stated_readings(info: DatasetInfo, frame: pd.DataFrame) -> dict[str, Reading]:
+def _stated_readings(info: DatasetInfo, frame: pd.DataFrame) -> dict[str, ColumnReading]:
     """What a data set's description tells of its columns: their units, and one date order."""
     order = info.options.get("date_order")
     dates = [name for name, dtype in frame.dtypes.items() if order and dtype.kind == "M"]
-    return {name: Reading(Notation("number", unit=unit)) for name, unit in info.units.items()} | {
-        name: Reading(Notation("date", date_order=str(order), timed=True)) for name in dates
-    }
+    return {
+        name: ColumnReading(Notation("number", unit=unit)) for name, unit in info.units.items()
+    } | {name: ColumnReading(Notation("date", date_order=str(order), timed=True)) for name in dates}

@@ -9,7 +9,7 @@ from typing import Literal
 from explain_core.data.reading.conversion import ColumnType
 from explain_core.data.reading.dates import FIRST_SHORT_YEAR, NUMBERED, NUMBERED_NAMES
 from explain_core.data.reading.evidence import MOST_EXAMPLES, Evidence
-from explain_core.data.reading.notation import SIGN_WORDS, Notation, Percent, Reading
+from explain_core.data.reading.notation import SIGN_WORDS, ColumnReading, Notation, Percent
 from explain_core.data.reading.numbers import CURRENCY, LARGEST_WHOLE
 from explain_core.data.reading.options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
 from explain_core.data.reading.spelling import MISSING_IN_TEXT
@@ -73,7 +73,7 @@ class Conventions:
         return self.chosen.sheet is not None
 
     def basis(self, form: str) -> Literal["", "file", "default"]:
-        """What an open column's mark or order rests on, as `Reading.assumed` has it."""
+        """What an open column's mark or order rests on, as `ColumnReading.assumed` has it."""
         if form in (self.chosen.decimal, self.chosen.date_order):
             return ""
         return "file" if form in self.proven else "default"
@@ -95,7 +95,7 @@ def choose_type(name: str, column: Evidence, conventions: Conventions) -> Column
     if not count["filled"]:
         if count["marker"] > count["marker in text"] or (count["marker"] and options.keep_na):
             return _text(column, options)
-        reading = Reading(Notation(), gaps=_gaps(column))
+        reading = ColumnReading(Notation(), gaps=_gaps(column))
         return ColumnType("float64", ".", notes=_lost_cells(column), reading=reading)
     if count["boolean"] == count["filled"]:
         return truth_type(column)
@@ -118,13 +118,13 @@ def typing_notes(types: dict[str, ColumnType]) -> list[str]:
 def truth_type(column: Evidence) -> ColumnType:
     """The type of a column of true and false."""
     complete = column.count["boolean"] == column.count["cells"]
-    reading = Reading(Notation("boolean"), gaps=_gaps(column))
+    reading = ColumnReading(Notation("boolean"), gaps=_gaps(column))
     return ColumnType("bool" if complete else "boolean", notes=_lost_cells(column), reading=reading)
 
 
 def _text(column: Evidence, options: ReadOptions, because: str = "") -> ColumnType:
     notes = [f"the values stay text, since {because}"] if because else []
-    count, reading = column.count, Reading(Notation("text", keep_na=options.keep_na))
+    count, reading = column.count, ColumnReading(Notation("text", keep_na=options.keep_na))
     if options.keep_na or not count["marker in text"]:
         return ColumnType("str", notes=notes, reading=reading)
     missing, found = MISSING_IN_TEXT, column.examples["marker in text"]
@@ -225,7 +225,7 @@ def number_type(
         ),
     )
     assumed = conventions.basis(mark) if is_open else ""
-    reading = Reading(notation, assumed, conventions.in_sheet, _gaps(column, examples))
+    reading = ColumnReading(notation, assumed, conventions.in_sheet, _gaps(column, examples))
     complete = count["filled"] - strays == count["cells"]
     is_integer = whole and complete and max(column.high, -column.low) < LARGEST_WHOLE
     dtype: Literal["int64", "float64"] = "int64" if is_integer else "float64"
@@ -310,7 +310,7 @@ def date_type(column: Evidence, conventions: Conventions, order: str, zone: str)
         order,
         zone=zone,
         notes=notes,
-        reading=Reading(notation, assumed, gaps=_gaps(column, examples)),
+        reading=ColumnReading(notation, assumed, gaps=_gaps(column, examples)),
     )
 
 
@@ -324,7 +324,7 @@ def numbered_date_type(column: Evidence, form: str, notes: list[str]) -> ColumnT
     """The type of dates that are written as numbers, in a `form` of `NUMBERED`."""
     notation = Notation("date", date_order=form, timed=column.count["fraction ."] > 0)
     notes = [*notes, f"the numbers were read as {NUMBERED_NAMES[form]}"]
-    return ColumnType("datetime64[us]", form, ("",), notes=notes, reading=Reading(notation))
+    return ColumnType("datetime64[us]", form, ("",), notes=notes, reading=ColumnReading(notation))
 
 
 def stray_dates(column: Evidence, order: str) -> tuple[int, list[str]]:

@@ -8,14 +8,14 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from explain_core.data.reading.dates import NUMBERED, ZONE, in_utc
-from explain_core.data.reading.notation import Notation, Reading
+from explain_core.data.reading.notation import ColumnReading, Notation
 from explain_core.data.reading.numbers import shifted
 from explain_core.data.reading.spelling import TRUE_WORDS, merge_spellings
 from explain_core.data.reading.text_column import TextColumn
 from explain_core.errors import InputError
 from explain_core.text.words import quoted
 
-_TEXT = Reading(Notation("text"))
+_TEXT = ColumnReading(Notation("text"))
 _MOST_SPELLINGS = 254
 _MOST_KEPT_CELLS = 1_000
 
@@ -44,7 +44,7 @@ class ColumnType:
     zone: str = ""
     missing: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
-    reading: Reading = _TEXT
+    reading: ColumnReading = _TEXT
 
 
 class Converted(NamedTuple):
@@ -54,7 +54,7 @@ class Converted(NamedTuple):
     """
 
     values: pd.Series
-    reading: Reading
+    reading: ColumnReading
     note: str = ""
     cells: pd.Series | None = None
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from explain_core.data.reading import dates, numbers
 from explain_core.data.reading.options import DATE_ORDERS, DECIMAL_MARKS
 from explain_core.data.reading.spelling import FALSE_WORDS, MISSING_IN_TEXT, TRUE_WORDS
-from explain_core.data.reading.text_column import Plain, TextColumn
+from explain_core.data.reading.text_column import PlainNumbers, TextColumn
 
 MOST_EXAMPLES = 21
 _MANY_VALUES = 2_000
@@ -72,7 +72,7 @@ class Evidence:
         self._tally(cells, "marker", marked, examples=True)
         self._tally(cells, "marker in text", cells.among(MISSING_IN_TEXT), examples=True)
 
-    def _add_plain(self, text: pa.ChunkedArray, plain: Plain) -> None:
+    def _add_plain(self, text: pa.ChunkedArray, plain: PlainNumbers) -> None:
         values, mark = plain.values, plain.mark
         if len(plain.markers):
             self._add_markers(TextColumn(plain.markers))

@@ -85,7 +85,7 @@ class Notation:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ColumnReading:
     """How the reader typed a column. It travels with the frame, in `frame.attrs`.
 
     Attributes:
@@ -131,7 +131,7 @@ class Record(str):
     That stays in memory, so a part of the frame that is saved tells nothing of the other rows.
     """
 
-    readings: Mapping[str, Reading]
+    readings: Mapping[str, ColumnReading]
     cells: Mapping[str, pd.Series]
 
     def __deepcopy__(self, memo: Any) -> "Record":
@@ -141,11 +141,11 @@ class Record(str):
         return str, (str(self),)
 
 
-_READINGS = TypeAdapter(dict[str, Reading])
+_READINGS = TypeAdapter(dict[str, ColumnReading])
 
 
 def record_readings(
-    rows: Any, readings: Mapping[str, Reading], cells: Mapping[str, pd.Series] | None = None
+    rows: Any, readings: Mapping[str, ColumnReading], cells: Mapping[str, pd.Series] | None = None
 ) -> Any:
     """Note on a frame or a column how it was read, and return it. See `Record` for `cells`."""
     record = Record(_READINGS.dump_json(dict(readings), exclude_defaults=True).decode())
@@ -154,7 +154,7 @@ def record_readings(
     return rows
 
 
-def readings_of(rows: pd.DataFrame | pd.Series) -> Mapping[str, Reading]:
+def readings_of(rows: pd.DataFrame | pd.Series) -> Mapping[str, ColumnReading]:
     """How the columns of a frame, or of the frame that a column is from, were read."""
     return parse_readings(rows.attrs.get(ATTRS_KEY))
 
@@ -164,7 +164,7 @@ def recorded_cells(rows: pd.DataFrame | pd.Series) -> Mapping[str, pd.Series]:
     return getattr(rows.attrs.get(ATTRS_KEY), "cells", {})
 
 
-def parse_readings(record: object) -> Mapping[str, Reading]:
+def parse_readings(record: object) -> Mapping[str, ColumnReading]:
     """The readings in a record. Anything else holds none."""
     if isinstance(record, Record):
         return record.readings
@@ -172,7 +172,7 @@ def parse_readings(record: object) -> Mapping[str, Reading]:
 
 
 @lru_cache(maxsize=4)  # Each column of a frame from Parquet asks for the whole record.
-def _parsed(record: str) -> dict[str, Reading]:
+def _parsed(record: str) -> dict[str, ColumnReading]:
     try:
         return _READINGS.validate_json(record)
     except ValidationError:

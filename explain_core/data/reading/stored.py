@@ -17,9 +17,9 @@ from explain_core.data.reading.evidence import Evidence
 from explain_core.data.reading.header import distinct_names, renaming_notes
 from explain_core.data.reading.notation import (
     ATTRS_KEY,
+    ColumnReading,
     Expected,
     Notation,
-    Reading,
     expected_of,
     parse_readings,
     record_readings,
@@ -68,7 +68,7 @@ def load_stored(source: Source) -> tuple[pa.Table, list[str]]:
     )
 
 
-def stored_readings(layout: pa.Schema) -> Mapping[str, Reading]:
+def stored_readings(layout: pa.Schema) -> Mapping[str, ColumnReading]:
     """How the columns were first read, if the file was saved from one of the reader's frames."""
     try:
         return parse_readings(json.loads((layout.metadata or {})[b"PANDAS_ATTRS"])[ATTRS_KEY])
@@ -78,10 +78,10 @@ def stored_readings(layout: pa.Schema) -> Mapping[str, Reading]:
 
 def typed_frame(
     cells: pa.Table,
-    earlier: Mapping[str, Reading],
+    earlier: Mapping[str, ColumnReading],
     options: ReadOptions,
     expected: Mapping[str, Expected],
-) -> tuple[pd.DataFrame, dict[str, Reading], list[str]]:
+) -> tuple[pd.DataFrame, dict[str, ColumnReading], list[str]]:
     """Stored columns as a frame, with its readings and notes. `earlier` is `stored_readings`."""
     expected = expected_of(cells.column_names, expected)
     parsed = {*options.number_columns, *expected}
@@ -112,7 +112,9 @@ def typed_frame(
         else:
             labelled = name in earlier and earlier[name].notation.kind == "text"
             reading = (
-                earlier[name] if labelled else Reading(Notation("text", keep_na=options.keep_na))
+                earlier[name]
+                if labelled
+                else ColumnReading(Notation("text", keep_na=options.keep_na))
             )
             types[name] = ColumnType("str", reading=reading)
         converted[name] = convert(name, text, types[name])
@@ -123,18 +125,18 @@ def typed_frame(
     return record_readings(frame, readings), readings, notes
 
 
-def _values(cells: pa.ChunkedArray, earlier: Reading | None, zone: str | None) -> Converted:
+def _values(cells: pa.ChunkedArray, earlier: ColumnReading | None, zone: str | None) -> Converted:
     kind = cells.type
     if pa.types.is_duration(kind):
         seconds = counted_in(cells.to_pandas(), "s")
-        return Converted(seconds, Reading(Notation("duration", unit="s")))
+        return Converted(seconds, ColumnReading(Notation("duration", unit="s")))
     if pa.types.is_boolean(kind):
         truths = cells.to_pandas().astype("boolean" if cells.null_count else "bool")
-        return Converted(truths, Reading(Notation("boolean")))
+        return Converted(truths, ColumnReading(Notation("boolean")))
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         moments = cells.cast(pa.timestamp("us"), safe=False).to_pandas()
         own, timed = getattr(kind, "tz", None), pa.types.is_timestamp(kind)
-        reading = Reading(Notation("date", zone=own or "", timed=timed))
+        reading = ColumnReading(Notation("date", zone=own or "", timed=timed))
         if earlier and earlier.notation.kind == "date" and not own:
             reading = earlier
         if zone and timed and not reading.notation.zone:
@@ -148,7 +150,7 @@ def _values(cells: pa.ChunkedArray, earlier: Reading | None, zone: str | None) -
         numbers = exact.cast(pa.float64(), safe=False).to_pandas()
     if earlier and earlier.notation.kind in ("number", "duration"):
         return Converted(numbers, earlier)
-    return Converted(numbers, Reading(Notation("number")))
+    return Converted(numbers, ColumnReading(Notation("number")))
 
 
 def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -195,7 +197,7 @@ def _load_statistics(source: Source) -> tuple[pa.Table, list[str]]:
         if frame[name].dropna().isin(list(labels)).all():
             frame[name] = frame[name].map(labels)
             codes = tuple((str(code).removesuffix(".0"), text) for code, text in labels.items())
-            readings[name] = Reading(Notation("text", spellings=codes))
+            readings[name] = ColumnReading(Notation("text", spellings=codes))
     for name, column in frame.items():
         # These programs keep whole numbers as floats.
         if column.dtype.kind == "f" and (column % 1 == 0).all() and column.abs().max() < 2**53:

@@ -24,7 +24,7 @@ _SURELY_DECIMAL = r"^-?(?:0{0}\d+|\d{{4,}}{0}\d+|\d*{0}(?:\d\d?|\d{{4,}}))$"
 
 
 @dataclass(frozen=True)
-class Plain:
+class PlainNumbers:
     """Each cell's value, the decimal mark if there is one, and the cells that say "no value"."""
 
     values: np.ndarray
@@ -117,7 +117,7 @@ class TextColumn:
         return self.distinct.take(np.flatnonzero(which)[:most]).to_pylist()
 
 
-def _read_plain(text: pa.ChunkedArray) -> Plain | None:
+def _read_plain(text: pa.ChunkedArray) -> PlainNumbers | None:
     """The column's values, if its first cells are in a plain form and all the others keep to it."""
     glance, _ = _without_markers(text[:_GLANCE])
     form = _form(glance.drop_null())
@@ -128,7 +128,7 @@ def _read_plain(text: pa.ChunkedArray) -> Plain | None:
     if values is None:
         text, markers = _without_markers(text)
         values = _converted(text, *form)
-    return None if values is None else Plain(values, form[1], markers)
+    return None if values is None else PlainNumbers(values, form[1], markers)
 
 
 def _without_markers(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:

@@ -24,10 +24,10 @@ from explain_core.data.reading.dates import NUMBERED
 from explain_core.data.reading.evidence import Evidence
 from explain_core.data.reading.notation import (
     SIGN_WORDS,
+    ColumnReading,
     Expected,
     Notation,
     Percent,
-    Reading,
     unit_key,
 )
 from explain_core.data.reading.options import DATE_ORDERS, DECIMAL_MARKS
@@ -81,7 +81,9 @@ def trained_type(
         if count["date-like"] == count["filled"] or trained.date_order in NUMBERED:
             return _date(name, column, trained, conventions, strays)
     # The model's own levels settle spellings, and whether "NA" is one.
-    reading = Reading(Notation("text", keep_na=options.keep_na), in_sheet=conventions.in_sheet)
+    reading = ColumnReading(
+        Notation("text", keep_na=options.keep_na), in_sheet=conventions.in_sheet
+    )
     return ColumnType("str", "verbatim", reading=reading)
 
 
@@ -123,7 +125,7 @@ def _number(
         kind.notes.append("numbers without a unit were taken as percentages, so 0.25 is 0.25%")
     notation = replace(kind.reading.notation, unit=trained.unit or kind.reading.notation.unit)
     # Training has settled it, so a model has no cause to read these values again.
-    settled = Reading(replace(notation, percent=trained_percent(trained, False)))
+    settled = ColumnReading(replace(notation, percent=trained_percent(trained, False)))
     return replace(kind, reading=settled)
 
 
@@ -201,7 +203,7 @@ def _duration(
                 "seconds. Format them as times, like 1:30:00."
             )
         notes.append(f"numbers without a unit were taken as durations in {trained.unit}")
-    reading = Reading(Notation("duration", unit=trained.unit))
+    reading = ColumnReading(Notation("duration", unit=trained.unit))
     return ColumnType("float64", notes=notes, reading=reading)
 
 
@@ -231,7 +233,7 @@ def _date(
         # Training had each day's midnight on its zone's clock, which in UTC may be the day before.
         kind = replace(kind, zone=trained.zone)
     notation = replace(kind.reading.notation, zone=kind.reading.notation.zone or kind.zone)
-    return replace(kind, reading=Reading(notation))
+    return replace(kind, reading=ColumnReading(notation))
 
 
 def _date_order(name: str, column: Evidence, trained: Notation, conventions: Conventions) -> str:

@@ -15,8 +15,8 @@ from explain_core.data.reading.evidence import Evidence
 from explain_core.data.reading.footer import TAIL_ROWS, find_footer, starts_with_totals
 from explain_core.data.reading.header import find_header, renaming_notes
 from explain_core.data.reading.notation import (
+    ColumnReading,
     Expected,
-    Reading,
     expected_of,
     record_readings,
     unit_key,
@@ -154,7 +154,7 @@ class RawRowsReader:
             return trained_type(name, column, self.expected[name], conventions)
         return choose_type(name, column, conventions)
 
-    def _completed(self, name: str, reading: Reading) -> Reading:
+    def _completed(self, name: str, reading: ColumnReading) -> ColumnReading:
         """A column's reading, with what is known from outside its cells."""
         notation, encoding = reading.notation, self.options.encoding or "utf"
         if notation.kind == "number" and not notation.unit:

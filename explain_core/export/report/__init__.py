@@ -10,7 +10,7 @@ from explain_core.data.preparation import Dataset
 from explain_core.explain.results import Weighting
 from explain_core.explain.study import Study
 from explain_core.export.progress import Progress, silent
-from explain_core.export.report.content import Report, Review
+from explain_core.export.report.content import Report, ReviewLike
 from explain_core.export.report.page import html_of
 from explain_core.models.model import Model
 
@@ -25,7 +25,7 @@ def write_report(
     title: str = "",
     source: str = "",
     notes: Sequence[str] = (),
-    review: Review | None = None,
+    review: ReviewLike | None = None,
     cases: pd.DataFrame | None = None,
     weighting: Weighting = "marginal",
     progress: Progress = silent,

@@ -5,27 +5,27 @@ from dataclasses import dataclass
 from explain_core.diagnose.fairness import Fairness
 from explain_core.diagnose.validation import check_results
 from explain_core.diagnose.verdicts import rate_cells
-from explain_core.export.report.content import Chart, Report, TextTable
+from explain_core.export.report.content import Report, ReportChart, TextTable
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckSection:
     """One topic. Each chart may have a table under it."""
 
     topic: str
     about: str
-    charts: list[tuple[Chart, TextTable | None]]
+    charts: list[tuple[ReportChart, TextTable | None]]
     notes: list[str]
 
 
-def checks(report: Report) -> list[Checked]:
+def checks(report: Report) -> list[CheckSection]:
     """Every topic, with its charts or with the reason that it has none."""
     return [
-        Checked(
+        CheckSection(
             section.topic,
             section.about,
             [
-                (Chart.of(one), _rates(one) if isinstance(one, Fairness) else None)
+                (ReportChart.of(one), _rates(one) if isinstance(one, Fairness) else None)
                 for one in section.results
             ],
             list(dict.fromkeys(section.notes)),

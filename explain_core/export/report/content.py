@@ -37,7 +37,7 @@ class Judgement(Protocol):
         """The expert's own words."""
 
 
-class Review(Protocol):
+class ReviewLike(Protocol):
     """An expert's view of a model, such as the workspace stores."""
 
     @property
@@ -59,7 +59,7 @@ class Report:
     title: str = ""
     source: str = ""
     notes: Sequence[str] = ()  # how the data was read
-    review: Review | None = None
+    review: ReviewLike | None = None
     sign_off: SignOff | None = None  # only a model in a workspace has a history
     cases: pd.DataFrame | None = None  # each is named by its label in the index
 
@@ -103,7 +103,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Chart:
+class ReportChart:
     """A figure with its words."""
 
     title: str
@@ -113,7 +113,7 @@ class Chart:
     formula: str
 
     @classmethod
-    def of(cls, result: object, title: str = "", **options: Any) -> "Chart":
+    def of(cls, result: object, title: str = "", **options: Any) -> "ReportChart":
         """The chart of any result, with the options of `plot`, by default under its own heading."""
         chart = chart_of(result, **options)
         explained = chart.help()

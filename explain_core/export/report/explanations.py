@@ -7,7 +7,7 @@ from explain_core.diagnose.findings import Finding, check_direction
 from explain_core.diagnose.findings.directions import OF_REVIEWER
 from explain_core.explain.results import Importance, Term
 from explain_core.export.progress import Progress
-from explain_core.export.report.content import Chart, Report, TextTable
+from explain_core.export.report.content import Report, ReportChart, TextTable
 from explain_core.export.report.facts import DIRECTIONS
 from explain_core.plots import accuracy_views, describe, order_sentence
 from explain_core.text.numbers import percent
@@ -32,10 +32,10 @@ class Remark:
 
 
 @dataclass(frozen=True)
-class Shown:
+class EffectSection:
     """One effect's chart. For a feature, `dependence` says it in terms of the prediction."""
 
-    chart: Chart
+    chart: ReportChart
     share: str
     dependence: str = ""
     remark: Remark | None = None
@@ -46,12 +46,12 @@ class Output:
     """What the model learned, for one class if it has many."""
 
     label: Level | None
-    drivers: Chart
-    features: Chart
-    effects: Chart
+    drivers: ReportChart
+    features: ReportChart
+    effects: ReportChart
     orders: str
-    mains: list[Shown]
-    pairs: list[Shown]
+    mains: list[EffectSection]
+    pairs: list[EffectSection]
     lesser: TextTable  # the features that have a sentence but no chart
     untold: int
 
@@ -73,20 +73,20 @@ def remarks(report: Report) -> dict[str, Remark]:
     return found
 
 
-def accuracy_charts(report: Report) -> list[Chart]:
+def accuracy_charts(report: Report) -> list[ReportChart]:
     """All but predicted against actual, whose dots are single rows."""
     views = accuracy_views(report.study.accuracy) if report.study.accuracy else []
-    return [Chart.of(view, view.title) for view in views if view.kind != "predicted"]
+    return [ReportChart.of(view, view.title) for view in views if view.kind != "predicted"]
 
 
-def finding_charts(report: Report) -> list[tuple[Finding, Chart | None]]:
+def finding_charts(report: Report) -> list[tuple[Finding, ReportChart | None]]:
     """Every finding, the worst few with their charts."""
-    pairs: list[tuple[Finding, Chart | None]] = []
+    pairs: list[tuple[Finding, ReportChart | None]] = []
     for rank, finding in enumerate(report.findings):
         result = finding.chart(report.explainer) if rank < _FINDING_CHARTS else None
         # A check's own chart stands in the section on the checks.
         is_drawn = result is not None and finding.result is None
-        chart = Chart.of(result, finding.title, **finding.options) if is_drawn else None
+        chart = ReportChart.of(result, finding.title, **finding.options) if is_drawn else None
         pairs.append((finding, chart))
     return pairs
 
@@ -119,11 +119,11 @@ def _output(
         progress(f"Explaining {term.label}", done / len(told))
         dependence = describe(explainer.partial_dependence(term.name, rows=rows, output=label))
         if term in largest or term.name in said:
-            chart = Chart.of(
+            chart = ReportChart.of(
                 explainer.effect(term.name, rows=rows, output=label, scale="response"), term.label
             )
             share = f"{percent(shares[term])} of the feature importance"
-            mains.append(Shown(chart, share, dependence, said.get(term.name)))
+            mains.append(EffectSection(chart, share, dependence, said.get(term.name)))
         else:
             lesser.append([term.label, dependence, percent(shares[term])])
     pairs = []
@@ -132,13 +132,13 @@ def _output(
             *(one.name for one in term.features), rows=rows, output=label, scale="response"
         )
         share = f"{percent(size)} of the effect importance"
-        pairs.append(Shown(Chart.of(effect, term.label), share))
+        pairs.append(EffectSection(ReportChart.of(effect, term.label), share))
     bars = _BARS if count == 1 else _BARS_PER_CLASS
     return Output(
         label,
-        Chart.of(explainer.drivers(rows, output=label), "Drivers", top=bars),
-        Chart.of(features, "Feature importance", top=bars),
-        Chart.of(effects, "Effect importance", top=bars),
+        ReportChart.of(explainer.drivers(rows, output=label), "Drivers", top=bars),
+        ReportChart.of(features, "Feature importance", top=bars),
+        ReportChart.of(effects, "Effect importance", top=bars),
         order_sentence(effects),
         mains,
         pairs,
@@ -153,7 +153,7 @@ def _largest(importance: Importance, order: int, most: int) -> dict[Term, float]
     return {term: share for term, share in ranked[:most] if share >= _LEAST_SHARE}
 
 
-def case_charts(report: Report) -> list[Chart]:
+def case_charts(report: Report) -> list[ReportChart]:
     """The cases that were asked for. With many classes, each explains its likeliest."""
     explainer, cases, charts = report.explainer, report.cases, []
     if cases is None:
@@ -163,5 +163,5 @@ def case_charts(report: Report) -> list[Chart]:
         if report.model.outputs > 1:
             output = report.model.schema.target.classes[row.raw.argmax()]
         case = explainer.case(row, scale="response", output=output)
-        charts.append(Chart.of(case, f"Case {cases.index[position]}"))
+        charts.append(ReportChart.of(case, f"Case {cases.index[position]}"))
     return charts

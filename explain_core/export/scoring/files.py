@@ -17,7 +17,13 @@ from explain_core.errors import InputError
 from explain_core.export.progress import Progress, silent
 from explain_core.export.scoring.cluster import map_on_cluster
 from explain_core.export.scoring.scorer import Scorer, Scores
-from explain_core.export.scoring.sources import Batch, ParquetRows, Piece, StatisticsRows, TextRows
+from explain_core.export.scoring.sources import (
+    Batch,
+    ParquetRows,
+    RowGroups,
+    StatisticsRows,
+    TextRows,
+)
 from explain_core.export.scoring.unfamiliar import Kind, Unfamiliar
 from explain_core.export.scoring.writers import CsvWriter, write_parquet, write_xlsx
 from explain_core.export.spreadsheets import MOST_ROWS
@@ -216,14 +222,14 @@ class _PieceScorer:
     scorer: Scorer
     options: ReadOptions
 
-    def scores(self, piece: Piece) -> Iterator[Scores]:
+    def scores(self, piece: RowGroups) -> Iterator[Scores]:
         batches = piece.batches(self.scorer.model.schema, self.options)
         return (_scored(self.scorer, batch) for batch in batches)
 
-    def whole(self, piece: Piece) -> list[Scores]:
+    def whole(self, piece: RowGroups) -> list[Scores]:
         return list(self.scores(piece))
 
-    def write(self, part: tuple[Piece, Path]) -> Unfamiliar:
+    def write(self, part: tuple[RowGroups, Path]) -> Unfamiliar:
         piece, path = part
         tally = _Tally(piece.rows)
         write_parquet(tally.tables(self.scores(piece)), path)
@@ -231,7 +237,7 @@ class _PieceScorer:
 
 
 def _parquet_scores(
-    work: _PieceScorer, pieces: list[Piece], scheduler: str | None
+    work: _PieceScorer, pieces: list[RowGroups], scheduler: str | None
 ) -> Generator[Scores, None, None]:
     results = (
         map_on_cluster(scheduler, work.whole, pieces) if scheduler else map(work.scores, pieces)
@@ -241,7 +247,7 @@ def _parquet_scores(
 
 
 def _write_parts(
-    work: _PieceScorer, pieces: list[Piece], folder: Path, scheduler: str | None, tally: _Tally
+    work: _PieceScorer, pieces: list[RowGroups], folder: Path, scheduler: str | None, tally: _Tally
 ) -> None:
     """Each piece is written where it is scored, so no row passes through this process."""
     folder.mkdir()

@@ -13,7 +13,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from explain_core.data.columns import text_names
-from explain_core.data.reading.notation import Expected, Reading, expected_of, readings_of
+from explain_core.data.reading.notation import ColumnReading, Expected, expected_of, readings_of
 from explain_core.data.reading.options import ReadOptions
 from explain_core.data.reading.source import Source, plain_errors
 from explain_core.data.reading.stored import load_stored, stored_readings, typed_frame
@@ -145,7 +145,7 @@ class StatisticsRows:
 
 
 @dataclass(frozen=True)
-class Piece:
+class RowGroups:
     """Some row groups of one Parquet file, which any machine that sees the file can read."""
 
     path: str
@@ -204,13 +204,13 @@ def _common_layout(layouts: list[pa.Schema]) -> pa.Schema:
         ) from error
 
 
-def _pieces(file: ds.ParquetFileFragment, layout: pa.Schema) -> Iterator[Piece]:
+def _pieces(file: ds.ParquetFileFragment, layout: pa.Schema) -> Iterator[RowGroups]:
     keys, groups, rows = ds.get_partition_keys(file.partition_expression), [], 0
     for group in file.row_groups:
         groups.append(group.id)
         rows += group.num_rows
         if rows and (rows * len(layout) >= _PIECE_CELLS or group.id == file.num_row_groups - 1):
-            yield Piece(file.path, groups, rows, keys, layout)
+            yield RowGroups(file.path, groups, rows, keys, layout)
             groups, rows = [], 0
 
 
@@ -224,7 +224,7 @@ def _check_rows(count: int) -> None:
 
 
 def _stored_batch(
-    cells: pa.Table, earlier: Mapping[str, Reading], schema: Schema, options: ReadOptions
+    cells: pa.Table, earlier: Mapping[str, ColumnReading], schema: Schema, options: ReadOptions
 ) -> Batch:
     """Rows whose columns came with their types, read as `read_table` reads them for a model."""
     named, expected = cells.rename_columns(text_names(cells.schema.names)), needed_columns(schema)

@@ -18,7 +18,7 @@ from explain_core.engine.folding import fold
 from explain_core.errors import InputError
 from explain_core.models.imported.inputs import Input
 from explain_core.models.imported.probing import Probe, infinity_allowed
-from explain_core.models.imported.steps import MIXED, Feed, Step, as_frame, steps_in
+from explain_core.models.imported.steps import MIXED, Feed, PipelineStep, as_frame, steps_in
 from explain_core.models.libraries.adapter import Adapter, InputRules
 from explain_core.models.model import Model
 from explain_core.models.self_check import edge_probes
@@ -144,7 +144,7 @@ def _learn_ends(probe: Probe) -> None:
                 del ends[j]
 
 
-def _learn_turns(probe: Probe, steps: list[Step]) -> None:
+def _learn_turns(probe: Probe, steps: list[PipelineStep]) -> None:
     """Add the points without which a column could rise and fall again unseen."""
     for step in steps:
         if step.turns:

@@ -18,7 +18,7 @@ Feed = Callable[[Any], Any]
 CONSTANT, MIXED = -1, -2
 
 
-class Step(NamedTuple):
+class PipelineStep(NamedTuple):
     """A step that holds no others."""
 
     transformer: Any
@@ -57,7 +57,7 @@ def run(steps: Sequence[Any], rows: Any) -> Any:
     return rows
 
 
-def steps_in(steps: Sequence[Any], feed: Feed = lambda rows: rows) -> Iterator[Step]:
+def steps_in(steps: Sequence[Any], feed: Feed = lambda rows: rows) -> Iterator[PipelineStep]:
     """The steps inside these, each after all that feed it."""
     for done, step in enumerate(steps):
         own = partial(_after, feed, steps[:done])
@@ -72,7 +72,7 @@ def steps_in(steps: Sequence[Any], feed: Feed = lambda rows: rows) -> Iterator[S
                 if transforms(branch) and place.stop > place.start:
                     yield from steps_in([branch], partial(_chosen, own, columns))
         else:
-            yield Step(step, own)
+            yield PipelineStep(step, own)
 
 
 def encoded_levels(steps: Sequence[Any]) -> list[Any]:

@@ -178,7 +178,9 @@ class ScikitLearn(Adapter):
     def dump(self) -> bytes:
         """The forest's arrays, as npz."""
         forest, content = self.forest(), io.BytesIO()
-        arrays = {name: getattr(forest, name) for name in _Kept.arrays} | forest.nodes._asdict()
+        arrays = {
+            name: getattr(forest, name) for name in _SavedForest.arrays
+        } | forest.nodes._asdict()
         np.savez(content, rounds_inputs=forest.cast is _clipped_float32, **arrays)
         return content.getvalue()
 
@@ -188,7 +190,9 @@ class ScikitLearn(Adapter):
         arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
         nodes = Nodes(*(arrays[name] for name in Nodes._fields))
         cast = _clipped_float32 if arrays["rounds_inputs"] else np.asarray
-        return _Kept(Forest(nodes, cast=cast, **{name: arrays[name] for name in _Kept.arrays}))
+        return _SavedForest(
+            Forest(nodes, cast=cast, **{name: arrays[name] for name in _SavedForest.arrays})
+        )
 
 
 class _Boosting(ScikitLearn):
@@ -282,7 +286,7 @@ class _HistogramBoosting(_Boosting):
         return start
 
 
-class _Kept(ScikitLearn):
+class _SavedForest(ScikitLearn):
     """A saved model's `Forest`, which predicts by walking its trees."""
 
     arrays = ("roots", "outputs", "intercepts", "level_sets")

@@ -15,7 +15,7 @@ from explain_core.plots.charts.dependence import DependenceChart
 from explain_core.plots.curves import Curve
 from explain_core.plots.drawing import Help, chart_of
 from explain_core.plots.feature_chart import FeatureChart
-from explain_core.plots.rankings import share_axis, share_bars, term_label, term_link
+from explain_core.plots.rankings import importance_axis, share_bars, term_label, term_link
 from explain_core.plots.sentences import NO_VARIATION
 from explain_core.plots.style import NEUTRAL, SERIES, Spec, chart, lines_axis, literal
 from explain_core.text.numbers import percent
@@ -155,7 +155,7 @@ def importances_chart(overlay: Overlay, top: int = 12) -> Spec:
         traces,
         height=100 + len(ranked) * (10 + 14 * len(traces)),
         barmode="group",
-        xaxis=share_axis(max(largest.values(), default=0)),
+        xaxis=importance_axis(max(largest.values(), default=0)),
         yaxis=lines_axis([term_label(terms[key]) for key in ranked]),
     )
 

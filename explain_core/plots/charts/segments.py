@@ -19,7 +19,7 @@ from explain_core.plots.waterfall import Line, change_bars, plain_axis, with_lab
 from explain_core.text.words import counted
 
 
-class Step(NamedTuple):
+class FeatureChange(NamedTuple):
     """One change of a feature, and what it does inside a subgroup and outside it, as text."""
 
     start: str
@@ -62,7 +62,7 @@ class SegmentsChart(FeatureChart[Segments], draws=Segments):
             ),
         ]
 
-    def step(self) -> Step:
+    def step(self) -> FeatureChange:
         """Between the two values, usual on both sides, at which the curves part the most."""
         inside, outside = self.curves()
         cells = np.intersect1d(inside.well_filled(), outside.well_filled())
@@ -73,7 +73,7 @@ class SegmentsChart(FeatureChart[Segments], draws=Segments):
         start, end = sorted(narrower[[gaps.argmin(), gaps.argmax()]].tolist())
         moves = [float(curve.values[end] - curve.values[start]) for curve in (inside, outside)]
         change = Reading(self.result.measure, True, max(map(abs, moves)) / 100)
-        return Step(
+        return FeatureChange(
             point_text(inside.axis, start), point_text(inside.axis, end), *change.texts(*moves)
         )
 
@@ -161,7 +161,7 @@ class StandoutsChart(Chart[Standouts], draws=Standouts):
         )
 
 
-def segment_steps(segments: Segments) -> list[Step]:
+def segment_steps(segments: Segments) -> list[FeatureChange]:
     """For each found subgroup, the step that shows how it differs."""
     places = range(len(segments.subgroups))
     return [SegmentsChart(result=segments, segment=at).step() for at in places]
