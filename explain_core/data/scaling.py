@@ -26,11 +26,6 @@ class Scaler:
     # Models that differ only in this were still trained on the same scale.
     smearing: float = field(default=1.0, compare=False)
 
-    @property
-    def is_linear(self) -> bool:
-        """Whether it keeps sums and means."""
-        return self.method not in ("quantile", "log1p")
-
     @classmethod
     def fit(cls, method: Scaling, values: np.ndarray) -> "Scaler":
         """Fit on the finite values."""

@@ -402,14 +402,6 @@ class Case(Result):
         """The class with the highest chance."""
         return max(self.chances, key=self.chances.__getitem__, default=None)
 
-    def values_of(self, term: Term) -> tuple[Level, ...]:
-        """The row's value of each of a term's features."""
-        return tuple(self.row[feature.name] for feature in term.features)
-
-    def typical_of(self, term: Term) -> tuple[Level, ...]:
-        """The typical value of each of a term's features."""
-        return tuple(self.typical_row[feature.name] for feature in term.features)
-
     @property
     def values(self) -> tuple[str, ...]:
         """The row's values of each term, as the table prints them."""

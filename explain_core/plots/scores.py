@@ -23,8 +23,6 @@ _AS_SHARES = {
 _FEW_CASES, _FEW_ROWS = 10, 30
 _TOP_SHARE = 0.1
 
-score_text = Metric.text
-
 
 def score_tables(accuracy: Accuracy) -> dict[str, pd.DataFrame]:
     """The tables of measures by their headings, with the other test of any backtest."""

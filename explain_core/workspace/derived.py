@@ -67,19 +67,6 @@ class DerivedFiles:
             if folder != self._folder:
                 self._scratch.discard(folder)
 
-    def record(self, name: str, kind: type[Value]) -> Value | None:
-        """What `put_record` stored under this name, unless it is missing or damaged."""
-        try:
-            arrays = load_arrays(self._folder / f"{name}.npz")
-            return TypeAdapter(kind).validate_json(arrays["json"].tobytes())
-        except Exception:  # each reader fails in its own way
-            return None
-
-    def put_record(self, name: str, record: object) -> None:
-        """Store a small dataclass of plain values."""
-        text = TypeAdapter(type(record)).dump_json(record)
-        self.put(f"{name}.npz", lambda path: _save(path, text, {}))
-
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
     """An npz file's arrays, each checked against its checksum."""

@@ -12,7 +12,7 @@ from components.framework.page import all_pages
 from components.framework.parts import part
 from components.pages.train.training_form import native_parameters
 from explain_core.errors import InputError
-from explain_core.plots.scores import score_text
+from explain_core.models.metrics import Metric
 from explain_core.workspace.workspace import Workspace
 
 
@@ -123,13 +123,13 @@ def test_native_parameters_name_no_files(text):
 
 
 def test_scores_have_few_digits():
-    assert [score_text(value) for value in (0.7784, 1.0, 3389.2, float("nan"))] == [
+    assert [Metric.text(value) for value in (0.7784, 1.0, 3389.2, float("nan"))] == [
         "0.778",
         "1.000",
         "3,389",
         "–",
     ]
-    assert [score_text(gap, signed=True) for gap in (-0.019, -1e-6, 3.126)] == [
+    assert [Metric.text(gap, signed=True) for gap in (-0.019, -1e-6, 3.126)] == [
         "−0.019",
         "0.000",
         "+3.13",
