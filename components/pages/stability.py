@@ -25,7 +25,6 @@ from explain_core.diagnose import (
     Robustness,
     Stability,
     Timeline,
-    capitalised,
     drift_sentence,
     hindsight_note,
     outcome_sentences,
@@ -33,7 +32,7 @@ from explain_core.diagnose import (
 )
 from explain_core.models import METRICS
 from explain_core.plots import Reading
-from explain_core.text import counted, quoted
+from explain_core.text import capitalised, counted, quoted
 from explain_core.workspace import Job, later_frame, read_later
 
 _HOLDS, _ROBUST = "Does it still hold?", "Robustness to small errors"

@@ -23,7 +23,6 @@ from .stability import Stability as Stability
 from .validation import hindsight_note as hindsight_note
 from .validation import protected_columns as protected_columns
 from .validation import time_column as time_column
-from .verdicts import capitalised as capitalised
 from .verdicts import cutoff_text as cutoff_text
 from .verdicts import drift_sentence as drift_sentence
 from .verdicts import level_sentence as level_sentence

@@ -9,7 +9,7 @@ from explain_core.data.levels import Level, level_key
 from explain_core.data.schema import Target
 from explain_core.errors import InputError
 from explain_core.explain.study import Study
-from explain_core.limits import MAX_COMPARED_MODELS
+from explain_core.limits import check_compared
 
 _CHECKED_ROWS = 200
 
@@ -38,10 +38,7 @@ def mismatch(first: Target, second: Target) -> str | None:
 
 def check_comparable(studies: Mapping[str, Study]) -> None:
     """Refuse models of different things, or on different rows."""
-    if not 2 <= len(studies) <= MAX_COMPARED_MODELS:
-        raise InputError(
-            f"Choose 2 to {MAX_COMPARED_MODELS} models to compare, not {len(studies)}."
-        )
+    check_compared(len(studies))
     (first_name, first), *others = studies.items()
     for name, other in others:
         opening = f"'{name}' cannot be compared with '{first_name}'"

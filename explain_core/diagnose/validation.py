@@ -23,7 +23,7 @@ from explain_core.explain.choices import output_position
 from explain_core.explain.results import Result
 from explain_core.explain.rows import Rows
 from explain_core.explain.study import Study
-from explain_core.text.words import counted
+from explain_core.text.words import capitalised, counted
 
 T = TypeVar("T")
 Topic = Literal["Fit", "Stability", "Fairness", "Action list"]
@@ -170,7 +170,7 @@ def _fit_section(study: Study) -> Section:
 def _stability_section(study: Study) -> Section:
     model, output, section = study.model, _output(study), Section("Stability")
     if later := section.attempt(lambda: _stability(study)):
-        opening = verdicts.capitalised(f"{later.after.name} are held against {later.before.name}.")
+        opening = capitalised(f"{later.after.name} are held against {later.before.name}.")
         section.about = " ".join([opening, *verdicts.outcome_sentences(later)])
         if not (model.schema.split_by_time and study.is_test.any()):
             section.about += f" {hindsight_note(study, time_column(study) or '')}"

@@ -20,11 +20,6 @@ from explain_core.text.words import counted, listed
 _NAMED = 3
 
 
-def capitalised(text: str) -> str:
-    """The text as the opening of a sentence. The rest keeps its case, unlike with `capitalize`."""
-    return text[:1].upper() + text[1:]
-
-
 def miss_text(observed: Observed, measure: Measure) -> str:
     """Of one group: "predicted 31%, actual 22%"."""
     predicted, actual = Reading(measure).texts(observed.predicted[0], observed.actual[0])

@@ -14,6 +14,7 @@ from explain_core.models import scores
 from explain_core.models.metrics import Metric, Predictions, headline, measure, suited
 from explain_core.models.model import Model, check_is_model
 from explain_core.models.scores import Calibration, Confusion, LorenzPoints, Residuals, Roc, Scatter
+from explain_core.text.words import capitalised
 
 # Per part of the rows, each measure. It is None where undefined, as AUC is for one class.
 MeasuresByPart = dict[str, dict[str, float | None]]
@@ -146,8 +147,7 @@ class Accuracy(_Tables):
         if self.metric.key == "LogLoss" or self.score is None:
             return "Too few cases to measure"
         part = "" if self.part == "all" else f"{self.part} "
-        text = f"{part}{self.metric.noun} {self.score:.3f}"
-        return text[0].upper() + text[1:]
+        return capitalised(f"{part}{self.metric.noun} {self.score:.3f}")
 
     def __repr__(self) -> str:
         rate = f" per unit of '{self.exposure}'" if self.exposure else ""

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from explain_core.diagnose.outcomes import LEAST_ROWS
 from explain_core.models.accuracy import Accuracy, Backtest
 from explain_core.models.metrics import METRICS, Metric
 from explain_core.text.numbers import number, percent, unit_suffix
@@ -20,7 +21,7 @@ _AS_SHARES = {
     "R2": "it would likely explain {} of the variation",
 }
 # With fewer rows of a class, a test says more about luck than about the model.
-_FEW_CASES, _FEW_ROWS = 10, 30
+_FEW_CASES = 10
 _TOP_SHARE = 0.1
 
 
@@ -88,7 +89,7 @@ def accuracy_sentence(accuracy: Accuracy) -> str:
 def _range_sentence(accuracy: Accuracy) -> str:
     """With few cases of a class the range itself is unsure, and the sentence says so instead."""
     has_few = accuracy.rarest and accuracy.rarest[1] < _FEW_CASES
-    if accuracy.score_range is None or has_few or accuracy.row_counts[accuracy.part] < _FEW_ROWS:
+    if accuracy.score_range is None or has_few or accuracy.row_counts[accuracy.part] < LEAST_ROWS:
         return ""
     metric = accuracy.metric
     words = _AS_SHARES.get(metric.key) if accuracy.score_range[0] > 0 else None

@@ -1,6 +1,5 @@
 """Curves as steps at the model's cuts, with the rows beneath, and missing and codes apart."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,6 +17,7 @@ from explain_core.plots.style import (
     Spec,
     chart,
     direction_colour,
+    gaps_as_none,
     literal,
     tint,
     unmeasured,
@@ -267,11 +267,6 @@ def outcome_marks(curve: Curve, cells: np.ndarray, places: list, along: str) -> 
         }
         for (name, marker), values in zip(_OUTCOMES.items(), curve.outcomes, strict=True)
     ]
-
-
-def gaps_as_none(values: np.ndarray) -> list:
-    """A list that is valid JSON, which has no NaN."""
-    return [value if math.isfinite(value) else None for value in values.tolist()]
 
 
 def _histogram(curve: Curve, track: AxisLayout, labels: list[str], colour: str) -> list[Spec]:

@@ -4,11 +4,14 @@ Traces use only colours that work on a light and on a dark page. Whatever differ
 is in `TEMPLATES`, so a page changes theme by swapping `layout.template` and nothing else.
 """
 
+import math
 import textwrap
 from collections.abc import Iterable
 from html import escape
 from itertools import takewhile
 from typing import Any
+
+import numpy as np
 
 Spec = dict[str, Any]  # a figure, or a part of one, as Plotly's plain JSON
 
@@ -180,3 +183,8 @@ def for_phone(figure: Spec) -> Spec:
     elif "dtick" not in across:
         across["nticks"] = 5
     return figure | {"layout": layout | {"xaxis": across, "yaxis": side}}
+
+
+def gaps_as_none(values: np.ndarray) -> list:
+    """A list that is valid JSON, which has no NaN."""
+    return [value if math.isfinite(value) else None for value in values.tolist()]

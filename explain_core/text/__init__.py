@@ -1,10 +1,18 @@
 """Numbers, plurals and lists, as a reader sees them."""
 
 from explain_core.text.numbers import number, number_text, percent, percents, short_percent
-from explain_core.text.words import calendar_names, counted, listed, quoted
+from explain_core.text.words import (
+    calendar_names,
+    capitalised,
+    counted,
+    listed,
+    quoted,
+    uncapitalised,
+)
 
 __all__ = [
     "calendar_names",
+    "capitalised",
     "counted",
     "listed",
     "number",
@@ -13,4 +21,5 @@ __all__ = [
     "percents",
     "quoted",
     "short_percent",
+    "uncapitalised",
 ]

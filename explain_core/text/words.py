@@ -11,6 +11,16 @@ _CALENDAR = {
 }
 
 
+def capitalised(text: str) -> str:
+    """The text as the opening of a sentence. The rest keeps its case, unlike with `capitalize`."""
+    return text[:1].upper() + text[1:]
+
+
+def uncapitalised(text: str) -> str:
+    """A label as it stands within a sentence."""
+    return text[:1].lower() + text[1:]
+
+
 def counted(count: float, noun: str = "row") -> str:
     """A count with its noun: 1 row, or 1,200 rows."""
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"

@@ -9,7 +9,7 @@ from components.pages.setup.origin import chosen_columns
 from components.widgets import controls
 from components.widgets.layout import disclosure
 from explain_core.data import rows_with_codes
-from explain_core.text import counted, quoted
+from explain_core.text import counted, quoted, uncapitalised
 
 _OFFERS = {
     "weight": "Weigh the rows by it",
@@ -23,7 +23,7 @@ def role_select(
 ) -> Content:
     """A list of the columns that can have a role, which may be left empty."""
     options = {name: name for name in dict.fromkeys([*names, *filter(None, [first])])}
-    clear = {"aria-label": f"Clear {label[0].lower()}{label[1:]}"}
+    clear = {"aria-label": f"Clear {uncapitalised(label)}"}
     look = {"clearable": True, "clearButtonProps": clear, "placeholder": "None", **props}
     return controls.select(view, key, label, options, first, **look)  # type: ignore[arg-type]
 

@@ -19,7 +19,7 @@ from explain_core.plots.rankings import importance_axis, share_bars, term_label,
 from explain_core.plots.sentences import NO_VARIATION
 from explain_core.plots.style import NEUTRAL, SERIES, Spec, chart, lines_axis, literal
 from explain_core.text.numbers import percent
-from explain_core.text.words import listed
+from explain_core.text.words import listed, uncapitalised
 
 
 def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
@@ -177,7 +177,7 @@ def _subgroup_sentence(own: DependenceChart, backdrop: Curve) -> str:
         for point in (contrast.high, contrast.low)
     )
     figures = f"it is {high}" if high == low else f"the figures are {high} and {low}"
-    others = f"for {backdrop.name[:1].lower()}{backdrop.name[1:]}, {figures}"
+    others = f"for {uncapitalised(backdrop.name)}, {figures}"
     return f"{own.statement(contrast, 'the subgroup’s')}; {others}.{own.caveats(contrast)}"
 
 

@@ -14,8 +14,7 @@ from explain_core.plots.curves import Curve
 from explain_core.plots.drawing import Chart, Help
 from explain_core.plots.feature_chart import FeatureChart
 from explain_core.plots.scales import padded, rule
-from explain_core.plots.steps import gaps_as_none
-from explain_core.plots.style import ACCENT, NEUTRAL, SERIES, Spec, chart, literal
+from explain_core.plots.style import ACCENT, NEUTRAL, SERIES, Spec, chart, gaps_as_none, literal
 from explain_core.refine import EditedEffect, SimplificationPath, level_choices
 from explain_core.text import counted, percent
 

@@ -14,14 +14,22 @@ from explain_core.plots.checks.marks import (
     HEIGHT,
     Series,
     as_drawn,
-    listed,
     on_lines,
     outcome_axis,
     share_axis,
 )
 from explain_core.plots.drawing import Chart, Help
 from explain_core.plots.scales import padded, rule
-from explain_core.plots.style import ACCENT, NEUTRAL, RAISES, SERIES, Spec, chart, literal
+from explain_core.plots.style import (
+    ACCENT,
+    NEUTRAL,
+    RAISES,
+    SERIES,
+    Spec,
+    chart,
+    gaps_as_none,
+    literal,
+)
 from explain_core.text.numbers import number, percent
 from explain_core.text.words import counted
 
@@ -78,7 +86,7 @@ class RatioCurvesChart(Chart[RatioCurves], draws=RatioCurves):
                 "type": "scatter",
                 "mode": "lines",
                 "x": result.cutoffs.tolist(),
-                "y": listed(result.ratios[at]),
+                "y": gaps_as_none(result.ratios[at]),
                 "name": literal(result.labels[at], 20),
                 "showlegend": True,
                 "line": {"color": colour, "width": 2},
@@ -152,7 +160,7 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
 
         def marks(lines: np.ndarray) -> Spec:
             tips = [literal(self._words(at)).replace(". ", ".<br>") for at in lines]
-            points = {"x": result.shares[lines].tolist(), "y": listed(values[lines])}
+            points = {"x": result.shares[lines].tolist(), "y": gaps_as_none(values[lines])}
             return {"type": "scatter", "hovertext": tips, "hoverinfo": "text"} | points
 
         traces = [marks(drawn) | {"mode": "lines", "line": {"color": ACCENT, "width": 2}}]

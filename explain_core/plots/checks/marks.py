@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from explain_core.diagnose.outcomes import LEAST_ROWS
-from explain_core.diagnose.verdicts import capitalised
 from explain_core.explain.wording import Reading
 from explain_core.plots.rankings import labelled_bars
 from explain_core.plots.scales import padded, value_axis
@@ -17,11 +16,13 @@ from explain_core.plots.style import (
     NEUTRAL,
     Spec,
     chart,
+    gaps_as_none,
     lines_axis,
     literal,
     tint,
     wrapped,
 )
+from explain_core.text.words import capitalised
 
 HEIGHT = 360
 _LETTERS_ACROSS, _NARROW_LETTERS = 110, 40
@@ -54,7 +55,7 @@ class Series:
             "type": "scatter",
             "mode": "markers",
             "name": literal(self.name, 30),
-            axis: listed(self.values),
+            axis: gaps_as_none(self.values),
             "x" if axis == "y" else "y": list(range(len(counts))),
             "marker": marker,
             "hovertext": list(tips),
@@ -66,11 +67,6 @@ class Series:
             look = {"color": tint(self.colour, 0.5), "thickness": 2, "width": 0}
             trace[f"error_{axis}"] = {"array": high, "arrayminus": low} | look
         return trace
-
-
-def listed(values: np.ndarray) -> list[float | None]:
-    """Numbers as JSON holds them, in which a gap is null."""
-    return [value if np.isfinite(value) else None for value in values.tolist()]
 
 
 def span_of(series: Sequence[Series], counts: np.ndarray) -> tuple[float, float]:
@@ -124,7 +120,11 @@ def along(
     places, traces = list(range(len(labels))), []
     for one in series:
         if one.joined:
-            line = {"x": places[:ordered], "y": listed(one.values[:ordered]), "hoverinfo": "skip"}
+            line = {
+                "x": places[:ordered],
+                "y": gaps_as_none(one.values[:ordered]),
+                "hoverinfo": "skip",
+            }
             look = {"color": one.colour, "width": 2}
             traces.append({"type": "scatter", "mode": "lines", "line": look} | line)
         traces.append(one.trace("y", counts, tips) | {"showlegend": len(series) > 1})

@@ -8,7 +8,6 @@ from explain_core.diagnose.robustness import Robustness
 from explain_core.diagnose.shifts import Shift
 from explain_core.diagnose.stability import LARGE_PSI, SOME_PSI, Drift, Stability
 from explain_core.diagnose.verdicts import (
-    capitalised,
     cutoff_text,
     drift_sentence,
     psi_text,
@@ -44,7 +43,7 @@ from explain_core.plots.style import (
 )
 from explain_core.plots.waterfall import move_texts
 from explain_core.text.numbers import number, percent, short_percent, unit_suffix
-from explain_core.text.words import counted
+from explain_core.text.words import capitalised, counted
 
 _BARS = 10
 _MOST_BINS = 13
