@@ -14,7 +14,7 @@ from explain_core.text import counted, quoted, uncapitalised
 _OFFERS = {
     "weight": "Weigh the rows by it",
     "group": "Keep its rows together",
-    "protected": "Keep it out of the model",
+    "protected": "Keep {it} out of the model",
 }
 
 
@@ -40,7 +40,7 @@ def suggestion(view: View, choices: Choices, role: str) -> Content:
         is_open = role == "protected" or getattr(choices.start, role) is None
         if found.role == role and names and is_open:
             chosen = [*choices.start.protected, *names] if role == "protected" else names
-            offer = _OFFERS[role] if len(names) == 1 else _OFFERS[role].replace(" it ", " them ")
+            offer = _OFFERS[role].format(it="it" if len(names) == 1 else "them")
             link = html.A(offer, href=view.link(**{ROLE_KEYS.get(role, role): chosen}))
             return html.P([f"{quoted(names)}: {found.reason} ", link], className="quiet small")
     return None

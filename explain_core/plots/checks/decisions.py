@@ -159,7 +159,7 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
             axis["title"] = {"text": "Cut-off"}
 
         def marks(lines: np.ndarray) -> Spec:
-            tips = [literal(self._words(at)).replace(". ", ".<br>") for at in lines]
+            tips = ["<br>".join(map(literal, self._sentences(at))) for at in lines]
             points = {"x": result.shares[lines].tolist(), "y": gaps_as_none(values[lines])}
             return {"type": "scatter", "hovertext": tips, "hoverinfo": "text"} | points
 
@@ -173,7 +173,7 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
     def sentence(self) -> str:
         result = self.result
         chosen = result.line_of(result.for_share(0.1)) if result.chosen is None else result.chosen
-        words = self._words(chosen)
+        words = " ".join(self._sentences(chosen))
         if result.gain is None:
             return words
         best = result.line_of(result.best)
@@ -207,24 +207,24 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
         lines = np.searchsorted(-result.shares, -np.linspace(0, 1, _POINTS + 1))
         return np.unique([*lines, *([] if result.chosen is None else [result.chosen])])
 
-    def _words(self, at: int) -> str:
+    def _sentences(self, at: int) -> list[str]:
         result = self.result
-        words = (
-            f"A cut-off of {cutoff_text(result.values[at], result.measure)} selects "
-            f"{counted(result.counts[at])} of {result.counts[0]:,}"
-        )
         share, per = percent(result.shares[at]), result.measure.per
         basis = f" of {per}" if per else " by weight" * bool(result.selected[0] != result.counts[0])
-        words += f" ({share}{basis})."
+        sentences = [
+            f"A cut-off of {cutoff_text(result.values[at], result.measure)} selects "
+            f"{counted(result.counts[at])} of {result.counts[0]:,} ({share}{basis})."
+        ]
         if self._has_catch and result.counts[at]:
             rate = Reading(result.measure).text(result.caught[at] / result.selected[at])
             is_share = result.measure.kind == "probability"
-            words += (
-                f" They hold {percent(result.caught_shares[at])} of {total_noun(result.measure)}"
-            )
+            held = f"{percent(result.caught_shares[at])} of {total_noun(result.measure)}"
             mean = f"per unit of {per}" if per else "on average"
-            words += f", and {rate} of them are such cases." if is_share else f", at {rate} {mean}."
-        return words + f" The profit is {number(result.profits[at])}." * (result.gain is not None)
+            among = f"and {rate} of them are such cases" if is_share else f"at {rate} {mean}"
+            sentences.append(f"They hold {held}, {among}.")
+        if result.gain is not None:
+            sentences.append(f"The profit is {number(result.profits[at])}.")
+        return sentences
 
 
 class LeversChart(Chart[Levers], draws=Levers):
