@@ -17,7 +17,7 @@ from components.widgets.grid import ROW_HEIGHT, cell_text, grid, grid_column
 from components.widgets.jobs import job_status, watch_job
 from components.widgets.layout import card, disclosure, table, unseen
 from components.widgets.reader_form import reader_form
-from components.widgets.states import link_button, note
+from components.widgets.states import link_button, note, note_list
 from components.widgets.stored import stored_actions, stored_dialog, unreadable
 from explain_core.data import EXAMPLES, needs_download
 from explain_core.text import counted
@@ -27,7 +27,6 @@ _PREVIEW_ROWS = 50
 _PREVIEW_CELLS = 20_000
 _ROWS_IN_SIGHT = 8
 _LONGEST_CELL = 200
-_NOTES_IN_SIGHT = 6
 
 
 def layout(view: View) -> Content:
@@ -86,10 +85,7 @@ def _preview(view: View) -> Content:
 def _notes(dataset: DatasetInfo) -> Content:
     if not dataset.notes:
         return None
-    items = [html.Li(text) for text in dataset.notes]
-    first, rest = items[:_NOTES_IN_SIGHT], items[_NOTES_IN_SIGHT:]
-    more = disclosure(f"{len(rest):,} more", html.Ul(rest)) if rest else None
-    return note(html.Strong("How it was read"), html.Ul(first), more)
+    return note_list("How it was read", dataset.notes)
 
 
 def _first_rows(view: View, dataset: DatasetInfo) -> Content:

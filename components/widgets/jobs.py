@@ -10,6 +10,7 @@ from components.framework.view import View
 from components.theme import attributes
 from components.widgets.chart_card import chart_card
 from components.widgets.states import note, problem
+from explain_core import InputError
 from explain_core.plots import LossCurve
 from explain_core.workspace import Job, current_user
 
@@ -23,6 +24,12 @@ def watch_job(view: View, key: str = "job") -> Job | None:
     if not job.finished:
         view.poll()
     return job
+
+
+def check_idle(view: View, state: str) -> None:
+    """Refuse to start a job while the address's own runs. `state` says what is still going on."""
+    if (running := watch_job(view)) and not running.finished:
+        raise InputError(f"{state}. Wait for it, or cancel it.")
 
 
 def job_status(job: Job) -> html.Div | None:
@@ -41,6 +48,11 @@ def job_status(job: Job) -> html.Div | None:
         disabled=not current_user().may("editor"),
     )
     return html.Div([words, cancel, progress_bar(job.name, job.fraction)], className="job")
+
+
+def job_panel(job: Job) -> html.Div:
+    """`job_status` of a job without a result: it still runs, or it failed or was cancelled."""
+    return html.Div(job_status(job), className="job-ending" if job.finished else None)
 
 
 def loss_curve(view: View, job: Job | None) -> html.Section | None:

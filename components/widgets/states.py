@@ -1,13 +1,16 @@
 """What a page says when it has nothing to show, or something to point out."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from dash import html
 
 from components.theme import attributes, icon
+from components.widgets.layout import disclosure
 
 Tone = Literal["info", "warning", "problem", "success"]
 _ICONS = {"info": "info-circle", "success": "circle-check"}
+_NOTES_IN_SIGHT = 6
 
 
 def note(*content: Any, tone: Tone = "info") -> html.Div:
@@ -17,6 +20,14 @@ def note(*content: Any, tone: Tone = "info") -> html.Div:
         className=f"note {tone}",
         role="alert" if tone == "problem" else "note",
     )
+
+
+def note_list(heading: str, texts: Sequence[str], tone: Tone = "info") -> html.Div:
+    """Remarks under a heading, in one box. All but the first few are folded away."""
+    items = [html.Li(text) for text in texts]
+    first, rest = items[:_NOTES_IN_SIGHT], items[_NOTES_IN_SIGHT:]
+    more = disclosure(f"{len(rest):,} more", html.Ul(rest)) if rest else None
+    return note(html.Strong(heading), html.Ul(first) if first else None, more, tone=tone)
 
 
 def problem(message: str) -> html.Div:

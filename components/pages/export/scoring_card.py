@@ -13,14 +13,13 @@ from components.widgets.drop_zone import drop_zone, dropped, upload_id
 from components.widgets.jobs import job_status
 from components.widgets.layout import card, disclosure, row
 from components.widgets.reader_form import reader_fields, reader_options
-from components.widgets.states import Tone, note
+from components.widgets.states import Tone, note_list
 from explain_core.text import counted, quoted
 from explain_core.workspace import basis_of, score_upload
 
 _FORMATS = {"same": "As it came", "csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 _REASONS, _USUAL_REASONS = (0, 1, 2, 3, 4, 5, 10), 3
 _DIRECTIONS = {"usual": None, "up": 1, "down": -1}
-_NOTES_IN_SIGHT = 6
 _SCORING = {"scoring": "file"}
 
 
@@ -76,14 +75,11 @@ def _scores(view: View) -> Content:
             f" {cautioned:,} of them {'is' if cautioned == 1 else 'are'} unlike the training rows: "
             "see the column “caution”."
         )
-    items = [html.Li(text) for text in job.result["notes"]]
-    first, rest = items[:_NOTES_IN_SIGHT], items[_NOTES_IN_SIGHT:]
-    more = disclosure(f"{len(rest):,} more", html.Ul(rest)) if rest else None
     tone: Tone = "warning" if cautioned else "success"
     basis = basis_of(view.workspace, view.info.id, _choices(view))
     outdated = "That file was scored under other choices, or another cut-off."
     return [
-        note(html.Strong(heading), html.Ul(first) if first else None, more, tone=tone),
+        note_list(heading, job.result["notes"], tone),
         download(job, "Download the scores", basis, outdated, again),
     ]
 

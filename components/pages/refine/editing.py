@@ -17,7 +17,7 @@ from components.theme import attributes
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked
-from components.widgets.jobs import job_status, watch_job
+from components.widgets.jobs import check_idle, job_panel, watch_job
 from components.widgets.layout import beside, card, row, stack, table
 from components.widgets.states import empty_state, link_button, note, problem
 from explain_core import Feature, InputError, Part, Study
@@ -244,8 +244,7 @@ def _edits(view: View) -> Content:
 @callback(Input("save-edits", "n_clicks"), role="editor", problems="save-edits-problem")
 def _save(view: View, _clicks: int) -> None:
     clicked()
-    if (running := watch_job(view)) and not running.finished:
-        raise InputError("The edited model is still being saved. Wait for it, or cancel it.")
+    check_idle(view, "The edited model is still being saved")
     if not (kept := drafts.kept_edits(view)):
         raise InputError("There are no edits to save. Keep one first.")
     view.go_to(view.link(job=start_saving_edits(view.workspace, view.info.id, kept).id))
@@ -257,7 +256,7 @@ def _job(view: View) -> Content:
     if job is None:
         return None
     if job.state != "done":
-        return html.Div(job_status(job), className="job-ending" if job.finished else None)
+        return job_panel(job)
     if job.result in view.workspace.models:
         feature = drafts.kept_edits(view)[-1].features[0]
         compared = {COMPARED: view.info.id}

@@ -10,7 +10,7 @@ from components.framework.parts import Content, part
 from components.framework.view import View, cached
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
-from components.widgets.jobs import job_status, watch_job
+from components.widgets.jobs import check_idle, job_panel, job_status, watch_job
 from components.widgets.layout import card, columns, disclosure, row
 from explain_core import InputError
 from explain_core.refine import SimplificationPath
@@ -142,8 +142,7 @@ def _making(view: View) -> Content:
 @callback(Input("simplify", "n_clicks"), role="editor", problems="simplify-problem")
 def _simplify(view: View, _clicks: int) -> None:
     clicked()
-    if (running := watch_job(view)) and not running.finished:
-        raise InputError("The simple model is still being made. Wait for it, or cancel it.")
+    check_idle(view, "The simple model is still being made")
     path = _found(view)
     if isinstance(path, Job):
         raise InputError("The effects are still being ranked. Wait for the chart.")
@@ -158,7 +157,7 @@ def _job(view: View) -> Content:
     if job is None:
         return None
     if job.state != "done":
-        return html.Div(job_status(job), className="job-ending" if job.finished else None)
+        return job_panel(job)
     if job.result in view.workspace.models:
         cleared = dict.fromkeys([*_OPTIONS, "size", "step", "job", "feature", "edits"])
         view.refresh()

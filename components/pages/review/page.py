@@ -24,12 +24,11 @@ from components.theme import icon
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked
-from components.widgets.jobs import job_status, watch_job
+from components.widgets.jobs import check_idle, job_panel, watch_job
 from components.widgets.layout import beside, card, columns, row, stack
 from components.widgets.states import note
 from explain_core import Feature, check_direction
 from explain_core.diagnose import Finding, response_curve
-from explain_core.errors import InputError
 from explain_core.plots import can_widen
 from explain_core.text import counted
 from explain_core.workspace import FeatureReview, current_user
@@ -175,8 +174,7 @@ def _retraining(view: View) -> Content:
 @callback(Input("retrain", "n_clicks"), role="editor", problems="retrain-problem")
 def _retrain(view: View, _clicks: int) -> None:
     clicked()
-    if (running := watch_job(view)) and not running.finished:
-        raise InputError("The new model is still being made. Wait for it, or cancel it.")
+    check_idle(view, "The new model is still being made")
     view.go_to(view.link(job=retraining.retrain(view).id))
 
 
@@ -186,7 +184,7 @@ def _job(view: View) -> Content:
     if job is None:
         return None
     if job.state != "done":
-        return html.Div(job_status(job), className="job-ending" if job.finished else None)
+        return job_panel(job)
     if job.result in view.workspace.models:
         new, old = view.workspace.models.get(job.result), view.info
         added = new.directions.items() ^ old.directions.items()

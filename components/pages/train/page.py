@@ -14,7 +14,7 @@ from components.pages.train.import_form import import_card
 from components.pages.train.training_form import TrainingForm, prepared, summary, training_controls
 from components.theme import icon
 from components.widgets.chart_card import chart_card
-from components.widgets.jobs import job_status, loss_curve, watch_job
+from components.widgets.jobs import check_idle, job_panel, job_status, loss_curve, watch_job
 from components.widgets.layout import card, disclosure, row, table, unseen
 from components.widgets.scores import accuracy_tables
 from components.widgets.states import link_button, problem
@@ -91,8 +91,7 @@ def _start_button(view: View) -> Content:
 @callback(Input("train", "n_clicks"), problems="train-problem", role="editor")
 def _train(view: View, _clicks: int) -> None:
     clicked()
-    if (running := watch_job(view)) and not running.finished:
-        raise InputError("A model is still being made. Wait for it, or cancel it.")
+    check_idle(view, "A model is still being made")
     choices, settings = Choices.read(view), TrainingForm.read(view).settings(view)
     check_settings(settings, prepared(view, choices))
     training = settings.keywords()
@@ -118,7 +117,7 @@ def _progress(view: View) -> Content:
             view.go_to(_model_link(view, view.workspace.models.get(job.result), finished=job.id))
         return None
     if job.finished:
-        return html.Div(job_status(job), className="job-ending")
+        return job_panel(job)
     return [card(None, job_status(job)), loss_curve(view, job)]
 
 
