@@ -18,8 +18,9 @@ from explain_core.explain.choices import output_position
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Result
 from explain_core.explain.rows import Rows, RowSet, Sums
-from explain_core.models.metrics import METRICS, Predictions, headline, measure
+from explain_core.models.metrics import METRICS, headline, measure
 from explain_core.models.model import Model, check_is_model
+from explain_core.models.predictions import Predictions
 
 _PERIODS = 12  # of a time that is a number
 _LEAST_CASES = 5  # of the rarer outcome, for a score

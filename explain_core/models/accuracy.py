@@ -11,8 +11,9 @@ from explain_core.data.preparation import Dataset
 from explain_core.data.schema import Schema, Task
 from explain_core.errors import InputError
 from explain_core.models import scores
-from explain_core.models.metrics import Metric, Predictions, headline, measure, suited
+from explain_core.models.metrics import Metric, headline, measure, suited
 from explain_core.models.model import Model, check_is_model
+from explain_core.models.predictions import Predictions
 from explain_core.models.scores import Calibration, Confusion, LorenzPoints, Residuals, Roc, Scatter
 from explain_core.text.words import capitalised
 

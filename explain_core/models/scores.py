@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explain_core.models.metrics import Predictions
+from explain_core.models.predictions import Predictions
 from explain_core.models.ranking import calibration_bands, weighted_quantiles
 
 _CURVE_POINTS = 200

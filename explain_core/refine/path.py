@@ -13,8 +13,9 @@ from explain_core.data.preparation import Dataset
 from explain_core.errors import InputError
 from explain_core.explain.results import Result
 from explain_core.explain.study import Study
-from explain_core.models.metrics import METRICS, Predictions, headline, measure
+from explain_core.models.metrics import METRICS, headline, measure
 from explain_core.models.model import Model
+from explain_core.models.predictions import Predictions
 from explain_core.refine.booster import SHARP, SMOOTH, Booster, Recipe, stop_on_folds
 from explain_core.refine.effects import Effect, EffectName, effects_named, effects_of
 from explain_core.refine.problem import Problem

@@ -10,8 +10,9 @@ from explain_core.data.levels import Level
 from explain_core.explain.measure import Scale
 from explain_core.explain.results import Effect, Result
 from explain_core.explain.study import Part, Study
-from explain_core.models.metrics import Metric, Predictions
+from explain_core.models.metrics import Metric
 from explain_core.models.origins import Edit
+from explain_core.models.predictions import Predictions
 from explain_core.refine.edits import apply_edit, chosen_cells
 
 

@@ -7,7 +7,8 @@ import pytest
 from sklearn import metrics
 
 from explain_core.models import scores
-from explain_core.models.metrics import METRICS, Predictions, headline, measure
+from explain_core.models.metrics import METRICS, headline, measure
+from explain_core.models.predictions import Predictions
 from explain_core.models.ranking import calibration_bands, harrells_c
 
 KINDS = ["amounts", "poisson", "tweedie", "gamma", "two", "rare", "three", "quantile", "hazard"]

@@ -10,7 +10,7 @@ from sklearn.metrics import accuracy_score, r2_score, roc_auc_score
 
 import explain_core as ec
 from explain_core.diagnose.comparison import Scoreboard, importance_sentence
-from explain_core.models.metrics import Predictions
+from explain_core.models.predictions import Predictions
 from explain_core.text.numbers import percent
 
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from explain_core.explain.results import Result
-from explain_core.models.metrics import METRICS, Predictions, headline, measure, suited
+from explain_core.models.metrics import METRICS, headline, measure, suited
+from explain_core.models.predictions import Predictions
 from explain_core.text.numbers import number
 from explain_core.text.words import counted, listed
 

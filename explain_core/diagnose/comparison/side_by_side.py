@@ -17,7 +17,7 @@ from explain_core.explain.choices import output_position
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Importance, PartialDependence
 from explain_core.explain.study import Study
-from explain_core.models.metrics import Predictions
+from explain_core.models.predictions import Predictions
 from explain_core.text.numbers import percent
 from explain_core.text.words import counted, quoted
 

@@ -12,8 +12,9 @@ from explain_core.errors import InputError
 from explain_core.explain.measure import Measure
 from explain_core.explain.rows import Rows
 from explain_core.export.scorecard.tables import Card, against_base_levels, cards_of, rounded
-from explain_core.models.metrics import METRICS, Predictions
+from explain_core.models.metrics import METRICS
 from explain_core.models.model import Model
+from explain_core.models.predictions import Predictions
 from explain_core.text.numbers import number
 
 _LARGEST = 1e9
