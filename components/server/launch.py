@@ -16,8 +16,8 @@ from flask import Flask, redirect, request
 from flask.typing import ResponseReturnValue
 
 from components.server.access import Access
-from components.server.intake import keep_only_welcome_bodies
 from components.server.readiness import compile_if_new, keep_ready
+from components.server.request_bodies import keep_only_welcome_bodies
 from explain_core.errors import InputError
 from explain_core.limits import MAX_FILE_BYTES
 from explain_core.memory import RESULTS

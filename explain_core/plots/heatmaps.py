@@ -36,7 +36,7 @@ def heatmap_chart(
     """A pair, or the slice `at` of a triple. All slices of a triple share their scale and axes."""
     whole = whole.coarsened(full_range)
     surface = whole if at is None else whole.at(at)
-    across, down = whole.tracks(full_range)
+    across, down = whole.axis_layouts(full_range)
     # A strip for missing or a special code appears when some row lies in it.
     beside, above = _strips(across, whole.counts), _strips(down, whole.counts.swapaxes(0, 1))
     columns = {"x": across} | ({"x2": beside} if len(beside.cells) else {})
@@ -44,9 +44,9 @@ def heatmap_chart(
     thin = surface.thin(full_range)
     traces = [
         trace | {"xaxis": x_name, "yaxis": y_name}
-        for x_name, x_track in columns.items()
-        for y_name, y_track in rows.items()
-        for trace in heatmap_traces(surface, thin, x_track, y_track)
+        for x_name, x_layout in columns.items()
+        for y_name, y_layout in rows.items()
+        for trace in heatmap_traces(surface, thin, x_layout, y_layout)
     ]
     hatched = [trace for trace in traces if trace["type"] == "scatter"]
     if hatched:
@@ -92,10 +92,10 @@ def colour_axis(reading: Reading, centre: float, reach: float, narrow: bool = Fa
     return {"colorscale": DIVERGING, "cmin": low, "cmax": high, "colorbar": bar}
 
 
-def _strips(track: AxisLayout, counts: np.ndarray) -> AxisLayout:
+def _strips(axis_layout: AxisLayout, counts: np.ndarray) -> AxisLayout:
     """The cells apart from an axis that hold rows. `counts` runs along that axis first."""
-    cells = [cell for cell in cells_apart(track.axis) if counts[cell].any()]
-    return AxisLayout.of_levels(track.axis, np.array(cells, int))
+    cells = [cell for cell in cells_apart(axis_layout.axis) if counts[cell].any()]
+    return AxisLayout.of_levels(axis_layout.axis, np.array(cells, int))
 
 
 def _strip_axis(strips: AxisLayout, space: str) -> Spec:
@@ -140,8 +140,8 @@ def _tooltips(
     reading: Reading, values: np.ndarray, counts: np.ndarray, across: AxisLayout, down: AxisLayout
 ) -> list[list[str]]:
     columns, rows = (
-        [literal(condition(track.axis, cell), 70) for cell in track.cells]
-        for track in (across, down)
+        [literal(condition(axis_layout.axis, cell), 70) for cell in axis_layout.cells]
+        for axis_layout in (across, down)
     )
     said = {value: literal(reading.detail(value)) for value in np.unique(values).tolist()}
     return [

@@ -17,8 +17,8 @@ _MOST_MARKS = 6_000  # over all single rows
 def levels_chart(curves: Sequence[Curve], full_range: bool = False, narrow: bool = False) -> Spec:
     """Bars for one curve or dots for several, highest first, with each level's rows beside it."""
     first = curves[0]
-    track = AxisLayout.of(first.axis, first.histogram, full_range)
-    ranked = track.cells[np.argsort(-first.values[track.cells], kind="stable")]
+    axis_layout = AxisLayout.of(first.axis, first.histogram, full_range)
+    ranked = axis_layout.cells[np.argsort(-first.values[axis_layout.cells], kind="stable")]
     cells = np.append(ranked, len(first.axis) - 1)
     labels = first.axis.labels[cells].tolist()
     lines = list(range(len(cells)))
@@ -59,7 +59,7 @@ def levels_chart(curves: Sequence[Curve], full_range: bool = False, narrow: bool
             "fixedrange": True,
         },
         yaxis=lines_axis([*short_labels(labels[:-1], 15 if narrow else 42), labels[-1]])
-        | {"title": track.title()},
+        | {"title": axis_layout.title()},
         shapes=[average_rule(first, "x")] if marks_average else shapes,
     )
     figure["layout"]["showlegend"] |= marks_average

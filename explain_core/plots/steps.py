@@ -43,31 +43,35 @@ def steps_chart(curves: Sequence[Curve], full_range: bool = False, narrow: bool 
     """One or several curves of a feature whose cells have an order."""
     first = curves[0]
     axes = [curve.axis for curve in curves]
-    tracks = [AxisLayout.of(curve.axis, curve.counts, full_range, axes) for curve in curves]
-    pairs = list(zip(curves, tracks, strict=True))
+    axis_layouts = [AxisLayout.of(curve.axis, curve.counts, full_range, axes) for curve in curves]
+    pairs = list(zip(curves, axis_layouts, strict=True))
     alone, has_backdrop = len(curves) == 1, curves[-1].colour == NEUTRAL
     apart, side = side_axis(axes, any(curve.histogram[-1] for curve in curves))
-    span = padded(first.baseline, *(_reach(curve, track) for curve, track in pairs))
+    span = padded(first.baseline, *(_reach(curve, axis_layout) for curve, axis_layout in pairs))
 
-    traces = _single_rows(first, tracks[0])
+    traces = _single_rows(first, axis_layouts[0])
     if alone or has_backdrop:
-        traces += _band(first, tracks[0])
+        traces += _band(first, axis_layouts[0])
     shaded = alone and first.single_rows is None
-    for curve, track in reversed(pairs):  # the first ends up on top
-        traces += curve_traces(curve, track, shaded=shaded)
+    for curve, axis_layout in reversed(pairs):  # the first ends up on top
+        traces += curve_traces(curve, axis_layout, shaded=shaded)
         traces.append(_marks_apart(curve, apart, span))
-    traces += _outcomes(first, tracks[0], apart)
+    traces += _outcomes(first, axis_layouts[0], apart)
     # Models share their rows, but a subgroup and its backdrop each have their own.
-    for curve, track in reversed(pairs):
+    for curve, axis_layout in reversed(pairs):
         if curve is first or curve.colour == NEUTRAL:
-            traces += _histogram(curve, track, apart, curve.colour if has_backdrop else NEUTRAL)
+            traces += _histogram(
+                curve, axis_layout, apart, curve.colour if has_backdrop else NEUTRAL
+            )
 
     beneath, (along, beside) = {"anchor": "y2", "showline": True}, domains(len(apart), narrow)
     figure = chart(
         traces,
         height=360 if narrow else 440,
         hovermode="x",
-        xaxis=tracks[0].layout() | beneath | {"domain": along, "title": tracks[0].title()},
+        xaxis=axis_layouts[0].layout()
+        | beneath
+        | {"domain": along, "title": axis_layouts[0].title()},
         xaxis2=side | beneath | {"domain": beside},
         yaxis=value_axis(first.reading, span) | {"domain": [0.19, 1]},
         yaxis2={
@@ -114,10 +118,10 @@ def average_rule(curve: Curve, axis: str) -> Spec:
 
 
 def curve_traces(
-    curve: Curve, track: AxisLayout, *, shaded: bool, columns: int = _COLUMNS
+    curve: Curve, axis_layout: AxisLayout, *, shaded: bool, columns: int = _COLUMNS
 ) -> list[Spec]:
     """The steps, faded where thin. With `shaded`, what raises and what lowers is coloured."""
-    seen = track.visible(curve.values, columns)
+    seen = axis_layout.visible(curve.values, columns)
     values = curve.values[seen.cells]
     # In "x" hover mode a bar answers over its whole width, so the tooltip is always the cell's.
     bars = {
@@ -128,9 +132,9 @@ def curve_traces(
     }
     if shaded and curve.axis.feature.categorical:
         bars |= curve.error_bars(seen.cells, "y")
-        return [bars | signed_bars(values, curve.baseline, track.thin(curve.counts), "y")]
+        return [bars | signed_bars(values, curve.baseline, axis_layout.thin(curve.counts), "y")]
     shaded &= curve.band is None
-    edges, cells, thin = track.stretches(curve.counts, seen)
+    edges, cells, thin = axis_layout.stretches(curve.counts, seen)
     x, y, thin = np.repeat(edges, 2)[1:-1], np.repeat(curve.values[cells], 2), np.repeat(thin, 2)
     traces = _shading(x, np.where(thin, curve.baseline, y), curve.baseline) if shaded else []
     solid = gaps_as_none(np.where(thin, np.nan, y))
@@ -170,22 +174,22 @@ def _line(x: list, y: list, colour: str = NEUTRAL, width: float = 2.5) -> Spec:
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
 
 
-def _reach(curve: Curve, track: AxisLayout) -> np.ndarray:
+def _reach(curve: Curve, axis_layout: AxisLayout) -> np.ndarray:
     """The values that the vertical axis must hold. A cell apart is one only if it has rows."""
     apart = cells_apart(curve.axis)
-    cells = np.append(track.cells, apart[curve.counts[apart] > 0])
+    cells = np.append(axis_layout.cells, apart[curve.counts[apart] > 0])
     parts = [curve.values[cells]]
     parts += [each[:, cells] for each in (curve.single_rows, curve.outcomes) if each is not None]
     if curve.band is not None:
-        parts.append(curve.band[:, track.cells[~track.thin(curve.counts)]])
+        parts.append(curve.band[:, axis_layout.cells[~axis_layout.thin(curve.counts)]])
     return np.concatenate(parts, axis=None)
 
 
-def _band(curve: Curve, track: AxisLayout) -> list[Spec]:
+def _band(curve: Curve, axis_layout: AxisLayout) -> list[Spec]:
     """The area in which the curve would lie for other samples of the same kind."""
     if curve.band is None or (curve.axis.feature.categorical and not curve.name):
         return []  # bars have whiskers instead
-    seen = track.visible(curve.values, _COLUMNS)
+    seen = axis_layout.visible(curve.values, _COLUMNS)
     x, (low, high) = np.repeat(seen.edges, 2)[1:-1], np.repeat(curve.band[:, seen.cells], 2, 1)
     area = {"fill": "toself", "fillcolor": tint(curve.colour, 0.16), "mode": "none"}
     outline = _line([*x.tolist(), *x[::-1].tolist()], [*high.tolist(), *low[::-1].tolist()])
@@ -227,21 +231,21 @@ def _marks_apart(curve: Curve, labels: list[str], span: tuple[float, float]) -> 
     }
 
 
-def _single_rows(curve: Curve, track: AxisLayout) -> list[Spec]:
+def _single_rows(curve: Curve, axis_layout: AxisLayout) -> list[Spec]:
     if curve.single_rows is None:
         return []
-    track = track.visible(curve.values, _COLUMNS // 4)
-    rows = curve.single_rows[: max(10, _MOST_POINTS // len(track.edges)), track.cells]
+    axis_layout = axis_layout.visible(curve.values, _COLUMNS // 4)
+    rows = curve.single_rows[: max(10, _MOST_POINTS // len(axis_layout.edges)), axis_layout.cells]
     # One trace for all: each row's last value is repeated to end its step, then the pen lifts.
     y = np.column_stack([rows, rows[:, -1], np.full(len(rows), None)])
-    x = [*track.edges.tolist(), None] * len(rows)
+    x = [*axis_layout.edges.tolist(), None] * len(rows)
     trace = _line(x, y.ravel().tolist(), tint(NEUTRAL, 0.35), width=1)
     trace["line"]["shape"] = "hv"
     return [trace | {"name": f"{len(rows)} single rows", "showlegend": True}]
 
 
-def _outcomes(curve: Curve, track: AxisLayout, apart: list[str]) -> list[Spec]:
-    seen = track.visible(curve.counts, _COLUMNS)
+def _outcomes(curve: Curve, axis_layout: AxisLayout, apart: list[str]) -> list[Spec]:
+    seen = axis_layout.visible(curve.counts, _COLUMNS)
     beside = outcome_marks(curve, cells_apart(curve.axis), _places_apart(curve, apart), "y")
     unlisted = {"xaxis": "x2", "name": "", "showlegend": False}
     along = outcome_marks(curve, seen.cells, seen.centres.tolist(), "y")
@@ -269,23 +273,23 @@ def outcome_marks(curve: Curve, cells: np.ndarray, places: list, along: str) -> 
     ]
 
 
-def _histogram(curve: Curve, track: AxisLayout, labels: list[str], colour: str) -> list[Spec]:
+def _histogram(curve: Curve, axis_layout: AxisLayout, labels: list[str], colour: str) -> list[Spec]:
     bins = curve.axis.histogram
     if bins is None:
         left, right, counts = (
-            track.centres - 0.36,
-            track.centres + 0.36,
-            curve.histogram[track.cells],
+            axis_layout.centres - 0.36,
+            axis_layout.centres + 0.36,
+            curve.histogram[axis_layout.cells],
         )
         tips = [counted(count) for count in counts]
     else:
-        left, right, counts = track.bins(bins)
+        left, right, counts = axis_layout.bins(bins)
         tips = [
             f"{counted(count)} {_stretch(low, high, bins.whole_numbers)}"
             for count, low, high in zip(counts, left, right, strict=True)
         ]
     # Bins differ in width, so a bar's area shows its rows. The narrowest sets the unit.
-    widths = np.where(right > left, right - left, track.widths.sum() / 20)
+    widths = np.where(right > left, right - left, axis_layout.widths.sum() / 20)
     heights = counts * widths.min(initial=np.inf) / widths
     apart = cells_apart(curve.axis)
     beside = curve.histogram[apart]
@@ -333,12 +337,16 @@ def with_marks(
 ) -> Spec:
     """A chart of steps with a shade behind each run of cells, given by its first and last."""
     curve = curves[0]
-    track = AxisLayout.of(curve.axis, curve.counts, full_range, [each.axis for each in curves])
+    axis_layout = AxisLayout.of(
+        curve.axis, curve.counts, full_range, [each.axis for each in curves]
+    )
     shades = []
     for first, last in marks:
-        drawn = np.flatnonzero((track.cells >= first) & (track.cells <= last))
+        drawn = np.flatnonzero((axis_layout.cells >= first) & (axis_layout.cells <= last))
         if drawn.size:
-            shades.append(_shade("x", track.edges[drawn[0]], track.edges[drawn[-1] + 1]))
+            shades.append(
+                _shade("x", axis_layout.edges[drawn[0]], axis_layout.edges[drawn[-1] + 1])
+            )
         if last >= (along := curve.axis.ordinary):
             shades.append(_shade("x2", max(first - along, 0) - 0.5, last - along + 0.5))
     if not shades:

@@ -83,10 +83,10 @@ class Surface:
         axes, counts = list(self.axes), self.counts
         weights = self.masses + _EMPTY_WEIGHT * (self.masses.mean() or 1)
         sums = self.values * weights
-        for side, track in enumerate(self.tracks(full_range)):
-            if len(track.cells) > columns and not track.axis.feature.categorical:
-                starts = track.runs(columns)
-                axes[side] = _merged(track.axis, starts)
+        for side, axis_layout in enumerate(self.axis_layouts(full_range)):
+            if len(axis_layout.cells) > columns and not axis_layout.axis.feature.categorical:
+                starts = axis_layout.runs(columns)
+                axes[side] = _merged(axis_layout.axis, starts)
                 counts, weights, sums = (
                     np.add.reduceat(grid, starts, side) for grid in (counts, weights, sums)
                 )
@@ -114,7 +114,7 @@ class Surface:
 
     def thin(self, full_range: bool = False) -> np.ndarray:
         """Which cells of a pair rest on few rows, counting those close around a narrow one."""
-        across, down = self.tracks(full_range)
+        across, down = self.axis_layouts(full_range)
         near = down.around(across.around(self.counts, _NEIGHBOURHOOD).T, _NEIGHBOURHOOD).T
         return near < few_rows(self.counts.sum())
 
@@ -124,7 +124,8 @@ class Surface:
         `among` names the only cells of the second feature that are drawn.
         """
         across, down = (
-            np.append(track.cells, cells_apart(track.axis)) for track in self.tracks(full_range)
+            np.append(axis_layout.cells, cells_apart(axis_layout.axis))
+            for axis_layout in self.axis_layouts(full_range)
         )
         drawn = np.zeros(self.counts.shape, bool)
         drawn[np.ix_(across, down if among is None else np.array(among, int))] = True
@@ -139,7 +140,7 @@ class Surface:
         each = (usual_cells(*pair, tail) for pair in zip(self.axes, totals, strict=True))
         return reduce(np.logical_and.outer, each)
 
-    def tracks(self, full_range: bool = False) -> tuple[AxisLayout, AxisLayout]:
+    def axis_layouts(self, full_range: bool = False) -> tuple[AxisLayout, AxisLayout]:
         """Where the cells of the first two features lie."""
         counts = self.counts.reshape(*self.counts.shape[:2], -1).sum(axis=2)
         return (

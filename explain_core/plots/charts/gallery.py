@@ -137,26 +137,29 @@ def _name(effect: Effect) -> str:
     return times.join(literal(label, _ROOM) for label in labels)
 
 
-def _track(effect: Effect) -> AxisLayout:
+def _axis_layout(effect: Effect) -> AxisLayout:
     axis = effect.axes[0]
-    track = AxisLayout.of(axis, effect.counts)
+    axis_layout = AxisLayout.of(axis, effect.counts)
     if has_order(axis):
-        return track
+        return axis_layout
     return AxisLayout.of_levels(
-        axis, track.cells[np.argsort(effect.values[track.cells], kind="stable")]
+        axis, axis_layout.cells[np.argsort(effect.values[axis_layout.cells], kind="stable")]
     )
 
 
 def _drawn_values(effect: Effect) -> np.ndarray:
-    return effect.values[_track(effect).cells]
+    return effect.values[_axis_layout(effect).cells]
 
 
-def _small_axis(track: AxisLayout) -> Spec:
-    if has_order(track.axis):
-        short_numbers = np.abs(track.edges).max() < 100
-        return track.layout(most_ticks=8) | {"nticks": 6 if short_numbers else 4, "tickangle": 0}
-    count, labels = len(track.cells), track.axis.labels[track.cells]
-    spec = track.layout(label_limit=max(4, _ROOM // max(count, 1) + 1))
+def _small_axis(axis_layout: AxisLayout) -> Spec:
+    if has_order(axis_layout.axis):
+        short_numbers = np.abs(axis_layout.edges).max() < 100
+        return axis_layout.layout(most_ticks=8) | {
+            "nticks": 6 if short_numbers else 4,
+            "tickangle": 0,
+        }
+    count, labels = len(axis_layout.cells), axis_layout.axis.labels[axis_layout.cells]
+    spec = axis_layout.layout(label_limit=max(4, _ROOM // max(count, 1) + 1))
     if count > _NAMED_LEVELS and count * max(map(len, labels)) > _ROOM:  # room for the ends only
         first, *_, last = short_labels(labels, 14)
         places = np.interp([0.2, 0.8], [0, 1], spec["range"]).tolist()
@@ -167,13 +170,13 @@ def _small_axis(track: AxisLayout) -> Spec:
 def _small_chart(effect: Effect, scale: Spec) -> tuple[list[Spec], Spec, Spec]:
     """The traces, the horizontal axis and the vertical one."""
     if len(effect.axes) == 1:
-        track = _track(effect)
+        axis_layout = _axis_layout(effect)
         digits = 5 - math.floor(math.log10(np.abs(effect.values).max() or 1))  # all that can show
         curve = replace(Curve.of(effect), values=effect.values.round(digits), band=None)
-        traces = curve_traces(curve, track, shaded=True, columns=_COLUMNS)
-        return traces, _small_axis(track), scale
+        traces = curve_traces(curve, axis_layout, shaded=True, columns=_COLUMNS)
+        return traces, _small_axis(axis_layout), scale
     surface = Surface.of(effect).arranged().coarsened(columns=_COLUMNS)
-    across, down = surface.tracks()
+    across, down = surface.axis_layouts()
     side = down.layout(label_limit=7, most_ticks=5) | {"nticks": 4}
     side["showticklabels"] = has_order(down.axis) or len(down.cells) <= _NAMED_LEVELS
     return heatmap_traces(surface, surface.thin(), across, down, 200), _small_axis(across), side
