@@ -191,6 +191,12 @@ def lift(
     By default there are ten, or fewer where one would have under 30 rows. Equal predictions share
     a band. `.table` is that of `fit_by`, with `lift`: the band's actual as a multiple of
     everyone's. The result also has `.gini` and `.lorenz`.
+
+    Args:
+        model: Any Glassboost model.
+        frame: A pandas or Dask DataFrame with the target. Rows without an outcome are left out.
+        bands: How many bands to make.
+        output: The class, in a model of many.
     """
     rows, position = checked_rows(model, frame), output_position(model, output)
     overall = Observed.required(rows, position)
@@ -214,6 +220,13 @@ def double_lift(
     The outer bands are where they disagree most, and the better model is the one that follows the
     actual there. Amounts that are not all positive go by their difference. `.table` has `first`
     and `second` in place of `predicted`.
+
+    Args:
+        first, second: Models of the same target and exposure.
+        frame: A pandas or Dask DataFrame with the target. Rows without an outcome are left out.
+        names: What the chart calls the two.
+        bands: How many bands to make, as in `lift`.
+        output: The class, in a model of many.
     """
     check_is_model(second)
     rows = checked_rows(first, frame, *second.schema.inputs)

@@ -94,7 +94,9 @@ def intervals(model: Model, data: Any, frame: Any, level: float = 0.9) -> pd.Dat
 def with_intervals(model: Model, data: Any, level: float = 0.9, *, strict: bool = True) -> Model:
     """The same model with the margins of `intervals`, so that scored rows gain `low` and `high`.
 
-    Without `strict`, a model of classes or with too few test rows comes back as it is.
+    Args:
+        model, data, level: As in `intervals`.
+        strict: If False, a model of classes or with too few test rows comes back as it is.
     """
     try:
         return model.with_margins(_margins(_unseen(model, data, level), level))
@@ -107,7 +109,9 @@ def with_intervals(model: Model, data: Any, level: float = 0.9, *, strict: bool 
 def coverage(model: Model, data: Any, level: float = 0.9, *, mask: Any = None) -> Coverage:
     """How often the `intervals` hold on the rows that set them, each left out in turn.
 
-    `mask` says, for each of those rows, whether to count it. The intervals stay those of all.
+    Args:
+        model, data, level: As in `intervals`.
+        mask: For each of those rows, whether to count it. The intervals stay those of all.
     """
     unseen = _unseen(model, data, level)
     fold = np.random.default_rng(0).permutation(len(unseen.actual)) % _FOLDS

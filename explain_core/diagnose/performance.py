@@ -106,8 +106,13 @@ def over_time(
 ) -> OverTime:
     """The mean prediction in each period, with the actual and the score where outcomes are known.
 
-    `column` holds dates, numbers or periods such as 2024-Q1. By default it is the model's time
-    column. `.table` has `label`, `count`, `actual`, `predicted`, `low`, `high` and `score`.
+    `.table` has `label`, `count`, `actual`, `predicted`, `low`, `high` and `score`.
+
+    Args:
+        model: Any Glassboost model.
+        frame: A pandas or Dask DataFrame. It needs no outcomes.
+        column: Dates, numbers or periods such as 2024-Q1. By default, the model's time column.
+        output: The class, in a model of many.
     """
     check_is_model(model)
     if not (column := column or model.schema.time):

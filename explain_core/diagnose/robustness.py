@@ -68,8 +68,14 @@ def robustness(
 
     The step is a round number near `share` of the range of the middle 80% of rows. Whole numbers
     move by whole steps, so small counts and codes are left out, as are levels, gaps and special
-    codes. `cutoff` is by default the one that the model keeps, if any. `.table` has `name`,
-    `step`, `change` and `crossing`.
+    codes. `.table` has `name`, `step`, `change` and `crossing`.
+
+    Args:
+        model: Any Glassboost model.
+        frame: A pandas or Dask DataFrame. It needs no outcomes.
+        cutoff: The prediction whose crossings are counted. By default, the model's own, if any.
+        share: Sets the size of the step, from above 0 to 1.
+        output: The class, in a model of many.
     """
     if not isinstance(share, float | int) or not 0 < share <= 1:
         raise InputError(f"`share` must lie between 0 and 1, such as 0.02, not {share!r}.")

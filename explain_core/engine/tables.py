@@ -154,7 +154,10 @@ def _groups(
 
 @kernel
 def _look_up(tables: Tables, codes: np.ndarray, targets: np.ndarray, sums: np.ndarray) -> None:
-    """`codes` is features × rows, `sums` is targets × rows, and `targets` has a row per effect."""
+    """Add each row's entry in each of `tables` to `sums`, shared equally among the table's targets.
+
+    `codes` is features × rows, `sums` is targets × rows, and `targets` has a row per effect.
+    """
     rows, order, share = codes.shape[1], tables.features.shape[1], 1 / targets.shape[1]
     place = np.zeros(rows, np.uint64)
     for effect in range(len(tables.features)):

@@ -251,7 +251,8 @@ def chord_slopes(
 ) -> tuple[np.ndarray, bool]:
     """The slopes between rows and points, each given as raw predictions above their responses.
 
-    Gives rows × points, and whether any pair is NaN there, as it is nearer than the point's step.
+    `ours` is 2 × rows, `theirs` is 2 × points, and `steps` has one distance per point. Gives
+    rows × points, and whether any pair is NaN there, as it is nearer than the point's step.
     """
     slopes, near = np.empty((ours.shape[1], len(steps))), 0
     for i in range(len(slopes)):

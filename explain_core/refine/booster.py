@@ -242,6 +242,9 @@ def _boost(
     weighted by `exp(L / temperature)`, and its evidence is `temperature` times the log of those
     weights' mean. The rows are read once, since steps need only their sums per entry of the table.
     Gives the last evidence.
+
+    `down` and `across` hold each row's bin along the table's two axes, and `state` one value per
+    row in each array. `table` is down's bins × across's, and is changed in place.
     """
     height, width = len(down.order), len(across.order)
     sums, stride = np.zeros((height * width, 2)), np.uint64(width)

@@ -32,8 +32,19 @@ def write_report(
 ) -> None:
     """Write a self-contained report on a model, explained on prepared data or on any rows.
 
-    `source` names the data, and `notes` say how it was read. `review` holds an expert's directions,
-    verdicts and notes. The report shows no single row, except those in `cases`.
+    The report shows no single row, except those in `cases`.
+
+    Args:
+        model: Any Glassboost model.
+        data: What `prepare` gave, or plain rows.
+        out: An .html file. It appears whole or not at all.
+        title: The report's heading.
+        source: The name of the data.
+        notes: How the data was read.
+        review: An expert's directions, verdicts and notes.
+        cases: Rows to explain one by one.
+        weighting: How effects are purified, as in `Explainer`.
+        progress: Told what is being done, and the share that is finished.
     """
     report = Report(
         Study.of(model, data),
