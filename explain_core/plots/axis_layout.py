@@ -209,7 +209,7 @@ class AxisLayout:
         shown = (middle >= self.edges[0]) & (middle <= self.edges[-1])
         return left[shown], right[shown], histogram.counts[shown]
 
-    def layout(self, *, label_limit: int = 18, most_ticks: int = _MOST_TICKS) -> Spec:
+    def spec(self, *, label_limit: int = 18, most_ticks: int = _MOST_TICKS) -> Spec:
         """The Plotly axis, without a title."""
         axis = self.axis
         low, high = float(self.edges[0]), float(self.edges[-1])

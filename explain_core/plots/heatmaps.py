@@ -60,11 +60,11 @@ def heatmap_chart(
     strip = 26 * len(above.cells) / (height - 100)
     along, apart = domains(len(beside.cells), narrow)
     framed = {"showline": True, "mirror": True}
-    side = down.layout(
+    side = down.spec(
         label_limit=12 if narrow else 32, most_ticks=300 if down.axis.histogram is None else 14
     )
     layout: Spec = {
-        "xaxis": across.layout(most_ticks=14 if has_order(across.axis) else 40)
+        "xaxis": across.spec(most_ticks=14 if has_order(across.axis) else 40)
         | framed
         | {"title": across.title(), "domain": along if "x2" in columns else [0, 1]},
         "yaxis": side

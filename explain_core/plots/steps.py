@@ -69,7 +69,7 @@ def steps_chart(curves: Sequence[Curve], full_range: bool = False, narrow: bool 
         traces,
         height=360 if narrow else 440,
         hovermode="x",
-        xaxis=axis_layouts[0].layout()
+        xaxis=axis_layouts[0].spec()
         | beneath
         | {"domain": along, "title": axis_layouts[0].title()},
         xaxis2=side | beneath | {"domain": beside},

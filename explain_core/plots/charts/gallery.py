@@ -154,12 +154,12 @@ def _drawn_values(effect: Effect) -> np.ndarray:
 def _small_axis(axis_layout: AxisLayout) -> Spec:
     if has_order(axis_layout.axis):
         short_numbers = np.abs(axis_layout.edges).max() < 100
-        return axis_layout.layout(most_ticks=8) | {
+        return axis_layout.spec(most_ticks=8) | {
             "nticks": 6 if short_numbers else 4,
             "tickangle": 0,
         }
     count, labels = len(axis_layout.cells), axis_layout.axis.labels[axis_layout.cells]
-    spec = axis_layout.layout(label_limit=max(4, _ROOM // max(count, 1) + 1))
+    spec = axis_layout.spec(label_limit=max(4, _ROOM // max(count, 1) + 1))
     if count > _NAMED_LEVELS and count * max(map(len, labels)) > _ROOM:  # room for the ends only
         first, *_, last = short_labels(labels, 14)
         places = np.interp([0.2, 0.8], [0, 1], spec["range"]).tolist()
@@ -177,7 +177,7 @@ def _small_chart(effect: Effect, scale: Spec) -> tuple[list[Spec], Spec, Spec]:
         return traces, _small_axis(axis_layout), scale
     surface = Surface.of(effect).arranged().coarsened(columns=_COLUMNS)
     across, down = surface.axis_layouts()
-    side = down.layout(label_limit=7, most_ticks=5) | {"nticks": 4}
+    side = down.spec(label_limit=7, most_ticks=5) | {"nticks": 4}
     side["showticklabels"] = has_order(down.axis) or len(down.cells) <= _NAMED_LEVELS
     return heatmap_traces(surface, surface.thin(), across, down, 200), _small_axis(across), side
 
