@@ -19,10 +19,10 @@ from explain_core.models.bands import Bands, Curve, Margins, Spacing, spaced
 from explain_core.models.model import Model
 from explain_core.models.origins import Simplified, Trained, unedited
 from explain_core.models.training import Refitter
+from explain_core.progress import Progress
 from explain_core.refine.booster import SHARP, SMOOTH
 from explain_core.refine.effects import effects_named
 from explain_core.refine.fitting import TableFit
-from explain_core.refine.path import Progress
 from explain_core.refine.problem import Problem, can_fit_outcomes
 
 _REFITS = 16

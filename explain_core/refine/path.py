@@ -1,6 +1,6 @@
 """Which effects a simple model should have: an order of merit, and the accuracy at each size."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,12 +16,11 @@ from explain_core.explain.study import Study
 from explain_core.models.metrics import METRICS, headline, measure
 from explain_core.models.model import Model
 from explain_core.models.predictions import Predictions
+from explain_core.progress import Progress, silent
 from explain_core.refine.booster import SHARP, SMOOTH, Booster, Recipe, stop_on_folds
 from explain_core.refine.effects import Effect, EffectName, effects_named, effects_of
 from explain_core.refine.problem import Problem
 from explain_core.refine.selection import Selection
-
-Progress = Callable[[str, float | None], object]
 
 _MOST_ROWS, _MOST_PREDICTIONS = 50_000, 150_000  # rows, and rows × classes
 _MOST_MAINS, _MOST_SCREENED, _PAIRS_PER_FOLD = 100, 1_000, 24
@@ -99,12 +98,8 @@ def simplification_path(
     key = ref(data) if isinstance(data, Dataset) else object(), kept, dropped
     last = _LAST.get(study.model)
     if last is None or last[0] != key:
-        last = _LAST[study.model] = key, _find(study, kept, dropped, progress or _silent)
+        last = _LAST[study.model] = key, _find(study, kept, dropped, progress or silent)
     return last[1]
-
-
-def _silent(message: str, share: float | None) -> None:
-    pass
 
 
 def _kept(model: Model, kept: list[Effect], dropped: list[Effect]) -> list[Effect]:

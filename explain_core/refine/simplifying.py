@@ -13,12 +13,12 @@ from explain_core.explain.study import Study
 from explain_core.models.model import Model
 from explain_core.models.objectives import smeared
 from explain_core.models.origins import Edited, Simplified, unedited
+from explain_core.progress import Progress
 from explain_core.refine.booster import SHARP, SMOOTH
 from explain_core.refine.edits import apply_edit
 from explain_core.refine.effects import EffectName, effects_named, effects_of
 from explain_core.refine.fitting import TableFit, with_mean
 from explain_core.refine.path import (
-    Progress,
     SimplificationPath,
     agreement,
     simplification_path,

@@ -1,6 +1,5 @@
 """Putting a finished model in the workspace, with all that its first pages need."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -17,14 +16,13 @@ from explain_core.explain.study import Study
 from explain_core.export.sign_off import Event
 from explain_core.models.accuracy import Accuracy
 from explain_core.models.model import Model
+from explain_core.progress import Progress, silent
 from explain_core.workspace.history import write_history
 from explain_core.workspace.models import HISTORY_FILE, ModelInfo
 from explain_core.workspace.store import checked_name
 from explain_core.workspace.stored_study import StoredStudy
 from explain_core.workspace.users import current_user
 from explain_core.workspace.workspace import Workspace
-
-Progress = Callable[[str, float | None], None]
 
 
 def store_model(
@@ -34,7 +32,7 @@ def store_model(
     test_positions: np.ndarray | None,
     accuracy: Accuracy | None,
     name: str,
-    progress: Progress = lambda message, fraction: None,
+    progress: Progress = silent,
     **details: Any,
 ) -> ModelInfo:
     """Store a model with its rows. `details` are further fields of `ModelInfo`.

@@ -9,10 +9,10 @@ from explain_core.atomic import drafted, ending_of
 from explain_core.data.preparation import Dataset
 from explain_core.explain.results import Weighting
 from explain_core.explain.study import Study
-from explain_core.export.progress import Progress, silent
 from explain_core.export.report.content import Report, ReviewLike
 from explain_core.export.report.page import html_of
 from explain_core.models.model import Model
+from explain_core.progress import Progress, silent
 
 __all__ = ["Report", "save_report", "write_report"]
 

@@ -6,10 +6,10 @@ from explain_core.data.levels import Level
 from explain_core.diagnose.findings import Finding, check_direction
 from explain_core.diagnose.findings.directions import OF_REVIEWER
 from explain_core.explain.results import Importance, Term
-from explain_core.export.progress import Progress
 from explain_core.export.report.content import Report, ReportChart, TextTable
 from explain_core.export.report.facts import DIRECTIONS
 from explain_core.plots import accuracy_views, describe, order_sentence
+from explain_core.progress import Progress
 from explain_core.text.numbers import percent
 
 # How many charts a report has room for. The classes of a model share it.

@@ -9,7 +9,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from explain_core.diagnose.findings.finding import SEVERITY_NAMES
-from explain_core.export.progress import Progress
 from explain_core.export.report import checks, explanations, facts
 from explain_core.export.report.content import Report
 from explain_core.plots import (
@@ -23,6 +22,7 @@ from explain_core.plots import (
     accuracy_sentence,
     model_sentence,
 )
+from explain_core.progress import Progress
 from explain_core.text.words import counted
 
 

@@ -14,7 +14,6 @@ from explain_core.atomic import drafted, ending_of
 from explain_core.data.reading import ReadOptions
 from explain_core.data.reading.source import Source, identify, plain_errors
 from explain_core.errors import InputError
-from explain_core.export.progress import Progress, silent
 from explain_core.export.scoring.cluster import map_on_cluster
 from explain_core.export.scoring.scorer import Scorer, Scores
 from explain_core.export.scoring.sources import (
@@ -29,6 +28,7 @@ from explain_core.export.scoring.writers import CsvWriter, write_parquet, write_
 from explain_core.export.spreadsheets import MOST_ROWS
 from explain_core.models.model import Model
 from explain_core.models.operating import Cutoff
+from explain_core.progress import Progress, silent
 from explain_core.text.words import counted
 
 _ENDINGS = (".csv", ".xlsx", ".parquet", ".tsv")

@@ -1,4 +1,4 @@
-"""How a long export says where it is."""
+"""How long work says where it is."""
 
 from collections.abc import Callable
 
