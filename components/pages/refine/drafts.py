@@ -15,12 +15,12 @@ FIELDS = ("action", "low", "high", "levels", "amount")  # each has a key for eac
 
 
 @dataclass(frozen=True)
-class _Draft:
+class _KeptEdits:
     model: str
     edits: tuple[Edit, ...]
 
 
-_DRAFT = TypeAdapter(_Draft)
+_KEPT_EDITS = TypeAdapter(_KeptEdits)
 
 
 class OfAnotherModel(InputError):
@@ -36,7 +36,7 @@ def kept_edits(view: View) -> tuple[Edit, ...]:
     if not (text := view.get(KEY)):
         return ()
     try:
-        kept = _DRAFT.validate_json(text)
+        kept = _KEPT_EDITS.validate_json(text)
     except ValidationError:
         raise NotOnOffer(KEY, text, "list of edits") from None
     if kept.model != view.get("model"):
@@ -46,7 +46,9 @@ def kept_edits(view: View) -> tuple[Edit, ...]:
 
 def link_to(view: View, edits: tuple[Edit, ...], **query: object) -> str:
     """This page with these edits kept, and none being tried."""
-    text = _DRAFT.dump_json(_Draft(view.get("model"), edits), exclude_defaults=True).decode()
+    text = _KEPT_EDITS.dump_json(
+        _KeptEdits(view.get("model"), edits), exclude_defaults=True
+    ).decode()
     cleared: dict[str, object] = dict.fromkeys([*FIELDS, "job"])
     return view.link(**cleared | {KEY: text if edits else None} | query)
 
