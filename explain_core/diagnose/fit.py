@@ -239,7 +239,7 @@ def double_lift(
     theirs = partial(_predicted_by, second, output_position(second, measure.level))
     overall = Observed.required(rows, position)
     (least,) = rows.total(partial(_least, position, theirs), np.minimum)
-    contrast = partial(_contrast, position, theirs, np.divide if least > 0 else np.subtract)
+    contrast = partial(_contrast, position, theirs, float(least))
     sums = _in_bands(rows, position, contrast, _band_count(bands, overall), theirs)
     own, others = overall.grouped(sums[:-1]), sums[:-1].copy()
     others[3] = sums[-1]
@@ -308,8 +308,12 @@ def _least(output: int, theirs: PerRow, rows: Rows) -> Sums:
     return (np.minimum(_predicted(output, rows), theirs(rows)).min(initial=np.inf),)
 
 
-def _contrast(output: int, theirs: PerRow, compare: np.ufunc, rows: Rows) -> np.ndarray:
-    return compare(_predicted(output, rows), theirs(rows))
+def _contrast(output: int, theirs: PerRow, least: float, rows: Rows) -> np.ndarray:
+    """The ratio of two predictions, or their scaled difference unless the `least` is positive."""
+    own, other = _predicted(output, rows), theirs(rows)
+    contrast = own / other if least > 0 else (own - other) / (-least or 1)
+    # An edit moves many rows alike. Errors of rounding must not sort those into bands.
+    return np.round(contrast, 10)
 
 
 def _ranked(rows: RowSet, output: int, measure: Measure) -> tuple[float | None, Lorenz | None]:

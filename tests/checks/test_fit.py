@@ -137,6 +137,13 @@ def test_double_lift_bands_by_the_ratio_and_favours_the_better_model():
     assert result.misses[0] < result.misses[1] / 2
 
 
+def test_double_lift_keeps_together_the_rows_that_an_edit_moves_alike():
+    model, data = trained("claims", exposure="years")
+    edited = ec.edit(model, data, "shift", "age", high=35, amount=0.1, reason="Young")
+    young = (LATER["age"] <= 35).sum()
+    assert double_lift(model, edited, LATER).table["count"].tolist() == [young, len(LATER) - young]
+
+
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
 def test_profit_equals_pandas_at_every_cutoff_and_the_best_is_the_best(library):
     model, frame = ec.train(trained()[1], library, n_estimators=30), LATER[:800]
