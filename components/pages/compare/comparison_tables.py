@@ -29,11 +29,13 @@ def model_tiles(view: View, lineup: Lineup) -> Content:
     for (name, info), colour in zip(lineup.infos(view).items(), SERIES, strict=False):
         model = view.workspace.open(info.id).model
         labels = {feature.name: feature.label for feature in model.schema.features}
+        # A simple model has no trees, and asks for more features than it uses.
+        is_whole = unedited(model.origin).kind != "simplified"
         facts = [
             ADAPTERS[info.library].title,
-            *[counted(model.trees, "tree")] * (unedited(model.origin).kind != "simplified"),
+            *[counted(model.trees, "tree")] * is_whole,
             model.origin.description,
-            counted(len(labels), "feature"),
+            *[counted(len(labels), "feature")] * is_whole,
         ]
         directions = directions_text(dict(model.origin.directions), labels)
         rule = f"Can only {directions}" if directions else "No direction is enforced"

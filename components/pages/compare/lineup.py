@@ -71,5 +71,8 @@ def _short_names(names: list[str]) -> tuple[str, ...]:
     """Distinct names without the parts that they all share, such as the target."""
     parts = [name.split(_JOINT) for name in names]
     shared = set(parts[0]).intersection(*parts)
-    parts = [[part for part in own if part not in shared] or own[-1:] for own in parts]
+    # A name with nothing of its own keeps what stands before its target, or else its library.
+    parts = [
+        [part for part in own if part not in shared] or own[:-2][:1] or own[-1:] for own in parts
+    ]
     return tuple(text_names([_JOINT.join(own) for own in parts]))
