@@ -63,6 +63,7 @@ def test_frequency_and_then_severity(visit, empty_workspace):
     user.type(field("from.power"), "1,000")
     assert "No row is left" in user.text(".problem")
     user.type(field("from.power"), "60")
+    user.press("Test on the latest rows, or keep groups together")
     user.choose("time", "start")
     user.press("Special codes (1 found)")
     user.type(field("codes.age"), "−1, 999")

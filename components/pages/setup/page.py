@@ -26,7 +26,7 @@ from components.pages.setup.roles import (
     suggestion,
 )
 from components.widgets import controls
-from components.widgets.layout import card, row
+from components.widgets.layout import card, disclosure, row
 from components.widgets.paging import matching, one_page, search_field
 from components.widgets.states import link_button, note
 from explain_core.data import Leak, Setup, kept_rows, overall_rate
@@ -37,7 +37,7 @@ from explain_core.workspace import DatasetInfo
 _TASKS = {
     "regression": "An amount",
     "binary": "One of two outcomes",
-    "multiclass": "One of several outcomes",
+    "multiclass": "One of several",
 }
 _TEST_SHARES = (10, 15, 20, 25, 30, 40, 50)
 _FOLLOW_THE_TARGET = (
@@ -48,6 +48,10 @@ _LEGEND = (
     "Make a number a category if it is a code, such as 1 for married and 2 for single. Scaling is "
     "rarely needed, and charts keep your own units. A display name replaces the column's name in "
     "charts and reports."
+)
+_OTHER_SPLITS = (
+    "Choose a date to test on the latest rows. If one customer has several rows, keep them "
+    "together by the customer's number, so that the test is on new customers."
 )
 _CLASSES_NAMED = 6
 _LEAKS_SHOWN = 8
@@ -77,6 +81,7 @@ def layout(view: View) -> Content:
             "What to predict",
             _fields(*pickers, *_target_controls(view, choices)),
             *_target_summary(view, choices),
+            _exposure(view, choices),
             rows_form(view, dataset),
             actions=_origin(view, dataset),
         ),
@@ -136,8 +141,6 @@ def _target_controls(view: View, choices: Choices) -> list[Content]:
         fields.append(
             controls.select(view, "positive", label, classes, first, resets=["direction"])
         )
-    if target.task == "regression":
-        fields.append(_exposure_select(view, numbers_in(choices), choices.first.exposure))
     if target.task == "regression" and not choices.start.exposure:
         fields.append(scaling_select(view, choices, target.name, "Scaling"))
     return [*fields, name_field(view, choices, target.name, "Display name")]
@@ -158,7 +161,7 @@ def _target_summary(view: View, choices: Choices) -> Content:
     if left_out := proposal.rows_without_target:
         words += f" Left out for having no value in it: {counted(left_out)}."
     summary = row(histogram(profile.counts), html.P(words, className="quiet"))
-    return [summary, _chosen_by_target(start), _rate(view, choices)]
+    return [summary, _chosen_by_target(start)]
 
 
 def _chosen_by_target(start: Setup) -> Content:
@@ -168,6 +171,18 @@ def _chosen_by_target(start: Setup) -> Content:
         "The rows are chosen by their outcome, so the model will hold only where "
         f"{start.keep.label}. To predict '{start.target}' for any row, clear that below.",
         tone="warning",
+    )
+
+
+def _exposure(view: View, choices: Choices) -> Content:
+    """The exposure of an amount, folded away unless there is one."""
+    if choices.proposal.target.task != "regression":
+        return None
+    return disclosure(
+        "Predict a rate, such as claims per year",
+        _fields(_exposure_select(view, numbers_in(choices), choices.first.exposure)),
+        _rate(view, choices),
+        is_open=bool(choices.start.exposure or choices.first.exposure),
     )
 
 
@@ -265,11 +280,18 @@ def _split(view: View, choices: Choices) -> Content:
         "Rows held back for testing",
         _fields(
             controls.select(view, "test", "Test share", shares, share),
-            role_select(
-                view, "time", "The latest rows by", times, first.time, placeholder="Random"
-            ),
-            role_select(view, "together", "Keep together by", list(guesses), first.group),
             controls.text(view, "seed", "Seed (picks the rows)", str(first.seed)),
+        ),
+        disclosure(
+            "Test on the latest rows, or keep groups together",
+            html.P(_OTHER_SPLITS, className="quiet"),
+            _fields(
+                role_select(
+                    view, "time", "The latest rows by", times, first.time, placeholder="Random"
+                ),
+                role_select(view, "together", "Keep together by", list(guesses), first.group),
+            ),
+            is_open=bool(choices.start.time or choices.start.group),
         ),
         remark,
         suggestion(view, choices, "group"),
