@@ -40,6 +40,7 @@ from explain_core.plots.style import (
     literal,
     notice,
     tint,
+    wrapped,
 )
 from explain_core.plots.waterfall import move_texts
 from explain_core.text.numbers import number, percent, short_percent, unit_suffix
@@ -149,6 +150,7 @@ class ShiftChart(Chart[Shift], draws=Shift):
             "hoverinfo": "skip",
         }
         axis = value_axis(change, room_for_texts(parts, self.narrow), 3 if self.narrow else 5)
+        axis["title"] = {"text": wrapped(change.title, 32)}  # beside the labels, in half a page
         return on_lines(labels, [trace, texts], axis, narrow=self.narrow, shapes=[rule(0.0, "x")])
 
     def sentence(self) -> str:
