@@ -18,7 +18,8 @@ workspace_option = click.option(
 @click.option(
     "--example",
     metavar="NAME",
-    help="Open on a trained example: loans, bike_sharing_2011, bike_sharing or taiwan_credit.",
+    help="Open on a trained example: loans, motor_claims, bike_sharing_2011, bike_sharing or "
+    "taiwan_credit.",
 )
 @click.option("--port", type=click.IntRange(0, 65535), default=8050, help="0 picks a free port.")
 @click.option("--host", default="127.0.0.1", help="Any other address needs a sign-in.")
