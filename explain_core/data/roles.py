@@ -81,11 +81,10 @@ def guess_severity(
     """
     if kind_of(table[target]) != "numeric":
         return None, []
-    losses = np.nan_to_num(numbers_of(table[target]))
-    if np.mean(losses == 0) < 0.5:
-        return None, []
-    amounts = numbers_of(used[target])
+    losses, amounts = np.nan_to_num(numbers_of(table[target])), numbers_of(used[target])
     known = np.isfinite(amounts)
+    if not known.any() or np.mean(losses == 0) < 0.5 or np.mean(amounts[known] == 0) >= 0.5:
+        return None, []
     numbers = {n: guess for n, guess in guesses.items() if guess.kind == "numeric" and guess.active}
     count, leaks = None, []
     for name in numbers:
