@@ -177,6 +177,8 @@ def stability(
         profile = earlier.remember("profile", lambda: Profile.over(model.schema, earlier.total))
         attribution = Explainer(model, earlier).attribution(output=output)
         first = _period(names[0], earlier, position)
+        if weight is False and model.schema.exposure:
+            first = Period(names[0], len(earlier), first.predicted)  # unweighted rates mislead
         start = earlier.remember(
             ("mean contributions", position), lambda: mean_contributions(attribution, earlier)[:, 0]
         )
