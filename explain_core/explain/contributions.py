@@ -116,6 +116,7 @@ class Attribution:
     terms: RawTerms
     output: int
     baselines: Baselines
+    repeatable: bool = False  # see `Baselines.contributions`
 
     @classmethod
     def of(cls, reference: RowSet, terms: RawTerms, output: int) -> "Attribution":
@@ -131,7 +132,7 @@ class Attribution:
         shares = model.reference.shares(ensemble.cells)
         outputs = response.coupled(output, model.outputs)
         terms = RawTerms({own: ClosedForm(ensemble, own, shares) for own in outputs}, "feature")
-        return cls(response, terms, output, baselines)
+        return cls(response, terms, output, baselines, repeatable=True)
 
     @staticmethod
     def in_file(model: Model) -> bool:
@@ -160,7 +161,9 @@ class Attribution:
         """Terms × rows, from a block's codes (features × rows) and raw (all outputs × rows)."""
         outputs, terms = self.terms.outputs, self.terms.values(codes)
         own = outputs.index(self.output)
-        return self.baselines.contributions(self.response, own, raw[outputs], terms)
+        return self.baselines.contributions(
+            self.response, own, raw[outputs], terms, self.repeatable
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,25 +57,43 @@ class Baselines(NamedTuple):
         return self.responses / self.masses.sum()
 
     def contributions(
-        self, response: Response, output: int, raw: np.ndarray, terms: np.ndarray
+        self,
+        response: Response,
+        output: int,
+        raw: np.ndarray,
+        terms: np.ndarray,
+        repeatable: bool = False,
     ) -> np.ndarray:
-        """Terms × rows for one output, from rows given as in `of_rows`."""
+        """Terms × rows for one output, from rows given as in `of_rows`.
+
+        `repeatable` is slower, and gives a row the same last bits whatever the batch or threads.
+        """
         if response.shape == "linear":
             # Over so long a stretch, a large origin costs the slope no digits.
             slope = np.diff(response(np.array([[0, 2.0**60]]))).item() / 2.0**60
             return (terms[0] - self.terms[0] / self.masses) * slope
-        means = self.sums(response, output, raw, terms) / self.masses.sum()
+        means = self.sums(response, output, raw, terms, repeatable) / self.masses.sum()
         return adding_up(means, response(raw)[output] - self.average[output])
 
     def sums(
-        self, response: Response, output: int, raw: np.ndarray, terms: np.ndarray
+        self,
+        response: Response,
+        output: int,
+        raw: np.ndarray,
+        terms: np.ndarray,
+        repeatable: bool = False,
     ) -> np.ndarray:
         """The same as weighted sums over the points, not yet divided by their mass."""
+
+        def over_points(amounts: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+            # A matrix product adds in an order that depends on how it shares out its work.
+            return np.einsum("...p,rp->...r", amounts, slopes) if repeatable else amounts @ slopes.T
+
         sums = np.zeros(terms.shape[1:])
         for points, rows, slopes in self._slopes(response, output, raw):
             for ours, theirs, own in zip(terms, self.terms, slopes, strict=True):
-                part = ours[:, rows] * (own @ self.masses[points])
-                part -= theirs[:, points] @ own.T
+                part = ours[:, rows] * over_points(self.masses[points], own)
+                part -= over_points(theirs[:, points], own)
                 sums[:, rows] += part
         return sums
 
