@@ -22,6 +22,11 @@ def psi_by_pandas(before, after):
     return np.sum((shares[:, 1] - shares[:, 0]) * np.log(shares[:, 1] / shares[:, 0]))
 
 
+def test_without_the_later_exposure_no_plain_mean_of_rates_stands_as_the_actual():
+    model, data = trained("claims", exposure="years")
+    assert stability(model, data.train, LATER.drop(columns="years")).before.observed is None
+
+
 def test_psi_equals_pandas():
     model, data = trained()
     after = YOUNGER.assign(region=YOUNGER["region"].replace("west", "abroad"))
