@@ -77,6 +77,14 @@ def test_frequency_and_then_severity(visit, empty_workspace):
     assert "Random test" in user.text()
 
 
+def test_roles_that_are_not_in_use_are_folded_away(visit, empty_workspace):
+    empty_workspace.datasets.store(simulate_loans(300, 1), "Loans")
+    user = visit(empty_workspace, "/setup?target=Loan+amount")
+    for key in ("exposure", "time", "together", "weight"):
+        assert not user.find(field(key)).is_displayed()
+    assert user.find(field("test")).is_displayed()
+
+
 @pytest.fixture
 def older_model(trained_workspace, model_ids):
     """A model whose data set is no longer the newest."""
