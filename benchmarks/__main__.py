@@ -8,6 +8,7 @@ SUITES = [
     "training",
     "reading",
     "checks",
+    "refining",
     "dashboard",
     "compiling",
     "cluster",

@@ -122,7 +122,8 @@ def import_model(
 ) -> Model:
     """Read a file that XGBoost, LightGBM, CatBoost or `Model.save` wrote, as `adopt` does.
 
-    Given the `Table` of `read_table`, the model gets the cells as the file has them.
+    `path` is the file, and the other arguments are those of `adopt`. Given the `Table` of
+    `read_table`, the model gets the cells as the file has them.
     A damaged file can crash the library that reads it, so a server calls this in a child process.
     """
     path = Path(path).expanduser()

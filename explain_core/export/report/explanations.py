@@ -74,9 +74,13 @@ def remarks(report: Report) -> dict[str, Remark]:
 
 
 def accuracy_charts(report: Report) -> list[ReportChart]:
-    """All but predicted against actual, whose dots are single rows."""
+    """All but those that the checks draw, and the one whose dots are single rows."""
     views = accuracy_views(report.study.accuracy) if report.study.accuracy else []
-    return [ReportChart.of(view, view.title) for view in views if view.kind != "predicted"]
+    return [
+        ReportChart.of(view, view.title)
+        for view in views
+        if view.kind not in ("predicted", "lift", "lorenz")
+    ]
 
 
 def finding_charts(report: Report) -> list[tuple[Finding, ReportChart | None]]:

@@ -117,7 +117,8 @@ def along(
     narrow: bool = False,
 ) -> Spec:
     """Groups from left to right, with their rows beneath. Lines join the first `ordered`."""
-    places, traces = list(range(len(labels))), []
+    places = list(range(len(labels)))
+    traces: list[Spec] = []
     for one in series:
         if one.joined:
             line = {
