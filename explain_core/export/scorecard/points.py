@@ -78,9 +78,9 @@ class RoundingCost:
         """The cost in words."""
         odds = 100 * (2 ** (self.typical / self.doubling) - 1)
         words = (
-            f"Rounding to whole points typically moves a score by {number(self.typical, 1)} "
-            f"points, or its odds by {number(odds, 1)}%, and never by more than "
-            f"{number(math.ceil(10 * self.worst) / 10)} points."
+            f"Rounding to whole points typically moves a score by {number(self.typical, 1)}, "
+            f"or its odds by {number(odds, 1)}%, and never by more than "
+            f"{number(math.ceil(10 * self.worst) / 10)}."
         )
         if self.aucs is None:
             return words
