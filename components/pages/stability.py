@@ -6,7 +6,7 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, State, html
 
 import explain_core as ec
-from components.checking.chosen_rows import is_large
+from components.checking.chosen_rows import is_large, rows_note
 from components.checking.cutoff_fields import kept_cutoff
 from components.framework.callbacks import callback, clicked
 from components.framework.page import Page
@@ -241,7 +241,11 @@ def _summary(view: View, later: _Later, result: Stability) -> Content:
 def _periods(view: View, later: _Later) -> Content:
     if (result := _over_time(view, later.column, later.job_id)) is None:
         return None
-    scores = result.scores and chart_card(view, result.scores, "Accuracy over time", key="scores")
+    # Where training ends, the score drops even if nothing in the world has changed.
+    footer = None if later.job_id else rows_note(view)
+    scores = result.scores and chart_card(
+        view, result.scores, "Accuracy over time", key="scores", footer=footer
+    )
     return stack(chart_card(view, result, "Level over time", key="level"), scores)
 
 

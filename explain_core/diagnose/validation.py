@@ -176,6 +176,11 @@ def _stability_section(study: Study) -> Section:
             section.about += f" {hindsight_note(study, time_column(study) or '')}"
         periods = section.attempt(lambda: over_time(model, study.rows, output=output))
         section.add(periods, periods and periods.scores, later.shift, later)
+        if periods and periods.scores and model.schema.split_by_time and study.is_test.any():
+            section.notes.append(
+                "The earlier periods are the training rows, which flatter the model. So its score "
+                "can drop where the test rows begin, even if nothing has changed."
+            )
     nudged = robustness(model, study.rows, output=output)
     section.add(nudged if nudged.features else None)
     return section

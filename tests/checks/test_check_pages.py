@@ -123,3 +123,19 @@ def test_a_subgroups_score_stands_beside_everyones_and_the_download_is_its_own(s
     table = pd.read_csv(io.BytesIO(site.client.get("/chart.csv", query_string=asked).data))
     np.testing.assert_allclose(table["actual"], 100 * rows.groupby("sex")["left"].mean())
     assert table["subgroup"][0] == "age is at most 30"
+
+
+def test_accuracy_over_time_says_that_training_rows_flatter_it(site):
+    assert "Accuracy over time" in (shown := site.text("/stability"))
+    assert "include the training rows" in shown
+    assert "include the training rows" not in site.text("/stability", rows="test")
+
+
+def test_an_amount_named_like_an_account_identifies_no_case(tmp_path):
+    frame = book(300)[["age", "spend"]].rename(columns={"age": "months_old_acct"})
+    data = ec.prepare(frame.assign(loan_id=range(300)), "spend")
+    ec.add_to_workspace(ec.train(data, n_estimators=5), data, name="left", workspace=tmp_path)
+    own = Site(tmp_path)
+    shown = own.text("/case")
+    own.workspace.close()
+    assert "loan_id: 0 · Actual" in shown

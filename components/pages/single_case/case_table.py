@@ -52,9 +52,15 @@ class CaseTable:
 
     @cached_property
     def identifiers(self) -> list[str]:
-        """The columns by which a case can be found."""
+        """The columns by which a case can be found.
+
+        One that the model reads as an amount is none, though it be named "months since acct".
+        """
         key = "identifiers", self.view.info.id
-        return self.view.remember(key, lambda: list(identifier_columns(self.frame)))
+        names = self.view.remember(key, lambda: identifier_columns(self.frame))
+        features = self.view.opened.model.schema.features
+        amounts = {feature.name for feature in features if feature.levels is None}
+        return [name for name in names if name not in amounts]
 
     @property
     def has_outcomes(self) -> bool:
