@@ -11,6 +11,7 @@ from export_models import AMOUNT, SHOP, awkward_rows, prepared, trained
 import explain_core as ec
 from explain_core.data.columns import DATE_PARTS, part_of
 from explain_core.data.reading.notation import Notation
+from explain_core.data.reading.spelling import MISSING_MARKERS
 from explain_core.data.schema import Feature
 from explain_core.export.scorecard import scorecard_sql, write_scorecard
 from explain_core.export.scorecard.sql.dialects import DIALECTS, dialect_named
@@ -243,6 +244,8 @@ def test_what_is_no_date_is_not_read(database):
                 "TRUE": 1,
                 "": np.nan,
                 "NA": np.nan,
+                "Missing": np.nan,
+                "-": np.nan,
             },
             [
                 "1,234",
@@ -250,7 +253,7 @@ def test_what_is_no_date_is_not_read(database):
                 "1.2.3",
                 "1..2",
                 "e",
-                "-",
+                "+",
                 "1e",
                 "12 kg",
                 "5%",
@@ -322,6 +325,12 @@ def test_a_file_is_scored_as_the_databases_own_loader_stores_it(database, tmp_pa
     database.load_csv(tmp_path / "a.csv", ";")
     got = database.query(scorecard_sql(model, dialect=database.dialect))
     np.testing.assert_allclose(got["prediction"], model.predict(frame), atol=1e-9)
+
+
+def test_every_word_that_the_reader_takes_for_a_gap_is_one(database):
+    frame = pd.DataFrame({"n": MISSING_MARKERS, "d": MISSING_MARKERS})
+    values, readable = read_by_sql(database, [Feature("n"), *date_features("day_first")], frame)
+    assert readable.all() and np.isnan(values).all()
 
 
 def test_a_row_with_a_cell_that_cannot_be_read_gets_null(database):

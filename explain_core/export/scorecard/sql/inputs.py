@@ -15,8 +15,8 @@ from explain_core.export.scorecard.sql import dates
 from explain_core.export.scorecard.sql.dialects import Dialect
 from explain_core.export.scorecard.sql.syntax import Lines, Step, carried, case, replaced, when
 
-# Among numbers and dates. A rarer marker that training never showed gives NULL.
-_GAPS = ("", "na", "n/a", "nan", "null")
+# Among numbers and dates, as for the reader. A notation adds only the words that these lack.
+_GAPS = ("", *MISSING_MARKERS)
 _MOST_GROUPS = 5  # of thousands
 
 
@@ -195,7 +195,7 @@ class Inputs:
         """The name of a date column whose fields have been taken apart."""
         if (column := feature.column) not in self._dates:
             date = self._dates[column] = f"date{len(self._dates) + 1}"
-            gaps = [*_GAPS, "nat", *feature.notation.missing]
+            gaps = [*_GAPS, *feature.notation.missing]
             self._readings.append(
                 dates.date_steps(date, self._stored(column), feature.notation, gaps, self._sql)
             )
