@@ -23,7 +23,7 @@ test: $(VENV)/.installed-test
 
 # The core, on the oldest versions that pyproject.toml allows.
 test-oldest: $(OLDEST)/.installed
-	NUMBA_CACHE_DIR=$(OLDEST)/kernels $(OLDEST)/bin/python $(PYTEST) --ignore tests/browser $(ARGS)
+	NUMBA_CACHE_DIR=$(abspath $(OLDEST))/kernels $(OLDEST)/bin/python $(PYTEST) --ignore tests/browser $(ARGS)
 
 lint: $(VENV)/.installed-test
 	$(BIN)/ruff check .

@@ -167,7 +167,7 @@ def _end_in_words(end: Bound, names: dict[Any, str]) -> str:
     if end is None or isinstance(end, str):
         return end or ""
     # No separator in four digits, which may well be a year.
-    return f"{end:,.15g}" if abs(end) >= 10_000 else f"{end:.15g}"
+    return f"{end:,.15g}" if abs(end) >= 10_000 else f"{end:z.15g}"
 
 
 def _typed_end(end: object) -> object:

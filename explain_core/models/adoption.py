@@ -34,6 +34,7 @@ from explain_core.models.model_file import head_of
 from explain_core.models.saving import load_model
 
 _ROWS_PER_CLASS = 500
+_MEETS, _CLEARLY_OFF = 0.05, 0.25  # the logarithm of the predicted total over the actual
 
 
 @dataclass(frozen=True)
@@ -227,12 +228,22 @@ def _confirmed(readings: Iterator[_Reading], predictions: str) -> Model:
             if not mismatches[-1].share:
                 note = f"Its predictions match those in the column '{predictions}'."
                 # They may have been made without the offset that it was trained with.
-                if len(models) > 1 and evidence.is_far_off(evidence.level_ratio(model, rows)):
+                if len(models) > 1 and _is_outdone(model, models, rows):
                     likeliest, _ = _likeliest((models, rows))
                     note += "" if likeliest is model else " Those were made without the offset."
                     model = likeliest
                 return model.with_description(notes=(*model.notes, note))
     raise min(mismatches, key=lambda mismatch: mismatch.share).refusal(predictions, model)
+
+
+def _is_outdone(model: Model, models: list[Model], rows: pd.DataFrame) -> bool:
+    """Whether a model is far off the outcomes' total, or clearly off where another meets it."""
+    own, *ratios = (evidence.level_ratio(one, rows) for one in (model, *models))
+    if own is None or evidence.is_far_off(own):
+        return own is not None
+    return abs(np.log(own)) > _CLEARLY_OFF and any(
+        one and abs(np.log(one)) < _MEETS for one in ratios
+    )
 
 
 def _reopened(model: Model, given: Any, roles: _Roles) -> Model:

@@ -189,7 +189,7 @@ def test_date_parts_are_in_utc_across_months_and_leap_years(database):
     days += [str(day.date()) for day in pd.date_range("2023-01-05", periods=12, freq="31D")]
     times = ["", " 23:30:00-02:00", "T00:15:00.123+05:30", " 12:00", "T23:59:59Z", " 01:00:00+0200"]
     frame = pd.DataFrame({"d": [None, *(day + time for day in days for time in times)]})
-    moments = pd.to_datetime(frame["d"], format="ISO8601", utc=True)
+    moments = pd.Series([pd.to_datetime(one or "NaT", utc=True) for one in frame["d"].fillna("")])
     parts, readable = read_by_sql(database, date_features(), frame)
     np.testing.assert_array_equal(parts, [part_of(moments, part) for part in DATE_PARTS])
     assert readable.all()

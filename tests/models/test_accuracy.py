@@ -66,7 +66,7 @@ def test_three_classes():
             "ACC": metrics.accuracy_score(actual, chances.argmax(axis=1)),
             "F1": metrics.f1_score(actual, chances.argmax(axis=1), average="macro"),
             "LogLoss": metrics.log_loss(actual, chances),
-            "Brier": metrics.brier_score_loss(actual, chances),
+            "Brier": sum(metrics.brier_score_loss(actual == at, chances[:, at]) for at in range(3)),
         }
     )
     assert [curve.label for curve in result.roc] == ["0", "1", "2"]

@@ -65,7 +65,8 @@ def test_wine_quality(data_dir):
 @pytest.mark.parametrize(("name", "dates"), [("penguins", []), ("penguins_raw", ["Date Egg"])])
 def test_penguins(data_dir, name, dates):
     path = data_dir / f"{name}.csv"
-    assert_frame_equal(read_table(path).frame, pd.read_csv(path, parse_dates=dates))
+    expected = pd.read_csv(path, parse_dates=dates).astype(dict.fromkeys(dates, "datetime64[us]"))
+    assert_frame_equal(read_table(path).frame, expected)
 
 
 @pytest.mark.parametrize("name", SAME_AS_PLAIN.split())

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from components.server import readiness
 from components.server.readiness import load_kernels
-from explain_core.workspace.tasks import explaining
 
 KERNEL = "import numba\n\n@numba.njit(cache=True)\ndef answer():\n    return {}\n"
 
@@ -27,7 +27,7 @@ def start(tmp_path, monkeypatch):
         jobs = SimpleNamespace(
             start=lambda *_: SimpleNamespace(id=""), wait=lambda _: waited.append(fresh()())
         )
-        monkeypatch.setattr(explaining, "warm_up", kernel)
+        monkeypatch.setattr(readiness, "warm_up", kernel)
         load_kernels(SimpleNamespace(jobs=jobs))
         assert kernel.stats.cache_hits.total() == 1
         return kernel(), len(waited)
