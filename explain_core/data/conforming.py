@@ -61,8 +61,9 @@ def _of_numbers(values: np.ndarray, notation: Notation) -> Notation:
     some = np.abs(values[:: len(values) // _SAMPLED + 1])
     whole = not any((np.floor(part) < part).any() for part in (some, values))
     # With no percentage in training, the numbers' size says what one would be among them.
-    sizes = some[some > 0]
-    are_fractions = not notation.unit and sizes.size and np.median(sizes) < 1
+    are_fractions = not notation.unit and np.count_nonzero(some > 0) > 2 * np.count_nonzero(
+        some >= 1
+    )
     percent = notation.percent or ("fraction" if are_fractions else "number")
     return replace(notation, kind="number", whole=whole, percent=percent)
 

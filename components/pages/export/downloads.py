@@ -11,7 +11,7 @@ from components.framework.view import View
 from components.server.transfers import job_file_url
 from components.theme import icon
 from components.widgets.jobs import watch_job
-from components.widgets.layout import row
+from components.widgets.layout import row, stack
 from components.widgets.states import note
 from explain_core.workspace import Job, current_user
 
@@ -39,7 +39,7 @@ def own_job(view: View, kind: str) -> Job | None:
 def download(job: Job, label: str, basis: Any, outdated: str, *others: Content) -> Content:
     """The link to a finished job's file, if the job had the `basis` that it would have now."""
     if job.result["basis"] != basis:
-        return [note(outdated), row(*others) if others else None]
+        return stack(note(outdated), row(*others) if others else None)
     link = download_link(label, job_file_url(job.id), "button primary")
     return row(link, *others, html.Span(job.download, className="quiet"))
 
