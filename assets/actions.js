@@ -14,3 +14,9 @@
     return answer;
   };
 })();
+
+// A job's progress is redrawn as it runs, so the press of Cancel is heard by the document.
+document.addEventListener("click", (event) => {
+  const job = event.target.closest?.("[data-cancel-job]")?.dataset.cancelJob;
+  if (job) window.dash_clientside.set_props("cancelled-job", { data: { job, at: String(Date.now()) } });
+});

@@ -18,6 +18,7 @@ from components.header.builder import builder
 from components.server.cache import ResultCache
 from components.server.sign_in import SIGN_OUT_URL
 from components.theme import COLOUR_VARIABLES, THEME, attributes, icon
+from components.widgets.jobs import CANCELLED
 from components.widgets.states import empty_state, link_button
 from explain_core import Subgroup
 from explain_core.errors import InputError
@@ -82,6 +83,7 @@ def _shell() -> dmc.MantineProvider:
             dmc.NotificationContainer(id="notices", limit=3),
             dcc.Store(ADDRESS),
             dcc.Store(COMMAND),
+            dcc.Store(CANCELLED),
             html.Div(id="chart-settings", hidden=True, **attributes(data_settings=settings)),
         ],
         theme=THEME,

@@ -1,11 +1,8 @@
 """Long work as it goes: its progress, Cancel, and how it ended."""
 
-from typing import Any
+from dash import Input, html
 
-import dash_mantine_components as dmc
-from dash import ALL, Input, html
-
-from components.framework.callbacks import callback, clicked
+from components.framework.callbacks import callback
 from components.framework.view import View
 from components.theme import attributes
 from components.widgets.chart_card import chart_card
@@ -13,6 +10,8 @@ from components.widgets.states import note, problem
 from explain_core import InputError
 from explain_core.plots import LossCurve
 from explain_core.workspace import Job, current_user
+
+CANCELLED = "cancelled-job"  # a Store, since a redraw of the progress would lose a Dash click
 
 
 def watch_job(view: View, key: str = "job") -> Job | None:
@@ -41,11 +40,11 @@ def job_status(job: Job) -> html.Div | None:
     if job.state == "done":
         return None
     words = html.Div([html.Strong(job.name), html.P(job.message, className="quiet")], role="status")
-    cancel = dmc.Button(
+    cancel = html.Button(
         "Cancel",
-        id={"cancel-job": job.id},
-        variant="default",
+        className="button",
         disabled=not current_user().may("editor"),
+        **attributes(data_cancel_job=job.id),
     )
     return html.Div([words, cancel, progress_bar(job.name, job.fraction)], className="job")
 
@@ -76,6 +75,6 @@ def progress_bar(label: str, fraction: float | None) -> html.Div:
     )
 
 
-@callback(Input({"cancel-job": ALL}, "n_clicks"), role="editor")
-def _cancel(view: View, _clicks: Any) -> None:
-    view.workspace.jobs.cancel(clicked()["cancel-job"])
+@callback(Input(CANCELLED, "data"), role="editor")
+def _cancel(view: View, asked: dict[str, str]) -> None:
+    view.workspace.jobs.cancel(asked["job"])
