@@ -1,5 +1,7 @@
 """Long work as it goes: its progress, Cancel, and how it ended."""
 
+from collections.abc import Callable
+
 from dash import Input, html
 
 from components.framework.callbacks import callback
@@ -52,6 +54,18 @@ def job_status(job: Job) -> html.Div | None:
 def job_panel(job: Job) -> html.Div:
     """`job_status` of a job without a result: it still runs, or it failed or was cancelled."""
     return html.Div(job_status(job), className="job-ending" if job.finished else None)
+
+
+def model_job(view: View, open_model: Callable[[View, str], None]) -> html.Div | None:
+    """The panel of the address's job, which makes a model. That model's id goes to `open_model`."""
+    job = watch_job(view)
+    if job is None:
+        return None
+    if job.state != "done":
+        return job_panel(job)
+    if job.result in view.workspace.models:
+        open_model(view, job.result)
+    return None
 
 
 def loss_curve(view: View, job: Job | None) -> html.Section | None:

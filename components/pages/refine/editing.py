@@ -17,7 +17,7 @@ from components.theme import attributes
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked
-from components.widgets.jobs import check_idle, job_panel, watch_job
+from components.widgets.jobs import check_idle, model_job
 from components.widgets.layout import beside, card, row, stack, table
 from components.widgets.states import empty_state, link_button, note, problem
 from explain_core import Feature, InputError, Part, Study
@@ -252,14 +252,11 @@ def _save(view: View, _clicks: int) -> None:
 
 @part
 def _job(view: View) -> Content:
-    job = watch_job(view)
-    if job is None:
-        return None
-    if job.state != "done":
-        return job_panel(job)
-    if job.result in view.workspace.models:
-        feature = drafts.kept_edits(view)[-1].features[0]
-        compared = {COMPARED: view.info.id}
-        view.refresh()
-        view.go_to(view.link("/compare", model=job.result, feature=feature, **compared))
-    return None
+    return model_job(view, _open_model)
+
+
+def _open_model(view: View, model_id: str) -> None:
+    feature = drafts.kept_edits(view)[-1].features[0]
+    compared = {COMPARED: view.info.id}
+    view.refresh()
+    view.go_to(view.link("/compare", model=model_id, feature=feature, **compared))

@@ -10,7 +10,7 @@ from components.framework.parts import Content, part
 from components.framework.view import View, cached
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
-from components.widgets.jobs import check_idle, job_panel, job_status, watch_job
+from components.widgets.jobs import check_idle, job_status, model_job
 from components.widgets.layout import card, columns, disclosure, row
 from explain_core import InputError
 from explain_core.refine import SimplificationPath
@@ -153,13 +153,10 @@ def _simplify(view: View, _clicks: int) -> None:
 
 @part
 def _job(view: View) -> Content:
-    job = watch_job(view)
-    if job is None:
-        return None
-    if job.state != "done":
-        return job_panel(job)
-    if job.result in view.workspace.models:
-        cleared = dict.fromkeys([*_OPTIONS, "size", "step", "job", "feature", "edits"])
-        view.refresh()
-        view.go_to(view.link(model=job.result, **cleared))
-    return None
+    return model_job(view, _open_model)
+
+
+def _open_model(view: View, model_id: str) -> None:
+    cleared = dict.fromkeys([*_OPTIONS, "size", "step", "job", "feature", "edits"])
+    view.refresh()
+    view.go_to(view.link(model=model_id, **cleared))

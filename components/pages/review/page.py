@@ -24,7 +24,7 @@ from components.theme import icon
 from components.widgets import controls
 from components.widgets.chart_card import chart_card
 from components.widgets.controls import Ranked
-from components.widgets.jobs import check_idle, job_panel, watch_job
+from components.widgets.jobs import check_idle, model_job
 from components.widgets.layout import beside, card, columns, row, stack
 from components.widgets.states import note
 from explain_core import Feature, check_direction
@@ -180,21 +180,16 @@ def _retrain(view: View, _clicks: int) -> None:
 
 @part
 def _job(view: View) -> Content:
-    job = watch_job(view)
-    if job is None:
-        return None
-    if job.state != "done":
-        return job_panel(job)
-    if job.result in view.workspace.models:
-        new, old = view.workspace.models.get(job.result), view.info
-        added = new.directions.items() ^ old.directions.items()
-        changed = [name for name in new.features if name in dict(added)]
-        feature = (
-            view.get("feature") if view.get("feature") in changed else next(iter(changed), None)
-        )
-        view.refresh()
-        view.go_to(view.link("/compare", model=new.id, feature=feature, **{COMPARED: old.id}))
-    return None
+    return model_job(view, _open_model)
+
+
+def _open_model(view: View, model_id: str) -> None:
+    new, old = view.workspace.models.get(model_id), view.info
+    added = new.directions.items() ^ old.directions.items()
+    changed = [name for name in new.features if name in dict(added)]
+    feature = view.get("feature") if view.get("feature") in changed else next(iter(changed), None)
+    view.refresh()
+    view.go_to(view.link("/compare", model=new.id, feature=feature, **{COMPARED: old.id}))
 
 
 @part
