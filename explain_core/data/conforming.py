@@ -45,16 +45,25 @@ def notation_in(column: pd.Series, form: str) -> Notation:
     if column.dtype.kind == "b":
         return replace(notation, kind="boolean")
     if column.dtype.kind == "M":
-        timed = bool((column.dt.normalize() < column).any())
-        if column.dt.tz is None:
+        moments = _without_arrow(column)
+        clock = moments.dt.tz_localize(None)  # in a zone, a day may lack its midnight
+        timed = bool((clock.dt.normalize() < clock).any())
+        if moments.dt.tz is None:
             return replace(notation, kind="date", timed=timed)
-        zone = pa.timestamp("s", column.dt.tz).tz
+        zone = pa.timestamp("s", moments.dt.tz).tz
         return Notation("date", zone=zone, aware=True, timed=timed)
     if column.dtype.kind not in "iuf":
         return replace(notation, kind="text")
     return (
         notation if notation.kind == "duration" else _of_numbers(numbers_of(column, True), notation)
     )
+
+
+def _without_arrow(moments: pd.Series) -> pd.Series:
+    """Dates or times in pandas' own type, since Arrow knows no time zones on Windows."""
+    if isinstance(moments.dtype, pd.ArrowDtype):
+        return pa.array(moments).to_pandas(date_as_object=False)
+    return moments
 
 
 def _of_numbers(values: np.ndarray, notation: Notation) -> Notation:
@@ -196,14 +205,14 @@ def _in_time_unit(column: pd.Series, unit: str, trained: Notation) -> pd.Series:
 
 def _in_zone(column: pd.Series, reading: ColumnReading | None, trained: Notation) -> pd.Series:
     """Times without a zone are in that of training, unless they are a frame's own and so in UTC."""
-    if trained.zone in ("", "UTC") or column.dt.tz is not None:
+    if trained.zone in ("", "UTC") or _without_arrow(column).dt.tz is not None:
         return column
     if reading.notation.zone if reading else not trained.aware:
         return column
     timed = reading.notation.timed if reading else True
     if not timed and (trained.timed or not trained.aware):
         return column
-    moments = in_utc(column.to_numpy(), trained_zone(str(column.name), trained))
+    moments = in_utc(_without_arrow(column).to_numpy(), trained_zone(str(column.name), trained))
     return _marked(pd.Series(moments, column.index, name=column.name), trained)
 
 

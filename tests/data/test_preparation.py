@@ -150,6 +150,23 @@ def test_nullable_and_arrow_columns_give_the_same_data_set(backend):
     assert feature(plain, "waited").values(frame)[:3].tolist() == [0, 0.5, 1]
 
 
+@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+def test_arrows_dates_are_dates(zone):
+    days = pd.Series(pd.date_range("2020-01-01", periods=200, freq="5D"))
+    plain, arrow = table(opened=days), table(opened=days.astype("date32[pyarrow]"))
+    assert prepare(arrow, "y").schema == prepare(plain, "y").schema
+    schema = prepare(table(opened=days.dt.tz_localize(zone)), "y").schema
+    np.testing.assert_array_equal(schema.columns(arrow), schema.columns(plain))
+
+
+def test_a_day_whose_clocks_skipped_midnight_is_read():
+    opened = pd.date_range("2018-10-01 09:00", periods=200, tz="America/Sao_Paulo")
+    zoned, utc = (table(opened=moments) for moments in (opened, opened.tz_convert(None)))
+    np.testing.assert_array_equal(
+        prepare(zoned, "y").schema.columns(zoned), prepare(utc, "y").schema.columns(utc)
+    )
+
+
 @pytest.mark.parametrize(
     "y",
     [
