@@ -1,6 +1,8 @@
 """Fixtures that every part of the suite shares."""
 
 import os
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -34,3 +36,16 @@ def database(request):
 
     with opened(request.param) as one:
         yield one
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """A Dask cluster of two worker processes."""
+    from distributed import LocalCluster
+
+    has_fine_clock = len({time.time() for _ in range(1000)}) > 100
+    if sys.platform == "win32" and sys.version_info < (3, 13) and has_fine_clock:
+        pytest.skip("Dask waits for Windows' coarse clock to repeat itself, and Wine's never does")
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as started:
+        yield started

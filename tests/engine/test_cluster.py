@@ -8,18 +8,15 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 from random_trees import explanations, random_case
 
 import explain_core as ec
 
 
 @pytest.fixture(scope="module")
-def client():
-    cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    )
-    with cluster, Client(cluster) as client:
+def client(cluster):
+    with Client(cluster) as client:
         yield client
 
 

@@ -302,9 +302,7 @@ def test_what_cannot_be_scored_is_refused_by_name(tmp_path, monkeypatch):
         assert set(tmp_path.iterdir()) == before
 
 
-def test_a_data_set_scores_the_same_on_a_cluster(tmp_path, small_batches):
-    from distributed import LocalCluster
-
+def test_a_data_set_scores_the_same_on_a_cluster(tmp_path, small_batches, cluster):
     model, _ = trained("band")
     frame = awkward_rows(900, seed=7).assign(id=range(900))
     frame.loc[::100, SHOP] = "Mars"
@@ -314,20 +312,16 @@ def test_a_data_set_scores_the_same_on_a_cluster(tmp_path, small_batches):
     in_order = expected.set_index("id").sort_index()
     np.testing.assert_allclose(in_order.filter(like="probability_"), model.predict(frame))
 
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **options) as cluster:
-        address = cluster.scheduler_address
-        for name in ("one.parquet", "parts"):
-            assert ec.score_file(model, data, tmp_path / name, scheduler=address) == local
-            pd.testing.assert_frame_equal(
-                pd.read_parquet(tmp_path / name), expected, check_exact=True
-            )
-        assert len(list((tmp_path / "parts").iterdir())) > 4
-        with pytest.raises(ec.InputError, match="a folder that holds files"):
-            ec.score_file(model, data, tmp_path / "parts", scheduler=address)
-        bad = saved(frame.assign(age="old"), tmp_path / "bad.parquet")
-        with pytest.raises(ec.InputError, match="must hold numbers"):
-            ec.score_file(model, bad, tmp_path / "never", scheduler=address)
+    address = cluster.scheduler_address
+    for name in ("one.parquet", "parts"):
+        assert ec.score_file(model, data, tmp_path / name, scheduler=address) == local
+        pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / name), expected, check_exact=True)
+    assert len(list((tmp_path / "parts").iterdir())) > 4
+    with pytest.raises(ec.InputError, match="a folder that holds files"):
+        ec.score_file(model, data, tmp_path / "parts", scheduler=address)
+    bad = saved(frame.assign(age="old"), tmp_path / "bad.parquet")
+    with pytest.raises(ec.InputError, match="must hold numbers"):
+        ec.score_file(model, bad, tmp_path / "never", scheduler=address)
     assert not (tmp_path / "never").exists()
 
 
