@@ -129,7 +129,14 @@ def _inside(below: np.ndarray, bounds: Ragged, boxes: Ragged, box: int, met: np.
     for w in range(below.shape[1]):
         met[1, w] = below[-1, w]
     for item in range(boxes.starts[box], boxes.starts[box + 1]):
-        _meet(below, bounds, boxes.items[item], met, np.int64(0))
+        condition = boxes.items[item]
+        first = bounds.starts[condition]
+        if bounds.starts[condition + 1] == first + 2:  # the usual one run, in one loop
+            start, end = bounds.items[first], bounds.items[first + 1]
+            for w in range(below.shape[1]):
+                met[1, w] &= below[end, w] ^ below[start, w]
+            continue
+        _meet(below, bounds, condition, met, np.int64(0))
         for w in range(below.shape[1]):
             met[1, w] &= met[0, w]
 
@@ -324,19 +331,20 @@ def sum_along_curves(
                 inside[tile, box, w] = met[1, tile * SCALED_WORDS + w]
 
     sums, lanes = np.zeros(cells), np.zeros((cells, _LANES))
-    chosen, later = np.zeros(SCALED_WORDS, np.uint64), np.zeros(SCALED_WORDS, np.uint64)
+    inverses, everyone = 1 / factors, ~np.uint64(0)
     for tile in range(tiles):
         e, weight, first = powers[tile * TILE :], weights[tile * TILE :], tile * SCALED_WORDS
+        in_box, filled = inside[tile], min(SCALED_WORDS, words - first)
         for cell in range(1, cells):  # undo the jumps up to each row's own cell
-            for w in range(min(SCALED_WORDS, words - first)):
-                later[w] = ~below[offsets[feature] + cell, first + w]
-            for item in range(jumps.starts[cell], jumps.starts[cell + 1]):
-                for w in range(SCALED_WORDS):
-                    chosen[w] = inside[tile, jumps.items[item], w] & later[w]
-                scale_where(chosen, e, 1 / factors[item])
+            own = slice(jumps.starts[cell], jumps.starts[cell + 1])
+            jumping, by = jumps.items[own], inverses[own]
+            for w in range(filled):
+                scale_where(e, in_box, jumping, by, w, ~below[offsets[feature] + cell, first + w])
         for cell in range(cells):
-            for item in range(jumps.starts[cell], jumps.starts[cell + 1]):
-                scale_where(inside[tile, jumps.items[item]], e, factors[item])
+            own = slice(jumps.starts[cell], jumps.starts[cell + 1])
+            jumping, by = jumps.items[own], factors[own]
+            for w in range(filled):
+                scale_where(e, in_box, jumping, by, w, everyone)
             if logistic:
                 _add_chances(e, weight, lanes, cell)
             else:

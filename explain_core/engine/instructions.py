@@ -1,12 +1,10 @@
 """Operations on bits that processors do at once, and that no Python loop compiles to."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from explain_core.engine.blocks import intrinsic
 
-# How many words `sum_where` and `scale_where` take at once.
+# How many words a set of rows has for `sum_where`, and for `scale_where`.
 SUMMED_WORDS, SCALED_WORDS = 64, 32
 
 
@@ -36,17 +34,29 @@ def bit_of_64(_typing_context: Any, codes: Any, first: Any, bit: Any) -> Any:
 
 @intrinsic
 def sum_where(_typing_context: Any, words: Any, numbers: Any) -> Any:
-    """The sum of the float64 `numbers` whose bits are set in `SUMMED_WORDS` words."""
+    """The sum of the float64 `numbers` whose bits are set in `SUMMED_WORDS` words.
+
+    Deep leaves hold few rows, so many words are empty. One comparison finds the others, and leaves
+    the processor no branch to guess.
+    """
     from llvmlite import ir
     from numba import float64
     from numba.core import cgutils
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits, values = _addresses(context, builder, signature.args, arguments)
+        every, flags = ir.VectorType(ir.IntType(64), SUMMED_WORDS), ir.IntType(SUMMED_WORDS)
+        loaded = builder.load(builder.bitcast(bits, every.as_pointer()), align=8)
+        filled = builder.bitcast(builder.icmp_unsigned("!=", loaded, every(None)), flags)
+        left = cgutils.alloca_once_value(builder, filled)
         sums = cgutils.alloca_once_value(builder, ir.VectorType(ir.DoubleType(), 64)(None))
-        with _each_word(context, builder, signature, arguments, SUMMED_WORDS) as (chosen, place):
-            before = builder.load(sums)
-            after = builder.fadd(before, builder.load(place, align=8))
-            builder.store(builder.select(chosen, after, before), sums)
+        with cgutils.for_range(builder, builder.ctpop(filled)):
+            pending = builder.load(left)
+            word = builder.cttz(pending, ir.IntType(1)(1))
+            builder.store(builder.and_(pending, builder.sub(pending, flags(1))), left)
+            own = builder.load(_numbers_of_word(builder, values, word), align=8)
+            chosen = builder.load(builder.gep(bits, [word]))
+            _update_where(builder, chosen, sums, builder.fadd(builder.load(sums), own))
         total = builder.load(sums)
         for size in (32, 16, 8, 4, 2, 1):
             places = ir.VectorType(ir.IntType(32), size)
@@ -58,18 +68,52 @@ def sum_where(_typing_context: Any, words: Any, numbers: Any) -> Any:
 
 
 @intrinsic
-def scale_where(_typing_context: Any, words: Any, numbers: Any, factor: Any) -> Any:
-    """Multiply the float64 `numbers` whose bits are set in `SCALED_WORDS` words, in place."""
-    from numba import void
+def scale_where(
+    _typing_context: Any, numbers: Any, sets: Any, listed: Any, factors: Any, word: Any, among: Any
+) -> Any:
+    """Multiply one word's 64 `numbers` by the factor of each listed set that holds them, in place.
+
+    `sets` is sets × `SCALED_WORDS`, `listed` names one for each of the `factors`, and only the
+    bits in `among` count. The numbers stay in registers from the first factor to the last.
+    """
+    from llvmlite import ir
+    from numba import int64, uint64, void
+    from numba.core import cgutils
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        factors = _in_every_lane(builder, arguments[2])
-        with _each_word(context, builder, signature, arguments, SCALED_WORDS) as (chosen, place):
-            before = builder.load(place, align=8)
-            after = builder.select(chosen, builder.fmul(before, factors), before)
-            builder.store(after, place, align=8)
+        values, bits, which, by = _addresses(context, builder, signature.args[:4], arguments)
+        count = context.make_array(factors)(context, builder, arguments[3]).nitems
+        place = _numbers_of_word(builder, values, arguments[4])
+        products = cgutils.alloca_once_value(builder, builder.load(place, align=8))
+        with cgutils.for_range(builder, count) as loop:
+            own, factor = (builder.load(builder.gep(of, [loop.index])) for of in (which, by))
+            at = builder.add(builder.mul(own, ir.IntType(64)(SCALED_WORDS)), arguments[4])
+            chosen = builder.and_(builder.load(builder.gep(bits, [at])), arguments[5])
+            scaled = builder.fmul(builder.load(products), _in_every_lane(builder, factor))
+            _update_where(builder, chosen, products, scaled)
+        builder.store(builder.load(products), place, align=8)
 
-    return void(words, numbers, factor), generate
+    return void(numbers, sets, listed, factors, int64, uint64), generate
+
+
+def _addresses(context: Any, builder: Any, types: Any, arguments: Any) -> list[Any]:
+    """Where the first arguments, which are contiguous arrays of these types, start."""
+    pairs = zip(types, arguments, strict=False)
+    return [context.make_array(kind)(context, builder, array).data for kind, array in pairs]
+
+
+def _numbers_of_word(builder: Any, numbers: Any, word: Any) -> Any:
+    from llvmlite import ir
+
+    groups = builder.bitcast(numbers, ir.VectorType(ir.DoubleType(), 64).as_pointer())
+    return builder.gep(groups, [word])
+
+
+def _update_where(builder: Any, word: Any, lanes: Any, values: Any) -> None:
+    from llvmlite import ir
+
+    chosen = builder.bitcast(word, ir.VectorType(ir.IntType(1), 64))
+    builder.store(builder.select(chosen, values, builder.load(lanes)), lanes)
 
 
 def _in_every_lane(builder: Any, value: Any) -> Any:
@@ -77,32 +121,3 @@ def _in_every_lane(builder: Any, value: Any) -> Any:
 
     first = builder.insert_element(ir.VectorType(value.type, 64)(None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 64)(None))
-
-
-@contextmanager
-def _each_word(
-    context: Any, builder: Any, signature: Any, arguments: Any, count: int
-) -> Iterator[tuple[Any, Any]]:
-    """A loop over the words that have a bit set: those 64 bits, and the address of their numbers.
-
-    The words and the numbers are the first two arguments. Deep leaves hold few rows, so most words
-    are empty. One comparison finds the others, and leaves the processor no branch to guess.
-    """
-    from llvmlite import ir
-    from numba.core import cgutils
-
-    words, numbers = (
-        context.make_array(signature.args[at])(context, builder, arguments[at]).data
-        for at in (0, 1)
-    )
-    every, flags = ir.VectorType(ir.IntType(64), count), ir.IntType(count)
-    loaded = builder.load(builder.bitcast(words, every.as_pointer()), align=8)
-    filled = builder.bitcast(builder.icmp_unsigned("!=", loaded, every(None)), flags)
-    left = cgutils.alloca_once_value(builder, filled)
-    groups = builder.bitcast(numbers, ir.VectorType(ir.DoubleType(), 64).as_pointer())
-    with cgutils.for_range(builder, builder.ctpop(filled)):
-        pending = builder.load(left)
-        word = builder.cttz(pending, ir.IntType(1)(1))
-        builder.store(builder.and_(pending, builder.sub(pending, flags(1))), left)
-        bits = builder.load(builder.gep(words, [word]))
-        yield builder.bitcast(bits, ir.VectorType(ir.IntType(1), 64)), builder.gep(groups, [word])
