@@ -1,9 +1,11 @@
 """How work on many rows runs: serial compiled kernels, over blocks, on a pool of threads."""
 
+import os
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from explain_core.threads import CORES, cached_property
@@ -79,5 +81,19 @@ def map_blocks(work: Callable[[slice], T], rows: int, size: int) -> Iterator[T]:
     if len(blocks) == 1:
         yield work(blocks[0])
         return
-    with ThreadPoolExecutor(CORES) as pool:
-        yield from pool.map(work, blocks)
+    pool = _pool(os.getpid())
+    pending = deque((block, pool.submit(work, block)) for block in blocks)
+    try:
+        while pending:
+            block, future = pending.popleft()
+            # Doing a block that is still queued, a caller never waits behind other work, nor for
+            # a thread that it occupies itself.
+            yield work(block) if future.cancel() else future.result()
+    finally:
+        wait([future for _, future in pending if not future.cancel()])
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """Starting threads would be a tenth of a quick call. A forked process needs its own."""
+    return ThreadPoolExecutor(CORES)
