@@ -16,6 +16,7 @@ from explain_core.threads import KeyedLock
 
 Value = TypeVar("Value")
 _DEPTH_MEASURED = 6
+_ARRAYS, _SCALARS = (np.ndarray, pd.Index), (int, float, str)
 
 
 @dataclass(eq=False)
@@ -159,8 +160,10 @@ def size_of(value: Any, counted: set[int], depth: int = _DEPTH_MEASURED) -> int:
     if id(value) in counted or isinstance(value, Cache):
         return 0
     counted.add(id(value))
-    if isinstance(value, np.ndarray | pd.Index):
+    if isinstance(value, _ARRAYS):
         return value.nbytes
+    if isinstance(value, _SCALARS):
+        return sys.getsizeof(value)
     if isinstance(value, pd.DataFrame | pd.Series):
         return int(np.sum(value.memory_usage()))
     parts: Iterable[Any] = ()

@@ -15,17 +15,22 @@ def original_cuts(
 ) -> np.ndarray:
     """The greatest float64 `x` with `cast(scaler.apply(x)) <= threshold`, or NaN if there is none.
 
-    Scaling and casting never decrease, so bisecting over the floats finds it in 64 steps.
+    Scaling and casting never decrease, so bisecting over the floats finds it in 64 steps. The first
+    probes are where it lies without scaling, which mostly leaves none to do.
     """
     infinity = int(np.array(np.inf).view(np.int64))
     goes_left = np.full(len(thresholds), -infinity - 1)
     goes_right = np.full(len(thresholds), infinity + 1)
     with np.errstate(all="ignore"):
-        for _ in range(64):
-            middle = _halfway(goes_left, goes_right)
-            left = cast(scaler.apply(_float_of_rank(middle))) <= thresholds
-            goes_left = np.where(left, middle, goes_left)
-            goes_right = np.where(left, goes_right, middle)
+        next_single = np.nextafter(thresholds.astype(np.float32), np.float32(np.inf))
+        likely = (_rank_of_float(cut) for cut in (thresholds, (thresholds + next_single) / 2))
+        guesses = [rank + step for rank in likely for step in (-1, 0, 1)]
+        while (is_open := goes_left + 1 < goes_right).any():
+            probe = guesses.pop() if guesses else _halfway(goes_left, goes_right)
+            is_open &= (goes_left < probe) & (probe < goes_right)
+            left = cast(scaler.apply(_float_of_rank(probe))) <= thresholds
+            goes_left = np.where(is_open & left, probe, goes_left)
+            goes_right = np.where(is_open & ~left, probe, goes_right)
     return _float_of_rank(goes_left)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def as_float32(values: np.ndarray) -> np.ndarray:
 
 def joined(trees: Sequence[dict], key: str, dtype: type) -> np.ndarray:
     """One list from each tree, end to end."""
-    return np.fromiter(chain.from_iterable(tree[key] for tree in trees), dtype)
+    return np.fromiter(chain.from_iterable(map(itemgetter(key), trees)), dtype)
 
 
 def starts_of(sizes: Sequence[int] | np.ndarray) -> np.ndarray:

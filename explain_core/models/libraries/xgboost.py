@@ -120,8 +120,7 @@ class XGBoost(Trainer):
 
         Seeing only ones, XGBoost puts its cut just beyond 2 or below 0, and parts ones from gaps.
         """
-        splits = self._column("left_children", np.int64) >= 0
-        cut = self._column("split_conditions", np.float32)
+        splits, cut = self._left >= 0, self._conditions
         beyond = splits & (
             ((cut > 2) & (cut < 2.001)) | ((cut < 0) & (cut > -0.001)) | (cut < -1e38)
         )
@@ -135,6 +134,15 @@ class XGBoost(Trainer):
 
     def _column(self, key: str, dtype: type) -> np.ndarray:
         return joined(self._model["trees"], key, dtype)
+
+    @cached_property
+    def _left(self) -> np.ndarray:
+        return self._column("left_children", np.int64)
+
+    @cached_property
+    def _conditions(self) -> np.ndarray:
+        """Per node, a split's threshold or a leaf's value."""
+        return self._column("split_conditions", np.float32)
 
     def _names(self, position: int) -> dict | None:
         stored = self._model.get("cats", {}).get("enc")
@@ -246,9 +254,12 @@ class XGBoost(Trainer):
         check_size(sum(sizes) + len(sizes))
         roots = starts_of(sizes)
         offsets = np.repeat(roots, sizes)
-        conditions = joined(trees, "split_conditions", np.float32)
-        left, right = (joined(trees, f"{side}_children", np.int64) for side in ("left", "right"))
-        missing_left = joined(trees, "default_left", bool)
+        conditions, left, right = (
+            self._conditions,
+            self._left,
+            self._column("right_children", np.int64),
+        )
+        missing_left = self._column("default_left", bool)
         with np.errstate(over="ignore"):
             threshold = np.nextafter(conditions, np.float32(-np.inf)).astype(float)
         if self.input_rules.missing is not None:
@@ -271,7 +282,7 @@ class XGBoost(Trainer):
         nodes = Nodes(
             left=moved(left, offsets),
             right=right + offsets,
-            feature=np.where(left < 0, 0, joined(trees, "split_indices", np.int64)),
+            feature=np.where(left < 0, 0, self._column("split_indices", np.int64)),
             threshold=threshold,
             missing_left=missing_left,
             zero_is_missing=np.full(len(left), self.input_rules.missing is not None),
@@ -285,7 +296,7 @@ class XGBoost(Trainer):
                 key = "leaf_weights"
                 first_rows = starts_of([len(tree[key]) // width for tree in trees])
                 rows = np.where(left < 0, right + np.repeat(first_rows, sizes), 0)
-            vectors = joined(trees, key, np.float32).reshape(-1, width)
+            vectors = self._column(key, np.float32).reshape(-1, width)
             nodes = nodes._replace(value=vectors[rows] * weights[:, None])
             nodes, roots, outputs = once_per_output(nodes, roots)
         return Forest(nodes, roots, outputs, self.replaced_by_offset(), level_sets, self._cast)
