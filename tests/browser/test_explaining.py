@@ -135,7 +135,10 @@ def test_finding_and_editing_a_case(visit, trained_workspace, model_ids):
     opened = trained_workspace.open(model_ids["binary"])
     frame, model = opened.frame, opened.model
     predictions = model.predict(frame)
-    user = visit(trained_workspace, "/case")
+    others = ec.prepare(simulate_loans(300, 1), "Defaulted")
+    other = ec.train(others, n_estimators=5)
+    ec.add_to_workspace(other, others, name="Other loans", workspace=trained_workspace.folder)
+    user = visit(trained_workspace, f"/case?model={model_ids['binary']}")
     user.click('.ag-header-cell[col-id="prediction"] .ag-header-cell-text')
     lowest = predictions.argsort(kind="stable") + 1
     user.until(lambda: grid_cell(user, 0, "row") == str(lowest[0]))
@@ -168,6 +171,9 @@ def test_finding_and_editing_a_case(visit, trained_workspace, model_ids):
     user.choose("rows", "Train" if opened.is_test[41] else "Test")
     assert title(user, 1) == "Row 42, as edited"
     assert f"to {percent(after)}" in user.text(".sentence")
+    user.choose("model", "Other loans")
+    assert "as edited" not in user.text()
+    user.back()
     user.press("Undo all edits")
     assert title(user) == "Row 42"
     assert user.find(field("set.Annual income")).get_attribute("value") == ""
@@ -288,14 +294,14 @@ def test_the_pages_can_be_read_on_a_phone_and_a_small_screen(visit, trained_work
     model = ec.train(data, "lightgbm", n_estimators=30)
     ec.add_to_workspace(model, data, name="Prices", workspace=trained_workspace.folder)
     user = visit(trained_workspace, "/case?edit=on&set.Age=20")
-    for width, pages in [
-        (1024, ["Single case"]),
-        (390, ["Single case", "Overview", "Partial dependence", "Main effects", "Interactions"]),
-    ]:
-        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        user.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-        for page in pages:
+    charts = ["Overview", "Partial dependence", "Main effects", "Interactions", "Review"]
+    for width, others in [(1280, []), (1024, []), (390, charts)]:
+        user.resize(width)
+        for page in ["Single case", *others]:
             user.press(page, "nav")
             found = user.driver.execute_script(_READABILITY)
             assert (found["overflow"] <= 0, found["clashes"]) == (True, []), page
             assert found["narrowest"] > 170, page
+    assert user.find("#feature-review textarea").rect["width"] > 280
+    user.press("Export", "nav")
+    assert user.find("#report-title").rect["width"] > 280

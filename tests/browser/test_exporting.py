@@ -10,6 +10,20 @@ import explain_core as ec
 from explain_core.data.examples.loans import simulate_loans
 
 MARKUP = "</script><img src=x onerror=alert(1)> & 'so' on"
+# The words in the report's tables that run over more than one line.
+_BROKEN_WORDS = """
+const broken = [];
+for (const cell of document.querySelectorAll("th, td")) {
+  const text = cell.firstChild;
+  for (const word of text?.nodeValue?.matchAll(/\\w+/g) ?? []) {
+    const range = new Range();
+    range.setStart(text, word.index);
+    range.setEnd(text, word.index + word[0].length);
+    if (range.getClientRects().length > 1) broken.push(word[0]);
+  }
+}
+return broken;
+"""
 
 
 def test_the_report_holds_the_notes_and_draws_offline(visit, trained_workspace, model_ids):
@@ -23,8 +37,10 @@ def test_the_report_holds_the_notes_and_draws_offline(visit, trained_workspace, 
     v.type("#report-cases", "1,080")
     v.press("Make the report")
     v.sees("It shows the values of row 1,080.")
-    trained_workspace.reviews.set_note(model_ids["binary"], "Added in another tab.")
-    v.reload()
+    v.press("Review", "nav")
+    v.type("#part-review-conclusion textarea", "Added since.")
+    v.sees("Saved", "#part-review-conclusion [role=status]")
+    v.back()
     v.sees("Make it again")
     assert "Download the report" not in v.text()
     v.type("#report-title", "For <the> committee")
@@ -40,8 +56,14 @@ def test_the_report_holds_the_notes_and_draws_offline(visit, trained_workspace, 
     assert v.text("h1") == "For <the> committee"
     assert v.text("#review blockquote") == MARKUP and not v.all("main img")
     assert "Case 1,080" in v.text("#cases") and len(v.all("#cases figure")) == 1
-    assert "Added in another tab." in v.text("#summary") and "Not signed off" in v.text("#summary")
+    assert "Added since." in v.text("#summary") and "Not signed off" in v.text("#summary")
     assert v.driver.execute_script("return performance.getEntriesByType('resource')") == []
+
+    v.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    v.resize(680)  # what A4 leaves between its margins
+    for name in v.all(":is(#data, #effects) td:first-child"):
+        v.driver.execute_script("arguments[0].textContent = 'months_since_last_delinquency'", name)
+    assert v.driver.execute_script(_BROKEN_WORDS) == []
 
 
 def test_scores_the_query_and_the_model_file_agree(visit, trained_workspace, model_ids, tmp_path):

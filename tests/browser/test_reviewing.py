@@ -108,8 +108,14 @@ def test_findings_lead_to_their_charts(visit, empty_workspace):
     explainer, data = trained(frame)
     ec.add_to_workspace(explainer.model, data, name="Faulty", workspace=empty_workspace.folder)
     visitor = visit(empty_workspace, "/review")
+    visitor.resize(1280, 800)
 
     visitor.press("See the curve: The prediction jumps at the high end of usage")
+    in_sight = """
+    const { top, bottom } = document.querySelector(".chart-plot").getBoundingClientRect();
+    return top >= document.querySelector("header").getBoundingClientRect().bottom && bottom <= 800;
+    """
+    visitor.until(lambda: visitor.driver.execute_script(in_sight), 20)
     (band,) = bands(visitor)
     assert band["x0"] == pytest.approx(0.97, abs=0.005)
     assert visitor.text(".chart .sentence") in visitor.text(".findings")

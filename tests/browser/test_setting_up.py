@@ -1,8 +1,7 @@
-"""Roles, rows and codes on Set up, and a Train page that never swaps what was chosen."""
+"""Roles, rows and codes on Set up."""
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from explain_core.data.examples.loans import simulate_loans
 
@@ -83,62 +82,6 @@ def test_roles_that_are_not_in_use_are_folded_away(visit, empty_workspace):
     for key in ("exposure", "time", "together", "weight"):
         assert not user.find(field(key)).is_displayed()
     assert user.find(field("test")).is_displayed()
-
-
-@pytest.fixture
-def older_model(trained_workspace, model_ids):
-    """A model whose data set is no longer the newest."""
-    trained_workspace.datasets.store(simulate_loans(300, 1), "Newer")
-    return trained_workspace.models.get(model_ids["regression"])
-
-
-@pytest.mark.parametrize("elsewhere", [False, True])
-def test_a_deleted_model_is_redone_with_its_own_set_up(
-    visit, trained_workspace, older_model, elsewhere
-):
-    user = visit(trained_workspace, f"/train?model={older_model.id}")
-    if elsewhere:
-        trained_workspace.delete_model(older_model.id)
-    else:
-        user.press("Delete regression")
-        user.press("Delete", "[role=dialog]")
-        user.sees("regression, which has been deleted")
-    again = trained(user, trained_workspace).info
-    assert (again.dataset_id, again.target) == (older_model.dataset_id, "Loan amount")
-    assert (again.features, again.training["n_estimators"]) == (older_model.features, 60)
-
-
-def test_a_deleted_data_set_is_not_replaced(visit, trained_workspace, older_model):
-    user = visit(trained_workspace, f"/train?model={older_model.id}")
-    trained_workspace.delete_dataset(older_model.dataset_id)
-    user.press("Train", "main")
-    user.sees("The data set has been deleted")
-    assert trained_workspace.jobs.list("train") == []
-    user.reload()
-    assert "That data set is not here" in user.text()
-    user.choose("data", "Newer")
-    user.sees("Newer · predicts")
-
-
-def test_deleting_a_data_set_while_it_trains_is_said(visit, trained_workspace, older_model):
-    user = visit(trained_workspace, f"/train?model={older_model.id}&trees=400000&rate=0.0001")
-    user.press("Train", "main")
-    user.sees("Error while training")
-    trained_workspace.delete_dataset(older_model.dataset_id)
-    user.sees("has been deleted, and this work with it")
-    assert "regression" not in user.text()
-
-
-def test_choices_for_a_new_data_set_outlast_a_visit_elsewhere(
-    visit, trained_workspace, older_model
-):
-    newer = trained_workspace.datasets.list()[0]
-    user = visit(trained_workspace, f"/setup?data={newer.id}")
-    user.choose("target", "Age")
-    user.toggle("use.Term")
-    user.press("Overview", "nav")
-    user.press("Set up", "nav")
-    assert [user.query[key] for key in ("data", "target", "use.Term")] == [newer.id, "Age", "off"]
 
 
 _OVERFLOWS = """

@@ -55,14 +55,10 @@ def test_the_subgroup_lives_in_the_address(visit, trained_workspace, model_ids):
 
 def test_tabs_are_apart_and_charts_redraw_in_place(visit, trained_workspace, model_ids):
     user = visit(trained_workspace, "/dependence?feature=Age")
-    first_tab = user.driver.current_window_handle
-    user.driver.switch_to.new_window("tab")
-    user.open("/dependence")
-    user.choose("model", "multiclass")
-    user.choose("class", "Rent")
-    assert "Rent" in user.text(".sentence")
-    user.driver.close()
-    user.driver.switch_to.window(first_tab)
+    with user.in_another("tab", "/dependence"):
+        user.choose("model", "multiclass")
+        user.choose("class", "Rent")
+        assert "Rent" in user.text(".sentence")
     user.reload()
     assert user.query == {"feature": "Age", "model": model_ids["binary"]}
 
@@ -109,18 +105,12 @@ def test_a_condition_is_typed_as_printed_and_applied_by_enter(visit, trained_wor
     user.sees(f"{(rich & (loans['Purpose'] == 'Car')).sum():,} of 2,000 rows", "#row-count")
 
 
-def test_a_page_keeps_its_choices_and_a_deleted_model_is_not_replaced(
-    visit, trained_workspace, model_ids
-):
+def test_choices_for_a_new_data_set_outlast_a_visit_elsewhere(visit, trained_workspace):
     fresh = trained_workspace.datasets.store(simulate_loans(300, 1), "New loans")
-    user = visit(trained_workspace, f"/setup?data={fresh.id}&target=Housing")
+    user = visit(trained_workspace, f"/setup?data={fresh.id}")
+    user.choose("target", "Age")
+    user.toggle("use.Term")
     user.press("Overview", "nav")
     assert "data" not in user.query
     user.press("Set up", "nav")
-    assert (user.query["data"], user.query["target"]) == (fresh.id, "Housing")
-
-    user.press("Interactions", "nav")
-    trained_workspace.delete_model(model_ids["binary"])  # as another tab would
-    user.toggle("mains")
-    assert "That model is not here" in user.text()
-    assert not user.all(".chart")
+    assert [user.query[key] for key in ("data", "target", "use.Term")] == [fresh.id, "Age", "off"]

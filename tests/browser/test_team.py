@@ -1,6 +1,5 @@
 """Several people on one workspace: notes that are never lost, sign-off, and stored names."""
 
-import job_functions
 import pytest
 from selenium.webdriver import Keys
 
@@ -109,6 +108,16 @@ def test_a_retrained_model_has_its_own_review_and_can_lose_a_direction(
     assert "Not fit for use" in visitor.text(f"{CONCLUSION} .parent-notes")
     assert "0 of " in visitor.text("#part-review-features")
 
+    visitor.press("Export", "nav")
+    visitor.press("Make the report")
+    visitor.sees("Download the report")
+    visitor.press("Download the report")
+    report = visitor.downloaded("*report.html").read_text("utf-8")
+    own, parents = report.split("What was said of “binary”")
+    assert "Not fit for use" in parents and "Not fit for use" not in own
+    assert "accepted none and questioned none" in own
+
+    visitor.press("Review", "nav")
     visitor.press("No view")
     visitor.sees("no longer held to a direction in Age")
     visitor.press("Retrain with my expectations")
@@ -152,17 +161,3 @@ def test_a_subgroup_is_saved_as_counted_and_never_replaced_or_deleted_unasked(
     assert visitor.driver.switch_to.active_element.text == "Keep it"
     visitor.press("Delete it")
     assert saved() == {}
-
-
-def test_deleting_a_data_set_is_told_to_the_tab_that_trains_on_it(
-    visit, trained_workspace, model_id
-):
-    info = trained_workspace.models.get(model_id)
-    job = trained_workspace.jobs.start(
-        "train", "Training on Loans", job_functions.wait_for, "never", about=(info.dataset_id,)
-    )
-    visitor = visit(trained_workspace, f"/train?model={model_id}&job={job.id}")
-    visitor.sees("Training on Loans")
-    trained_workspace.delete_dataset(info.dataset_id)
-    visitor.sees("data set has been deleted")
-    assert "binary" not in visitor.text("body")

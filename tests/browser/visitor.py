@@ -1,5 +1,6 @@
 """Uses the app as a person would. Every step returns once the page has been drawn."""
 
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -52,6 +53,22 @@ class Visitor:
     def back(self):
         self.driver.back()
         self.settle()
+
+    @contextmanager
+    def in_another(self, kind, address):
+        """Go on in a second "tab" or "window", then close it and come back to this one."""
+        first = self.driver.current_window_handle
+        self.driver.switch_to.new_window(kind)
+        self.open(address)
+        yield
+        self.driver.close()
+        self.driver.switch_to.window(first)
+        self.settle()
+
+    def resize(self, width, height=800):
+        """Give the page this many pixels, which may be fewer than a window can have."""
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
 
     @property
     def path(self):

@@ -12,7 +12,8 @@ import explain_core as ec
 from app import create_app
 from components.framework.address import Address, href
 from components.framework.view import View
-from components.header.condition_form import drafted
+from components.header.condition_form import condition_form, drafted
+from explain_core.plots import CaseChange, figure
 from explain_core.text import number, percent
 from explain_core.workspace.workspace import Workspace
 
@@ -180,6 +181,7 @@ def test_an_edit_takes_a_name_and_says_when_it_leaves_the_data(site):
     assert "outside the training data" not in shown.text
     for key, text, says in [
         ("day (month)", "13", "which runs from January to December"),
+        ("age", "99", "age of 99 lies outside the training data"),
         ("age", "−3", "age of −3 lies outside the training data, which runs from 18 to 79"),
         ("height", "3", "has no feature 'height'"),
     ]:
@@ -213,6 +215,29 @@ def test_many_classes_speak_of_chances(site):
     assert "predicted chance of plan “senior”" in effect.text
 
 
+def test_a_class_moves_with_a_feature_that_only_its_rivals_use():
+    from lightgbm import LGBMClassifier
+
+    frame = customers(0)[["age", "balance", "plan"]]
+    inputs = frame[["age", "balance"]]
+    fitted = LGBMClassifier(n_estimators=3, max_depth=1, verbose=-1).fit(inputs, frame["plan"])
+    explainer, senior = ec.Explainer(fitted, inputs), list(fitted.classes_).index("senior")
+    rows = inputs.head(40)
+    edited = rows.assign(balance=-rows["balance"])
+    scores = [fitted.predict(each, raw_score=True)[:, senior] for each in (rows, edited)]
+    moves = (fitted.predict_proba(edited) - fitted.predict_proba(rows))[:, senior]
+    assert scores[0] == pytest.approx(scores[1])
+    for at in np.argsort(moves)[[0, -1]]:
+        before, after = (
+            explainer.case(each.iloc[[at]], scale="response", output="senior")
+            for each in (rows, edited)
+        )
+        change = CaseChange(before, after)
+        assert ("rises" if moves[at] > 0 else "falls") in ec.describe(change)
+        assert figure(change)["data"][0]["x"][-1] == pytest.approx(moves[at]) != 0
+    assert np.ptp(explainer.effect("balance", scale="response", output="senior").values) > 0
+
+
 def test_the_overview_opens_on_points_and_follows_the_subgroup(site):
     everyone = Shown(site, "/overview")
     assert "odds" not in json.dumps(everyone.figures).lower()
@@ -225,7 +250,9 @@ def test_the_overview_opens_on_points_and_follows_the_subgroup(site):
     tested = study.frame[(study.frame["age"] <= 30) & study.is_test]
     assert f"In the subgroup: age is at most 30\nOn {len(tested)} test rows" in young.text
     assert f"{ec.accuracy(study.model, tested).table['AUC'].iloc[0]:.3f}" in young.text
-    assert "whatever the header says" in young.having("/case").text
+    case = young.having("/case").text
+    assert "whatever the header says" in case and "on average over the training rows" in case
+    assert f"for all {len(study.frame):,} rows" in everyone.text
 
 
 def test_a_found_subgroup_is_one_click_from_the_header(site):
@@ -273,6 +300,10 @@ def test_weekdays_have_names(site):
     assert "when day (weekday) is Sunday" in shown.text
     assert shown.figures[0]["layout"]["xaxis"]["ticktext"][::6] == ["Mon", "Sun"]
     assert "0 = Monday" not in shown.text + json.dumps(shown.figures)
+
+    view = View(site.workspace, None, Address.parse(f"/?model={site.ids['late']}"))
+    sundays = (shown.study.frame["day"].dt.day_of_week == 6).sum()
+    assert f"Sunday ({sundays})" in str(condition_form(view, "day (weekday)"))
 
 
 @pytest.mark.parametrize("path", ["/overview", "/dependence", "/effects", "/interactions", "/case"])

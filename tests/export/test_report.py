@@ -55,9 +55,20 @@ def test_it_holds_the_numbers_the_findings_and_the_review(tmp_path):
         "lightgbm ",
     ]:
         assert words in report.text
+    assert "variation in predictions" not in report.text
     assert "your" not in report.text.lower() and "You " not in report.text
     links = [one[key] for _, one in report.tags for key in ("src", "href") if key in one]
     assert all(link.startswith(("#", "data:")) for link in links)
+
+
+def test_the_summary_counts_no_finding_that_is_not_listed(tmp_path):
+    model, data = trained()
+    against = {"age": -1, "when (month)": -1, "when (hour)": -1, "when (year)": -1, AMOUNT: -1}
+    review = Review({name: FeatureReview(way) for name, way in against.items()})
+    report = Report(tmp_path, model, data, review=review)
+    count = sum(one.get("id", "").startswith("finding-") for _, one in report.tags)
+    assert count > 5 and f"{count} things deserve a look" in report.text
+    assert f"These are the first five. The Findings section has all {count}." in report.text
 
 
 def test_the_bands_are_those_of_the_test_rows(tmp_path):

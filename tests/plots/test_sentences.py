@@ -19,6 +19,7 @@ from explain_core.plots import (
     PairStrengths,
     accuracy_figures,
     accuracy_sentence,
+    accuracy_views,
     chart_of,
     describe,
     model_sentence,
@@ -222,6 +223,33 @@ def test_a_small_log1p_amount_is_not_given_a_false_percentage():
         explainer.effect("x", scale="response").against(0)
     )
     assert "raises the predicted n plus 1 by 7.8% " in describe(explainer.effect("x").against(0))
+    row = data.test[data.test["x"] == 1].head(1)
+    for scale, end in (("response", "0.487"), ("raw", "0.397, which is 0.487")):
+        assert f"<b>{end}</b>" in str(chart_of(explainer.case(row, scale=scale)).figure())
+
+
+def test_californias_curves_name_their_partners_and_quote_usual_districts(data_dir):
+    frame = ec.read_table(data_dir / "california_housing.csv").frame.iloc[::4]
+    data = ec.prepare(frame, "median_house_value")
+    explainer = ec.Explainer(ec.train(data, n_estimators=150, learning_rate=0.4), data.train)
+    sentence = describe(explainer.partial_dependence("latitude"))
+    (price,) = found(r"is ([\d,]+) when latitude .* longitude is closely tied", sentence)
+    assert int(price.replace(",", "")) < frame["median_house_value"].max()
+    sentence = describe(explainer.partial_dependence("population"))
+    quoted = re.findall(r"(?:population|it) is (?:[\d,]+ to )?([\d,]+)", sentence)
+    assert len(quoted) == 2
+    assert min(int(one.replace(",", "")) for one in quoted) > frame["population"].quantile(0.05)
+
+
+def test_a_poisson_model_of_rare_claims_is_judged_by_deviance_gini_and_lift():
+    random = np.random.default_rng(0)
+    age = random.integers(18, 80, 2_000)
+    frame = pd.DataFrame({"age": age, "claims": random.poisson(np.where(age < 30, 0.4, 0.1))})
+    data = ec.prepare(frame, "claims", task="regression")
+    accuracy = ec.accuracy(ec.train(data, n_estimators=20, objective="poisson"), data)
+    assert accuracy.headline.startswith("Test Gini") and "Deviance" in accuracy.table
+    assert [view.kind for view in accuracy_views(accuracy)] == ["lift", "lorenz"]
+    assert "R²" not in str(accuracy_figures(accuracy))
 
 
 def test_a_sentence_rounds_to_the_band_and_says_when_it_could_be_luck(spending):

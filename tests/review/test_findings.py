@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from review.planted import FAULTS, TRAINING, simulate, trained
+from sklearn.metrics import r2_score
 
 import explain_core as ec
 from explain_core.diagnose.findings import checks, reversals
@@ -150,6 +151,18 @@ def test_a_deep_model_that_learned_its_rows_by_heart_is_found_out(library, task)
     assert f"{round(accuracy.measures['test']['AUC'], 2)} on the 400 test rows" in gap.text
 
 
+def test_the_gap_of_a_scaled_target_is_in_its_own_units_as_on_train():
+    frame = simulate(0, rows=600).assign(y=lambda rows: np.exp(rows.y / 2 + 3))
+    deep = {"max_depth": 8, "n_estimators": 80, "learning_rate": 0.9, "min_data_in_leaf": 2}
+    explainer, data = trained(frame, setup={"scale": {"y": "log1p"}}, **deep)
+    accuracy = ec.accuracy(explainer.model, data)
+    (gap,) = of_kind(ec.check_model(explainer, accuracy=accuracy), "gap")
+    own = r2_score(data.test.y, explainer.model.predict(data.test))
+    assert accuracy.headline == f"Test R² {own:.3f}"
+    assert f"but {round(own, 2)} on the 120 test rows" in gap.text
+    assert round(own, 2) != round(accuracy.table["R2"]["test"], 2)
+
+
 def test_a_model_from_elsewhere_is_checked_as_far_as_it_can_be():
     from sklearn.ensemble import RandomForestClassifier
 
@@ -199,6 +212,8 @@ def test_a_far_code_is_a_jump_although_the_curve_rises_towards_it():
         explainer, _ = trained(frame, setup={"special": {"age": special}})
         (finding,) = [one for one in ec.check_model(explainer) if one.features == ("age",)]
         assert finding.kind == kind and "999" in finding.text
+        figure = ec.plot(finding.chart(explainer), **finding.options)
+        assert special or figure.layout.xaxis.range[1] >= 999
 
 
 def test_an_average_that_class_weights_have_moved_is_found():
