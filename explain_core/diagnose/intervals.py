@@ -199,14 +199,30 @@ def _margins(unseen: _Unseen, level: float) -> Margins:
     # A line bends towards the rows that it is fitted to, which costs new rows this much coverage.
     overfit = level / 2 * len(knots) / len(actual)
     tail = max((1 - level) / 2 - overfit, 0.5 / len(actual))
-    lows = _quantile_line(basis, actual, weights, np.full(len(actual), tail))
+    # A line would rest on a pile of equal counts and hold all of it, which is too much. Spread
+    # evenly, they let it pass between (Machado and Santos Silva 2005).
+    are_counts = np.allclose(actual, actual.round(), rtol=1e-12)
+    spread = actual + are_counts * np.random.default_rng(0).uniform(-0.5, 0.5, len(actual))
+    lows = _quantile_line(basis, spread, weights, np.full(len(actual), tail))
     # Where the low end rests on a pile of zeros nothing falls below it, and the top may take more.
     floor, rounding = actual.min(), 1e-9 * np.ptp(actual)
     on_floor = (lows @ basis <= floor + rounding) & (np.mean(actual == floor) > tail)
-    highs = _quantile_line(basis, actual, weights, 1 - tail * (1 + on_floor))
+    highs = _quantile_line(basis, spread, weights, 1 - tail * (1 + on_floor))
+    # Then the top moves until the counts themselves are held as often as asked. Rows that have
+    # nearly always the least count are no part of that, since no interval holds them less often.
+    if are_counts and (free := highs @ basis > floor + 0.5).any():
+        beyond = np.where(actual < lows @ basis - rounding, np.inf, actual - highs @ basis)
+        highs += np.clip(_limit_holding(beyond[free], weights[free], 1 - 2 * tail), -0.5, 0.5)
     # An end that rests on many equal outcomes must hold them, whatever the solver's rounding.
     lows, highs = lows - rounding, highs + rounding
     return Margins(level, _plain(knots), _plain(lows), _plain(highs), bool(floor >= 0))
+
+
+def _limit_holding(values: np.ndarray, weights: np.ndarray, share: float) -> float:
+    """The value that comes nearest to having this share of the weight at or below it."""
+    distinct, which = np.unique(values, return_inverse=True)
+    held = np.bincount(which, weights).cumsum() / weights.sum()
+    return distinct[np.abs(held - share).argmin()]
 
 
 def _plain(values: np.ndarray) -> tuple[float, ...]:

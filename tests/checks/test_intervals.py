@@ -20,8 +20,7 @@ def test_nine_new_rows_in_ten_are_covered_the_large_ones_too(target, setup):
         actual.between(ends["low"], ends["high"]),
         predicted > np.quantile(predicted, 0.8),
     )
-    # Most claim counts are 0 or 1, and an end that rests on such a pile holds all of it.
-    assert 0.88 <= inside.mean() <= (0.93 if setup else 0.92)
+    assert 0.88 <= inside.mean() <= 0.92
     assert 0.88 <= inside[large].mean() <= 0.92
     widths = ends["high"] - ends["low"]
     assert widths[large].mean() > 1.5 * widths[~large].mean()
@@ -42,7 +41,20 @@ def test_counts_whose_low_end_leaves_zero_are_covered_at_both_ends():
         .groupby(pd.qcut(new["size"], 3), observed=True)
         .mean()
     )
-    assert shares.between(0.87, 0.93).all()
+    assert shares.between(0.88, 0.92).all()
+
+
+@pytest.mark.parametrize("usual", [0.05, 0.15, 0.3, 0.6])
+def test_rare_counts_are_covered_nine_times_in_ten_or_as_often_as_they_are_zero(usual):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"size": random.normal(size=40_000)})
+    frame["count"] = random.poisson(usual * np.exp(0.6 * frame["size"]))
+    data = ec.prepare(frame[:4_000], "count", task="regression")
+    model = ec.train(data, n_estimators=30, learning_rate=0.2)
+    unseen, new = frame[4_000:10_000], frame[10_000:]
+    ends = intervals(model, unseen, new)
+    least = max(0.9, (new["count"] == 0).mean())
+    assert new["count"].between(ends["low"], ends["high"]).mean() == pytest.approx(least, abs=0.015)
 
 
 def test_with_few_unseen_rows_the_coverage_is_right_on_average():
