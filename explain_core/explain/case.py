@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explain_core.data.levels import Level, as_level
+from explain_core.data.schema import Feature
 from explain_core.errors import InputError
 from explain_core.explain.axis import CellRanges, seen_range
 from explain_core.explain.choices import rows_of
@@ -70,6 +71,14 @@ def typical_values(rows: RowSet) -> dict[str, Level]:
     return dict(zip(names, found, strict=True))
 
 
+def typical_cell(feature: Feature, masses: np.ndarray, ordinary: np.ndarray) -> int:
+    """The cell of the `typical_value`, from each cell's mass and the cells that hold amounts."""
+    running = masses[ordinary].cumsum()
+    if feature.categorical or not running.any():
+        return int(masses.argmax())
+    return int(ordinary[np.searchsorted(running, running[-1] * (0.5 - 1e-12))])
+
+
 def typical_value(position: int, rows: RowSet) -> Level:
     """A feature's heaviest level, or the weighted median of its amounts. NaN is missing.
 
@@ -78,15 +87,13 @@ def typical_value(position: int, rows: RowSet) -> Level:
     """
     feature, cells = rows.model.schema.features[position], rows.model.ensemble.cells
     masses = rows.masses[cells.slots(position)][: cells.missing(position) + 1]
-    if feature.levels is not None:
-        return [*feature.levels, math.nan][masses.argmax()]
     ordinary, _ = kinds_of_cells(position, rows)
-    running = masses[ordinary].cumsum()
-    if not running[-1]:
-        return float(np.append(CellRanges.of(position, rows).lows, np.nan)[masses.argmax()])
-    place = np.searchsorted(running, running[-1] * (0.5 - 1e-12))
-    cell = ordinary[place]
-    share = 1 - (running[place] - running[-1] / 2) / masses[cell]
+    cell = typical_cell(feature, masses, ordinary)
+    if feature.levels is not None:
+        return [*feature.levels, math.nan][cell]
+    if not (total := masses[ordinary].sum()):
+        return float(np.append(CellRanges.of(position, rows).lows, np.nan)[cell])
+    share = (total / 2 - masses[ordinary[ordinary < cell]].sum()) / masses[cell]
     least, negated = rows.ranges[cells.slots(position)][cell]
     if least == -negated:
         return float(least)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from explain_core.errors import InputError
+from explain_core.explain.case import typical_cell
 from explain_core.explain.measure import Measure
 from explain_core.explain.wording import Reading, titled
 from explain_core.export.scorecard.flat_table import scorecard_table
@@ -250,10 +251,9 @@ class _Writer:
         typical = []
         for position, feature in enumerate(model.schema.features):
             shares = self.shares[cells.slots(position)]
-            along = shares[:-1].copy()
-            along[np.searchsorted(cells.cuts[position], feature.special)] = 0
-            middle = np.searchsorted(along.cumsum(), along.sum() / 2)
-            typical.append(int(shares.argmax() if feature.categorical else middle))
+            coded = np.searchsorted(cells.cuts[position], feature.special)
+            ordinary = np.setdiff1d(np.arange(len(shares) - 1), coded)
+            typical.append(typical_cell(feature, shares, ordinary))
         totals = [self._add_up(sheet, output, typical) for output in range(model.outputs)]
         sheet.row += 1
         for output, (prediction,) in enumerate(model.respond(np.array(totals)[:, None])):

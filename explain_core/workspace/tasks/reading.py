@@ -65,7 +65,7 @@ def table_of(context: JobContext, dataset_id: str) -> Table:
 
 @contextmanager
 def uploaded(context: JobContext, upload_id: str) -> Iterator[Path]:
-    """An upload's path. Refusals name the file as the user knows it."""
+    """An upload's path. Refusals name the file as the user knows it, the libraries' own too."""
     uploads = context.workspace.uploads
     path, name = uploads.path(upload_id), uploads.get(upload_id).name
     try:
