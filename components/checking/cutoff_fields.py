@@ -5,7 +5,7 @@ from components.framework.view import View
 from components.widgets import controls
 from explain_core import Cutoff, Measure
 from explain_core.data import typed_number
-from explain_core.diagnose import check_cutoff, usual_cutoff
+from explain_core.diagnose import check_cutoff, cutoff_text, usual_cutoff
 from explain_core.explain import output_position
 from explain_core.text import number
 
@@ -25,6 +25,14 @@ def kept_cutoff(view: View) -> Cutoff | None:
         return None
     own, chosen = (output_position(model, level) for level in (model.cutoff.output, view.output))
     return model.cutoff if own == chosen else None
+
+
+def kept_words(view: View) -> str:
+    """Which cut-off the model keeps, for whatever class, or that it keeps none."""
+    if (kept := view.opened.model.cutoff) is None:
+        return "The model keeps no cut-off."
+    of_class = "" if kept.output is None else f", for “{kept.output}”"
+    return f"The model keeps a cut-off of {cutoff_text(kept, measure_of(view))}{of_class}."
 
 
 def usual_value(view: View) -> float:

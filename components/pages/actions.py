@@ -26,7 +26,6 @@ from components.widgets.layout import card, disclosure, row, table, toolbar
 from components.widgets.reader_form import reader_fields, reader_options
 from components.widgets.states import note
 from explain_core.data import typed_number
-from explain_core.diagnose import cutoff_text
 from explain_core.plots import Reading, value_text
 from explain_core.text import counted, number
 from explain_core.workspace import current_user, list_own_rows, list_upload
@@ -140,6 +139,9 @@ def _choice(view: View) -> Content:
 
 def _keeping(view: View, cutoff: ec.Cutoff) -> Content:
     kept, is_barred = view.opened.model.cutoff, not current_user().may("editor")
+    words = cutoff_fields.kept_words(view)
+    if view.workspace.is_approved(view.info):
+        return html.P(f"{words} That cannot be changed while the model is approved.")
     keep = dmc.Button("Keep this cut-off", id={"cutoff-action": "keep"}, disabled=is_barred)
     if kept is None:
         return row(
@@ -148,8 +150,6 @@ def _keeping(view: View, cutoff: ec.Cutoff) -> Content:
     remove = dmc.Button(
         "Remove it", id={"cutoff-action": "remove"}, variant="default", disabled=is_barred
     )
-    words = f"The model keeps a cut-off of {cutoff_text(kept, cutoff_fields.measure_of(view))}"
-    words += "." if kept.output is None else f", for “{kept.output}”."
     return row(None if kept == cutoff else keep, html.Span(words), remove)
 
 

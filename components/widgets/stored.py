@@ -67,22 +67,19 @@ def _ask(view: View, _clicks: Any) -> tuple[str, Content, bool]:
     action, kind = asked["action"], asked["kind"]
     names = {entry.id: entry.name for entry in _store(view, kind).list()}
     name = names.get(asked["entry"], f"This {kind}")
+    title, outcome = f"{action} the {kind}", "renamed" if action == "Rename" else "deleted"
+    try:
+        view.workspace.check_unapproved(asked["entry"], f"this cannot be {outcome}")
+    except InputError as error:
+        close = dmc.Button("Close", id="stored-cancel", variant="default")
+        refusal = note(str(error), tone="warning")
+        return title, stack(refusal, html.Div(id="stored-problem"), row(close)), True
     if action == "Rename":
         focus = attributes(data_autofocus="true")
         question = [
             dmc.TextInput(id="stored-name", label="Name", value=name, debounce=True, **focus)
         ]
     else:
-        try:
-            view.workspace.check_deletable(asked["entry"])
-        except InputError as error:
-            close = dmc.Button("Close", id="stored-cancel", variant="default")
-            refusal = note(str(error), tone="warning")
-            return (
-                f"Delete the {kind}",
-                stack(refusal, html.Div(id="stored-problem"), row(close)),
-                True,
-            )
         question = _what_goes(view, kind, asked["entry"], name)
     buttons = row(
         dmc.Button(action, id="stored-confirm", color="red.9" if action == "Delete" else None),
@@ -95,7 +92,7 @@ def _ask(view: View, _clicks: Any) -> tuple[str, Content, bool]:
         buttons,
         html.Div(id="stored-asked", **attributes(data_asked=json.dumps(asked))),
     )
-    return f"{action} the {kind}", content, True
+    return title, content, True
 
 
 def _what_goes(view: View, kind: Kind, entry_id: str, name: str) -> list[Content]:
@@ -124,7 +121,7 @@ def _answer(view: View, *values: Any) -> bool:
     name, asked = values[-2], json.loads(values[-1])
     if asked["action"] == "Rename":
         workspace = view.workspace
-        rename = workspace.rename_model if asked["kind"] == "model" else workspace.datasets.rename
+        rename = workspace.rename_model if asked["kind"] == "model" else workspace.rename_dataset
         rename(asked["entry"], name or "")
     else:
         _delete(view, asked["kind"], asked["entry"])

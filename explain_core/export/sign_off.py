@@ -150,9 +150,16 @@ class SignOff:
         words = [f"{decision.action} by {decision.who} on {decision.when}."]
         if decision.by == own.made.by:
             words.append("The same person made the model.")
-        if any(one.kind == "cutoff" and one.number > decision.number for one in own.events):
-            words.append("Its cut-off has been changed since.")
+        if own.events[-1] != decision:
+            words.append("Its history has later entries, which the decision does not cover.")
         return " ".join(words)
+
+    @property
+    def verdicts(self) -> list[str]:
+        """The verdicts on its features: those that the decision was made on, if one is in force."""
+        own, decision = self.lineage[-1].events, self.decision
+        earlier = own[: own.index(decision)] if decision else own
+        return [one.value for one in standing(earlier) if one.kind == "verdict"]
 
     @property
     def notes(self) -> list[Event]:

@@ -100,12 +100,19 @@ class Workspace:
         )
 
     def put_bands(self, model_id: str, bands: Bands) -> None:
-        """Keep error bands with a model. `open` then gives the model with them."""
-        self.models.attach(model_id, BANDS_FILE, bands)
+        """Keep error bands with a model. `open` then gives the model with them.
+
+        They only measure it, so an approved model may gain them. Those that it has must stay.
+        """
+        with self.scratch.lock:
+            if self.is_approved(self.models.get(model_id)) and self.open(model_id).model.bands:
+                self.check_unapproved(model_id, "its bands cannot be replaced")
+            self.models.attach(model_id, BANDS_FILE, bands)
 
     def put_cutoff(self, model_id: str, cutoff: Cutoff | None) -> None:
         """Keep a cut-off with a model, or take it away, and note that in its history."""
         with self.scratch.lock:
+            self.check_unapproved(model_id, "its cut-off cannot be changed")
             if cutoff is None:
                 self.history.add(model_id, "cutoff", text="Removed the cut-off")
             else:
@@ -116,18 +123,28 @@ class Workspace:
     def rename_model(self, model_id: str, name: str) -> None:
         """Rename a model, and note that in its history."""
         with self.scratch.lock:
+            self.check_unapproved(model_id, "this cannot be renamed")
             old, new = self.models.get(model_id).name, self.models.rename(model_id, name).name
             if new != old:
                 self.history.add(model_id, "rename", text=f"Renamed “{old}” to “{new}”")
 
-    def check_deletable(self, entry_id: str) -> None:
-        """Refuse to delete an approved model, or its data set, until the approval is withdrawn."""
+    def rename_dataset(self, dataset_id: str, name: str) -> None:
+        """Rename a data set. Reports give that name as their model's source."""
+        with self.scratch.lock:
+            self.check_unapproved(dataset_id, "this cannot be renamed")
+            self.datasets.rename(dataset_id, name)
+
+    def check_unapproved(self, entry_id: str, refusal: str) -> None:
+        """Refuse to change an approved model, or its data set, until the approval is withdrawn.
+
+        Hold the lock from here to the change, so that no approval comes in between.
+        """
         current_user().require("editor")
         models = [info for info in self.models.list() if entry_id in (info.id, info.dataset_id)]
         if approved := [f"“{info.name}”" for info in models if self.is_approved(info)]:
             raise InputError(
-                f"{listed(approved)} {'is' if len(approved) == 1 else 'are'} approved, so this "
-                "cannot be deleted. An approver must first withdraw the approval, on Review."
+                f"{listed(approved)} {'is' if len(approved) == 1 else 'are'} approved, so "
+                f"{refusal}. An approver must first withdraw the approval, on Review."
             )
 
     def is_approved(self, info: ModelInfo) -> bool:
@@ -140,7 +157,7 @@ class Workspace:
     def delete_model(self, model_id: str) -> None:
         """Delete a model, its history, and the files that jobs made from it."""
         with self.scratch.lock:
-            self.check_deletable(model_id)
+            self.check_unapproved(model_id, "this cannot be deleted")
             # A damaged model can be deleted too, and so can any on a full disk.
             with suppress(InputError, OSError):
                 keep_recipe(self.datasets, self.models.get(model_id))
@@ -150,7 +167,7 @@ class Workspace:
 
     def delete_dataset(self, dataset_id: str) -> None:
         """Delete a data set and all that holds its rows. `models.of` says which models go too."""
-        self.check_deletable(dataset_id)
+        self.check_unapproved(dataset_id, "this cannot be deleted")
         self.jobs.end_about(dataset_id, "The data set has been deleted, and this work with it.")
         for model in self.models.of(dataset_id):
             self.delete_model(model.id)

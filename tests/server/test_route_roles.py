@@ -11,6 +11,7 @@ from components.framework.callbacks import declared_callbacks
 from components.framework.page import all_pages
 from components.server.access import Access
 from components.server.roles import role_of
+from explain_core import Cutoff
 from explain_core.workspace.workspace import Workspace
 
 PASSWORD = "a long phrase"
@@ -147,3 +148,21 @@ def test_a_viewer_reads_every_page_and_changes_nothing_by_any_page_or_action(app
             assert press(client, output, registered, model.id).status_code in (200, 204), output
     assert contents(workspace) == before
     assert all(job.key for job in workspace.jobs.list()), "only shared work may be started"
+
+
+def test_an_approved_models_cut_off_is_shown_and_no_longer_offered_for_change(app, workspace):
+    client, [model] = client_of(app, "editor"), workspace.models.list()
+
+    def page(path):
+        asked = {"address": f"{path}?model={model.id}", "traces": []}
+        return client.post("/frame", json=asked).text
+
+    workspace.put_cutoff(model.id, Cutoff(0.25))
+    assert "cutoff-action" in page("/actions")
+    workspace.reviews.decide(model.id, "approved")
+    assert "cutoff-action" not in page("/actions")
+    assert all("keeps a cut-off of 25%" in page(path) for path in ("/actions", "/review"))
+    [(output, keep)] = [one for one in app.callback_map.items() if "cutoff-action" in str(one[1])]
+    assert "cut-off cannot be changed" in press(client, output, keep, model.id).text
+    assert workspace.open(model.id).model.cutoff == Cutoff(0.25)
+    workspace.reviews.decide(model.id, "withdrawn")

@@ -107,8 +107,8 @@ def test_a_models_download_has_its_cut_off_and_the_checksum_that_was_approved(tm
     client = create_app(workspace).server.test_client()
     old = next(info for info in workspace.models.list() if info.library == "lightgbm")
     for info in (old, add_small_model(workspace)):
-        approval = workspace.reviews.decide(info.id, "approved")
         workspace.put_cutoff(info.id, Cutoff(0.25))
+        approval = workspace.reviews.decide(info.id, "approved")
         (tmp_path / "saved").write_bytes(client.get(model_file_url(info.id)).data)
         model = ec.load_model(tmp_path / "saved")
         assert (model.checksum, model.cutoff) == (approval.checksum, Cutoff(0.25))

@@ -3,6 +3,7 @@
 import json
 import shutil
 from datetime import UTC, datetime
+from itertools import product
 
 import pytest
 from stored_models import add_small_model, small_model
@@ -103,13 +104,6 @@ def test_an_approval_holds_for_that_one_model_and_guards_it(workspace, model):
     ):
         with pytest.raises(ec.InputError, match="“spend 0” is approved"):
             delete(entry)
-    assert workspace.open(model.id).model.cutoff is None
-
-    workspace.put_cutoff(model.id, Cutoff(10.5))
-    assert workspace.open(model.id).model.cutoff == Cutoff(10.5)
-    assert workspace.reviews.sign_off(model.id).sentence.endswith("cut-off has been changed since.")
-    workspace.put_cutoff(model.id, None)
-    assert workspace.open(model.id).model.cutoff is None
 
     other = add_small_model(workspace, seed=1)
     shutil.copyfile(workspace.models.file(other.id), workspace.models.file(model.id))
@@ -120,6 +114,53 @@ def test_an_approval_holds_for_that_one_model_and_guards_it(workspace, model):
     workspace.reviews.decide(model.id, "withdrawn")
     workspace.delete_dataset(model.dataset_id)
     assert [info.id for info in workspace.models.list()] == [other.id]
+
+
+def test_what_was_approved_stays_as_it_is_until_the_approval_is_withdrawn(workspace, model):
+    def stored():
+        folders = workspace.models.folder(model.id), workspace.datasets.folder(model.dataset_id)
+        return {path: path.read_bytes() for one in folders for path in one.glob("*.*")}
+
+    bands = ec.with_bands(*small_model()).bands
+    workspace.put_cutoff(model.id, Cutoff(10.5))
+    with acting_as(ANN):
+        workspace.reviews.decide(model.id, "approved")
+    workspace.put_bands(model.id, bands)  # the job for them may end after the approval
+    changes = [
+        lambda: workspace.put_cutoff(model.id, Cutoff(11)),
+        lambda: workspace.put_cutoff(model.id, None),
+        lambda: workspace.put_bands(model.id, bands.without({0})),
+        lambda: workspace.rename_model(model.id, "Old"),
+        lambda: workspace.rename_dataset(model.dataset_id, "Older"),
+    ]
+    approved = stored()
+    for change, user in product(changes, (BEN, ANN)):
+        with acting_as(user), pytest.raises(ec.InputError, match="“spend 0” is approved"):
+            change()
+    assert stored() == approved
+    opened = workspace.open(model.id).model
+    assert (opened.cutoff, opened.bands) == (Cutoff(10.5), bands)
+    workspace.put_cutoff(child_of(workspace, model).id, Cutoff(11))
+
+    workspace.reviews.decide(model.id, "withdrawn")
+    for change in changes:
+        change()
+    opened = workspace.open(model.id)
+    assert (opened.model.cutoff, opened.info.name) == (None, "Old")
+    assert workspace.datasets.get(model.dataset_id).name == "Older"
+
+
+def test_a_review_goes_on_after_an_approval_and_is_not_taken_for_its_basis(workspace, model):
+    workspace.reviews.update(model.id, "age", verdict="question")
+    workspace.reviews.decide(model.id, "approved")
+    assert "later entries" not in workspace.reviews.sign_off(model.id).sentence
+    with acting_as(BEN):
+        workspace.reviews.update(model.id, "age", verdict="accept")
+    sign_off = workspace.reviews.sign_off(model.id)
+    assert (sign_off.approved, sign_off.verdicts) == (True, ["question"])
+    assert sign_off.sentence.endswith("later entries, which the decision does not cover.")
+    workspace.reviews.decide(model.id, "withdrawn")
+    assert workspace.reviews.sign_off(model.id).verdicts == ["accept"]
 
 
 def test_a_decision_on_an_outdated_page_is_refused(workspace, model):

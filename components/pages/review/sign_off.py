@@ -3,6 +3,7 @@
 import dash_mantine_components as dmc
 from dash import html
 
+from components.checking.cutoff_fields import kept_words
 from components.framework.parts import Content, part
 from components.framework.view import View
 from components.theme import attributes
@@ -28,7 +29,10 @@ def sign_off_card(view: View) -> Content:
             debounce=True,
         )
         form = html.Div([comment, buttons(view), html.Div(id=PROBLEM)], className="stack")
-    about = "A decision holds for this one model. No model that is made from it inherits it."
+    about = (
+        "A decision holds for this one model. No model that is made from it inherits it. "
+        "An approval also fixes the model’s name and its cut-off."
+    )
     return card("Sign-off", decision(view), form, history(view), about=about)
 
 
@@ -45,16 +49,17 @@ def banner(view: View) -> Content:
 def decision(view: View) -> Content:
     """The decision with its comment, and what it was or would be made on."""
     sign_off = view.workspace.reviews.sign_off(view.info.id)
-    verdicts = [one.value for one in sign_off.notes if one.kind == "verdict"]
-    count = len(view.info.features)
+    verdicts, count = sign_off.verdicts, len(view.info.features)
+    opening = "At that time, of" if sign_off.decision else "Of"
     summary = (
-        f"Of {counted(count, 'feature')}: {verdicts.count('accept'):,} accepted, "
+        f"{opening} {counted(count, 'feature')}: {verdicts.count('accept'):,} accepted, "
         f"{verdicts.count('question'):,} questioned, {count - len(verdicts):,} undecided."
     )
     comment = sign_off.decision.remark if sign_off.decision else ""
     content = [
         html.P([html.Strong(sign_off.sentence), f" {summary}"]),
         html.Figure(html.Blockquote(comment), className="said") if comment else None,
+        html.P(kept_words(view), className="quiet") if view.opened.model.cutoff else None,
         html.P(["Checksum: ", html.Code(sign_off.checksum)], className="quiet small checksum"),
     ]
     shown = attributes(data_number=sign_off.events[-1].number)
