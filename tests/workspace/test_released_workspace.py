@@ -1,7 +1,10 @@
 """A workspace as version 0.1 saved it. Every later version must open it, so never rewrite it."""
 
 import json
+import multiprocessing
+import os
 import shutil
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -46,17 +49,43 @@ def test_its_data_set_can_be_read_again_and_filtered(tmp_path):
     assert (named.subgroup.mask(frame) == (frame.age >= 50) & (frame.region == "north")).all()
 
 
-def test_a_kill_at_any_moment_of_the_migration_loses_no_review(tmp_path):
-    folder, moments = shutil.copytree(SAVED, tmp_path / "copy"), []
+def open_until(folder, step, pipe):
+    """Stand still before this step of the migration, with every lock held, and say so."""
+    steps = count()
 
-    def copy():
-        ignore = shutil.ignore_patterns("cache-*", "lock", "*.lock")
-        moments.append(shutil.copytree(folder, tmp_path / str(len(moments)), ignore=ignore))
+    def wait():
+        if next(steps) == step:
+            pipe.send(True)
+            pipe.recv()
 
-    with before_each(["fsync", "replace"], copy):
+    with before_each(["fsync", "replace", "rmdir"], wait):
         Workspace(folder)
+    pipe.send(False)
+
+
+def killed_at(folder, step):
+    """Open a workspace in a process that is killed at this step. False if there is no such step."""
+    # A fork server imports the libraries once for all steps.
+    processes = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
+    processes.set_forkserver_preload(["pytest", Workspace.__module__])
+    ours, theirs = processes.Pipe()
+    process = processes.Process(target=open_until, args=(folder, step, theirs))
+    process.start()
+    theirs.close()
+    try:
+        return ours.recv()
+    finally:
+        process.kill()
+        process.join()
+
+
+def test_a_kill_at_any_step_of_the_migration_loses_no_review(tmp_path):
+    moments = []
+    while killed_at(folder := shutil.copytree(SAVED, tmp_path / str(len(moments))), len(moments)):
+        moments.append(folder)
     converted = {len(list(moment.glob("models/*/history.jsonl"))) for moment in moments}
     assert converted == {0, 1, 2, 3}
+    assert any(list(moment.glob("scratch/*/work/history.jsonl")) for moment in moments)
     expected = Review({"age": FeatureReview(1, "question", "Should rise with age.")})
     for moment in [*moments, folder]:
         workspace = Workspace(moment)
@@ -66,6 +95,7 @@ def test_a_kill_at_any_moment_of_the_migration_loses_no_review(tmp_path):
         ] * 3
         assert json.loads((moment / "workspace.json").read_bytes())["format"] == 2
         workspace.tidy()
+        assert not list(moment.glob("scratch/*/work"))
     assert not list(folder.glob("models/*/cache-1"))
     [verdict, note] = workspace.reviews.sign_off(workspace.models.list()[0].id).notes
     assert (verdict.who, note.when) == ("name not recorded", "time not recorded")
