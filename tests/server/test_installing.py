@@ -3,6 +3,7 @@
 import errno
 import mimetypes
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from app import create_app
 from explain_core.errors import InputError, message_for
@@ -19,9 +21,16 @@ from tools.install import requirements
 ROOT = Path(__file__).parents[2]
 
 
+def read(name):
+    return (ROOT / name).read_text("utf-8")
+
+
+def project():
+    return tomllib.loads(read("pyproject.toml"))["project"]
+
+
 def declared():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    return [Requirement(line) for line in project["dependencies"]]
+    return [Requirement(line) for line in project()["dependencies"]]
 
 
 def test_an_environment_of_2024_already_meets_the_requirements():
@@ -38,9 +47,56 @@ def test_our_own_environments_are_lean_and_every_package_is_pinned(monkeypatch):
     monkeypatch.setattr(sys, "platform", "linux")
     wanted = {Requirement(line).name for line in requirements(["cluster", "test", "lint"], False)}
     assert "xgboost-cpu" in wanted and "xgboost" not in wanted
-    pins = (ROOT / "constraints.txt").read_text("utf-8").splitlines()
+    pins = read("constraints.txt").splitlines()
     assert wanted - {line.partition("==")[0] for line in pins} == set()
     assert {"numpy==1.26.*", "pandas==2.2.*"} <= set(requirements([], oldest=True))
+
+
+@pytest.mark.parametrize(
+    "present",
+    [
+        {"numpy": "2.4.6", "pyarrow": "27.0.0", "xgboost": "3.2.0"},
+        {"numpy": "1.26.4", "pyarrow": "21.0.0", "xgboost-cpu": "2.1.0"},
+    ],
+)
+def test_installing_beside_keeps_the_xgboost_and_the_pyarrow_that_are_there(present, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "linux")
+    wanted = [Requirement(line) for line in requirements([], False, present)]
+    assert all(present[one.name] in one.specifier for one in wanted if one.name in present)
+    assert {one.name for one in wanted if "xgboost" in one.name} < set(present)
+    admits_newest = all("27.0.0" in one.specifier for one in wanted if one.name == "pyarrow")
+    assert admits_newest == (present["numpy"] >= "2")
+
+
+def test_intel_macs_get_the_last_numba_that_has_wheels_for_them():
+    mac = {"sys_platform": "darwin", "platform_machine": "x86_64"}
+    pins = [Requirement(line) for line in read("constraints.txt").splitlines()[1:]]
+    numba = [one for one in [*declared(), *pins] if one.name == "numba"]
+    asked = [one.specifier for one in numba if not one.marker or one.marker.evaluate(mac)]
+    assert [all(v in one for one in asked) for v in ("0.62.1", "0.63.0")] == [True, False]
+
+
+@pytest.mark.skipif(os.name == "nt" or not shutil.which("make"), reason="It needs make and sh")
+def test_an_unsupported_python_is_named_with_its_remedy(tmp_path):
+    (python := tmp_path / "python3").write_text(
+        f"#!/bin/sh\nexec '{sys.executable}' -c \"import sys; sys.version_info = 3, 15, 0; $2\"\n"
+    )
+    python.chmod(0o700)
+    command = [shutil.which("make"), "run", f"VENV={tmp_path / 'venv'}"]
+    ended = subprocess.run(command, cwd=ROOT, env={"PATH": tmp_path}, capture_output=True)
+    assert b"needs Python 3.11 to 3.14. Install one" in ended.stderr
+    assert "3.15.0" not in SpecifierSet(project()["requires-python"])
+
+
+def test_kernels_run_where_no_folder_can_hold_their_cache(tmp_path):
+    (no_folder := tmp_path / "__pycache__").touch()  # not even root can write inside a file
+    (script := tmp_path / "one_kernel.py").write_text(
+        "from explain_core.engine.blocks import kernel\n@kernel\ndef answer(): return 42\n"
+        "print(answer())"
+    )
+    homes = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(no_folder))
+    environment = os.environ | homes | {"PYTHONPATH": str(ROOT)}
+    assert subprocess.check_output([sys.executable, script], env=environment, text=True) == "42\n"
 
 
 def test_the_app_chooses_its_react_whatever_the_environment_says(tmp_path):

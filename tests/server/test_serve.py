@@ -1,10 +1,12 @@
 """`glassboost serve` as a real process, on a free port of this computer."""
 
+import json
 import os
 import re
 import signal
 import socket
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -12,7 +14,7 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 import requests
-from serving import command, new_browser, serving
+from serving import APP, command, new_browser, serving
 from stored_models import add_small_model, small_model
 from waiting import has_ended, until
 
@@ -103,6 +105,20 @@ def test_a_strangers_upload_is_refused_and_never_reaches_the_disk(tmp_path, brow
         assert browser.post(upload, body, headers=foreign).status_code == 403
         kept = browser.post(upload, body[: 2**20]).json()["upload_id"]
     assert Workspace(tmp_path / "workspace").uploads.path(kept).read_bytes() == body[: 2**20]
+
+
+def test_the_images_health_check_follows_the_port_and_needs_no_password(tmp_path):
+    image = APP.with_name("Dockerfile").read_text("utf-8").replace("\\\n", "")
+    _, *arguments = json.loads(re.search("^HEALTHCHECK .* CMD (.*)", image, re.MULTILINE)[1])
+    folder = tmp_path / "workspace"
+
+    def is_healthy():
+        environment = os.environ | {"GLASSBOOST_WORKSPACE": str(folder)}
+        return subprocess.call([sys.executable, *arguments], env=environment) == 0
+
+    with serving(folder, "--public-url", "http://localhost"):
+        assert is_healthy()
+    assert not is_healthy()
 
 
 def test_a_busy_port_gets_one_clear_line(tmp_path):

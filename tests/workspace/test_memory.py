@@ -2,12 +2,15 @@
 
 import pickle
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
+from stored_models import small_model
 
-from explain_core.memory import Budget, Cache
+from explain_core import Study
+from explain_core.memory import RESULTS, Budget, Cache
 
 
 def test_the_least_recently_used_is_dropped_first():
@@ -51,3 +54,18 @@ def test_a_value_is_measured_with_its_arrays_and_without_what_it_shares():
     cache.put("result", SimpleNamespace(model=model, curves=[{"a": own}, own]))
     assert own.nbytes < cache.budget.used < 1.02 * own.nbytes
     assert "result" not in pickle.loads(pickle.dumps(cache))
+
+
+def test_what_rows_remember_stays_within_the_budget_for_results(monkeypatch):
+    model, data = small_model()
+    rows, made = Study(model, data.frame).rows, []
+    monkeypatch.setattr(RESULTS, "limit", 10**6)
+
+    def compute():
+        made.append(weakref.ref(result := np.zeros(10**5 // 8)))
+        return result
+
+    for key in [*range(50), 49]:
+        rows.remember(key, compute)
+    assert len(made) == 50
+    assert sum(result() is not None for result in made) <= 10
