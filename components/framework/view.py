@@ -212,7 +212,7 @@ class View:
         """Every column that a condition can test, the features first, with its shown name."""
         opened = self.opened
         schema = opened.model.schema
-        names = {feature.name: feature.label for feature in schema.features}
+        names = {feature.name: feature.label for feature in schema.known}
         if schema.target.name in opened.frame.columns:
             names[schema.target.name] = schema.target.label
         shown = (opened.info.setup or {}).get("display_names", {})

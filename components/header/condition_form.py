@@ -91,7 +91,7 @@ def drafted(view: View, name: str | None, *fields: Any) -> Subgroup:
 def _column(view: View, name: str) -> tuple[Feature, pd.Series]:
     """A column's feature, which is a bare one if the model does not use it, and its values."""
     opened = view.opened
-    for feature in opened.model.schema.features:
+    for feature in opened.model.schema.known:
         if feature.name == name:
             return feature, feature.series(opened.frame)
     return Feature(name), column_of(opened.frame, name)

@@ -37,7 +37,7 @@ def _layout(view: View) -> Content:
 def _columns(view: View) -> dict[str, str]:
     """Protected columns first, and then features with levels."""
     study, names = view.opened, view.column_names
-    worded = [feature.name for feature in study.model.schema.features if feature.categorical]
+    worded = [feature.name for feature in study.model.schema.known if feature.categorical]
     order = [*protected_columns(study), *worded, *names]
     return {name: names[name] for name in order if name != view.info.target}
 

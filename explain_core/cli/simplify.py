@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from explain_core.cli.options import FILE, keep_inputs, out_option, read_data, reads_data
+from explain_core.errors import InputError
 from explain_core.terminal import ProgressLine, tell
 
 if TYPE_CHECKING:
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 
     from explain_core.explain.study import Study
     from explain_core.models.model import Model
+
+_USUAL_SHARE = 0.2
 
 
 def _effects_option(name: str, text: str) -> Any:
@@ -31,7 +35,7 @@ def _effects_option(name: str, text: str) -> Any:
 @_effects_option("--keep", "Have this effect whatever its merit.")
 @_effects_option("--drop", "Leave this effect out.")
 @click.option("--with-bands", is_flag=True, help="Also store how sure each curve is.")
-@click.option("--test-size", default=0.2, help="The share of rows held back, as in training.")
+@click.option("--test-size", type=float, help="The share held back.  [default: as in training]")
 @click.option("--seed", type=int, help="Decides the split.  [default: the model's]")
 @reads_data
 def simplify(model: Path, data: Path, out: Path, **options: Any) -> None:
@@ -45,10 +49,9 @@ def simplify(model: Path, data: Path, out: Path, **options: Any) -> None:
     parent, show = load_model(model), ProgressLine()
     frame = read_data(data, options, model=parent).frame
     study = _split(parent, frame, options["test_size"], options["seed"])
+    known = [feature.name for feature in parent.schema.known]
     forced: dict[str, Any] = {
-        key: [
-            name if name in parent.features else name.replace("*", " × ") for name in options[key]
-        ]
+        key: [name if name in known else name.replace("*", " × ") for name in options[key]]
         for key in ("keep", "drop")
     }
     simple = refine.simplify(
@@ -69,7 +72,7 @@ def simplify(model: Path, data: Path, out: Path, **options: Any) -> None:
         click.echo(f"{after.headline}, against {after.metric.text(before.score)} before")
 
 
-def _split(model: Model, frame: pd.DataFrame, share: float, seed: int | None) -> Study:
+def _split(model: Model, frame: pd.DataFrame, share: float | None, seed: int | None) -> Study:
     """The rows, held back as training did it. A model's file holds only their counts."""
     import numpy as np
 
@@ -84,12 +87,27 @@ def _split(model: Model, frame: pd.DataFrame, share: float, seed: int | None) ->
         seed = settings.seed if (settings := training_settings(model.origin)) else 0
     known = study.frame[np.isfinite(study.rows.outcomes)]
     rules = Split.of(np.zeros(len(known), bool), known, schema)
-    split = Split.draw(known, schema.target, share, seed, rules.time, rules.group)
-    study, reference = Study(model, split.frame, split), model.known_reference()
-    counts = np.concatenate([[*own, 0] for own in reference.counts]) if reference else None
-    if counts is None or not np.array_equal(counts, study.reference.counts):
-        tell(
-            "Note: These training rows are not those that the model records, so it may have seen "
-            "the test rows. For a fair test, give training's file, --test-size and --seed."
-        )
+    reference = model.known_reference()
+
+    def drawn(share: float) -> Study:
+        split = Split.draw(known, schema.target, share, seed, rules.time, rules.group)
+        return Study(model, split.frame, split)
+
+    def is_recorded(study: Study) -> bool:
+        counts = [count for own in (reference.counts if reference else ()) for count in (*own, 0)]
+        return study.reference.counts.tolist() == counts
+
+    study = drawn(_USUAL_SHARE if share is None else share)
+    if is_recorded(study):
+        return study
+    left = 1 - reference.rows / len(known) if reference and share is None else 0
+    # Training was given a round share, or for a split by time perhaps a date.
+    for guess in (round(left, 2), left):
+        with suppress(InputError):
+            if guess > 0 and is_recorded(other := drawn(guess)):
+                return other
+    tell(
+        "Note: These training rows are not those that the model records, so it may have seen "
+        "the test rows. For a fair test, give training's file, --test-size and --seed."
+    )
     return study

@@ -225,7 +225,11 @@ class Schema:
     `time` names the column that tells when each row happened, and with `split_by_time` the test
     rows are the latest. `group` names the one whose rows stay together in a split. `protected`
     columns stay out of the model, for checks of fairness. `notations` holds how all these were
-    written in training, by column.
+    written in training, by column. `calendar` names the features that repeat the time's year or
+    month under another name.
+
+    `spare` features were left out when the model was refined. No prediction needs their columns,
+    but rows that have them are read as in training, and can be grouped by them.
     """
 
     features: tuple[Feature, ...]
@@ -236,7 +240,14 @@ class Schema:
     split_by_time: bool = False
     group: str | None = None
     protected: tuple[str, ...] = ()
+    calendar: tuple[str, ...] = ()
     notations: tuple[tuple[str, Notation], ...] = field(default=(), compare=False)
+    spare: tuple[Feature, ...] = field(default=(), compare=False)
+
+    @property
+    def known(self) -> tuple[Feature, ...]:
+        """The features, and then the spare ones."""
+        return self.features + self.spare
 
     @property
     def names(self) -> list[str]:
@@ -280,10 +291,8 @@ class Schema:
                 roles[name] = Expected("levels", known)
         if self.target.name:
             roles[self.target.name] = self.target.expected
-        for feature in self.features:
-            roles |= dict.fromkeys(filter(None, feature.dummies), Expected("number"))
-            roles[feature.column] = feature.expected
-        return roles
+        spare = {name: replace(own, spare=True) for name, own in _expected(self.spare).items()}
+        return spare | roles | _expected(self.features)
 
     @property
     def _other_columns(self) -> list[str]:
@@ -325,7 +334,7 @@ class Schema:
         frame = with_columns(frame, changed, recased)
         respelt = {
             feature.name: _respelt(feature, frame)
-            for feature in (self.features if respell else ())
+            for feature in (self.known if respell else ())
             if feature.levels and not feature.date_part and all(n in frame for n in feature.columns)
         }
         return with_columns(frame, respelt, {})
@@ -339,6 +348,16 @@ class Schema:
         for position, feature in enumerate(self.features):
             if feature.name == str(name):
                 return position
+        raise InputError(
+            f"The model does not use '{self.feature(name).label}', which was left out when it was "
+            "refined. Choose another feature, or the model that this one was made from."
+        )
+
+    def feature(self, name: str) -> Feature:
+        """The feature of this name, which may be a spare one."""
+        for feature in self.known:
+            if feature.name == str(name):
+                return feature
         raise InputError(f"The model has no feature named '{name}'.")
 
     def weights(self, frame: pd.DataFrame) -> np.ndarray | None:
@@ -388,6 +407,14 @@ def weights_in(frame: pd.DataFrame, name: str) -> np.ndarray:
                 f"{counted(wrong.sum())}. Correct those cells, or leave those rows out."
             )
     return weights
+
+
+def _expected(features: Iterable[Feature]) -> dict[str, Expected]:
+    columns: dict[str, Expected] = {}
+    for feature in features:
+        columns |= dict.fromkeys(filter(None, feature.dummies), Expected("number"))
+        columns[feature.column] = feature.expected
+    return columns
 
 
 def _expected_levels(levels: tuple[Level, ...], notation: Notation) -> Expected:

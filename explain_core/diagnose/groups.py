@@ -171,7 +171,7 @@ def bin_labels(bins: Bins, lows: np.ndarray, highs: np.ndarray, least_digits: in
 
 def _described(rows: RowSet, name: str, sample: pd.DataFrame) -> Bins:
     """The model's own feature of that name, or else one that describes the column."""
-    for feature in rows.model.schema.features:
+    for feature in rows.model.schema.known:
         if feature.name == str(name):
             return Bins(feature)
     column = column_of(sample, str(name))

@@ -87,7 +87,8 @@ def weak_segments(
     Args:
         model: Any Glassboost model.
         frame: A pandas or Dask DataFrame with the target.
-        columns: What the conditions may name. By default the features and the protected columns.
+        columns: What the conditions may name. By default the features, and of the frame's other
+            columns the protected ones and those that refining left out.
         output: The class, in a model of many.
 
     Returns:
@@ -95,10 +96,14 @@ def weak_segments(
     """
     check_is_model(model)
     named = [columns] if isinstance(columns, str) else columns
-    others = model.schema.protected if named is None else named
-    rows = checked_rows(model, frame, *others, model.schema.group or "")
+    optional = {one.name: one.columns for one in model.schema.spare}
+    optional |= {name: (name,) for name in model.schema.protected}
+    rows = checked_rows(
+        model, frame, *(optional if named is None else named), model.schema.group or ""
+    )
     if named is None:
-        named = [*model.features, *(one for one in model.schema.protected if one in rows.columns)]
+        present = set(rows.columns)
+        named = [*model.features, *(name for name, own in optional.items() if present >= set(own))]
     if not len(named):
         raise InputError("Name at least one column to search, or leave `columns` out.")
     position = output_position(model, output)

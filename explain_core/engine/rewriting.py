@@ -63,6 +63,21 @@ def with_cuts(ensemble: Ensemble, feature: int, added: Sequence[float]) -> Ensem
     return Ensemble(cells, ensemble.intercepts, tuple(map(shifted, ensemble.leaves)))
 
 
+def only_features(ensemble: Ensemble, kept: list[int]) -> Ensemble:
+    """The same function over fewer features. These ascend, and hold all that any leaf tests."""
+    old = ensemble.cells
+    cells = Cells([old.cuts[j] for j in kept], old.levels[kept])
+    moves = np.zeros(len(old.sizes), np.int64)
+    moves[kept] = cells.offsets[:-1] - old.offsets[kept]
+
+    def moved(leaves: Leaves) -> list[Leaves]:
+        features, bounds = leaves.conditions
+        bounds = Ragged(bounds.starts, bounds.items + moves[features[bounds.owners]])
+        return [leaves._replace(conditions=Conditions(features, bounds))]
+
+    return ensemble_of(cells, ensemble.intercepts, map(moved, ensemble.leaves))
+
+
 def mixed(leaves: Leaves, cells: Cells, feature: int, mix: Mix) -> Leaves:
     """Apply a linear map to the curve along a feature, for every value of all other features.
 

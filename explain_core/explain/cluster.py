@@ -28,6 +28,7 @@ class ClusterRows(RowSet):
         self._frame, self._extra = frame, extra
         wanted = {schema.target.name, schema.exposure, *schema.names, *schema.inputs}
         wanted |= {*self.weighed_by, *extra}
+        wanted |= {name for one in schema.spare if one.name in extra for name in one.columns}
         self._needed = frame[[name for name in frame.columns if str(name) in wanted]]
         self._code = partial(Rows.of, model, weight=self.weighed_by)
 

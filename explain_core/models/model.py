@@ -148,6 +148,12 @@ class Model:
         return self.schema.names
 
     @property
+    def directions(self) -> dict[str, int]:
+        """Its features along which every row's prediction only rises (1) or only falls (-1)."""
+        names = self.features
+        return {name: way for name, way in self.origin.directions.items() if way and name in names}
+
+    @property
     def outputs(self) -> int:
         """How many raw outputs there are: one per class for multiclass, and otherwise one."""
         return len(self.ensemble.intercepts)

@@ -61,7 +61,7 @@ class ModelFile(NamedTuple):
         decisive = TypeAdapter(Description).dump_python(
             self.description,
             include={"schema", "link", "input_rules"},
-            exclude={"schema": notations},
+            exclude={"schema": notations | {"spare": True}},
             exclude_defaults=True,
         )
         digest = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode())

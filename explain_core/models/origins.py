@@ -46,7 +46,7 @@ class Edit:
 
     def describe(self, schema: Schema) -> str:
         """What was done, without the reason: "Flattened age from 75 years up"."""
-        features = [schema.features[schema.position(name)] for name in self.features]
+        features = [schema.feature(name) for name in self.features]
         words = [_DONE[self.action], " × ".join(feature.label for feature in features)]
         low, high = (
             None if end is None else number_text(end, 12) + unit_suffix(features[0].unit)

@@ -25,7 +25,7 @@ def model_sentence(model: Model, reference_rows: int) -> str:
         "let features act alone and in " + ("pairs" if order == 2 else f"groups of up to {order}"),
     )
     if isinstance(origin, Simplified):
-        used = {name for effect in origin.effects for name in effect}
+        used = {name for effect in origin.effects for name in effect} & set(model.features)
         fitted = "that model’s predictions" if origin.imitates else "the outcomes"
         text = (
             f"This model {predicts} {counted(len(used), 'feature')}. It was simplified from "

@@ -21,9 +21,10 @@ from explain_core.models.origins import Simplified, Trained, unedited
 from explain_core.models.training import Refitter
 from explain_core.progress import Progress
 from explain_core.refine.booster import SHARP, SMOOTH
-from explain_core.refine.effects import effects_named
+from explain_core.refine.effects import effects_named, features_named
 from explain_core.refine.fitting import TableFit
 from explain_core.refine.problem import Problem, can_fit_outcomes
+from explain_core.refine.spare import widened
 
 _REFITS = 16
 _STANDARD_ERRORS = 2.12  # Student's t for 95 in 100, with 16 degrees of freedom
@@ -71,6 +72,7 @@ def find_bands(study: Study, progress: Progress | None = None) -> Bands:
     """Refit the study's model on each half, and measure how far the refits' curves stray."""
     if reason := why_no_bands(study):
         raise InputError(reason)
+    count, study = len(study.model.features), widened(study, _fitted_features(study.model))
     model, refit = study.model, _refitter(study)
     sample, values = study.reference.sample(_AVERAGED_ROWS).frame, _cell_values(study)
     curves = [_curves(Explainer(model, sample), study, values)]
@@ -83,7 +85,7 @@ def find_bands(study: Study, progress: Progress | None = None) -> Bands:
     raw, response = np.swapaxes(curves, 0, 1)
     spacing, cells = _spacing(model, response), model.ensemble.cells
     margins: list[Margins | None] = []
-    for slots in map(cells.slots, range(len(model.features))):
+    for slots in map(cells.slots, range(count)):
         means = np.average(raw[..., slots], axis=-1, weights=study.reference.masses[slots])
         drawn: dict[Curve, np.ndarray] = {
             "effect": raw[..., slots] - means[..., None],
@@ -91,8 +93,15 @@ def find_bands(study: Study, progress: Progress | None = None) -> Bands:
             "response": spaced(response[..., slots], spacing),
         }
         margins.append({curve: _margins(own) for curve, own in drawn.items()})
-    edited = {model.schema.position(name) for one in model.origin.edits for name in one.features}
-    return Bands(margins, spacing, _REFITS).without(edited)
+    edited = effects_named(model.schema, [one.features for one in model.origin.edits])
+    return Bands(margins, spacing, _REFITS).without({j for effect in edited for j in effect})
+
+
+def _fitted_features(model: Model) -> set[str]:
+    """Those that the model had before any edit."""
+    if isinstance(origin := unedited(model.origin), Simplified):
+        return features_named(model.schema, origin.effects)
+    return {feature.name for feature in model.schema.known}
 
 
 def _margins(curves: np.ndarray) -> list[list[float]]:

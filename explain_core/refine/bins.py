@@ -47,6 +47,12 @@ class Binning:
         return np.array([*ends, np.inf, *self.feature.special, np.nan])
 
 
+def cuts_around_codes(feature: Feature) -> np.ndarray:
+    """The cuts that give each of a feature's special codes a cell of its own."""
+    codes = np.array(feature.special, float)
+    return np.union1d(codes, np.nextafter(codes, -np.inf))
+
+
 def quantile_cuts(distinct: np.ndarray, counts: np.ndarray, bins: int) -> np.ndarray:
     """Round cuts that part sorted values into about this many bins of equally many rows.
 

@@ -32,6 +32,7 @@ from explain_core.models.model import Model
 from explain_core.models.origins import Action, Edit, Edited, unedited
 from explain_core.refine.effects import EffectName, effects_named, effects_of
 from explain_core.refine.fitting import with_mean
+from explain_core.refine.spare import narrowed, widened
 from explain_core.text.numbers import number_text
 from explain_core.text.words import quoted
 
@@ -62,6 +63,8 @@ def edit(
 ) -> Model:
     """A new model with one change by hand. Its mean prediction on the training rows is the old one.
 
+    A feature that has been removed is no longer among the model's inputs.
+
     Args:
         model: Any model that `Explainer` takes, of any depth. It stays as it is.
         data: What `prepare` gave, or plain rows, all of which then count as training rows.
@@ -79,7 +82,9 @@ def edit(
     study = Study.of(model, data)
     given = {"low": low, "high": high, "levels": levels, "amount": amount, "output": output}
     change = asked_edit(study.model, action, features, **given)
-    return apply_edit(study.reference, signed(change, study.model, reason, who))
+    change = signed(change, study.model, reason, who)
+    train = widened(study, change.features if action == "shift" else ()).reference
+    return narrowed(apply_edit(train, change), train.frame, change.features)
 
 
 def asked_edit(model: Model, action: Action, features: Sequence[EffectName], **given: Any) -> Edit:
@@ -90,7 +95,7 @@ def asked_edit(model: Model, action: Action, features: Sequence[EffectName], **g
     if action not in _TAKES:
         raise InputError(f"There is no edit '{action}'. Choose from {quoted(get_args(Action))}.")
     names: Any = features[0] if len(features) == 1 else features
-    own = [model.schema.features[j] for j in effects_named(model.schema, [names])[0]]
+    own = [model.schema.known[j] for j in effects_named(model.schema, [names])[0]]
     feature, given = own[0], {key: value for key, value in given.items() if value is not None}
     if len(own) > 1 and action != "remove":
         raise InputError(f"Only one feature can be given to {action}. A pair can be removed.")
@@ -144,10 +149,10 @@ def signed(change: Edit, model: Model, reason: str, who: str | None) -> Edit:
 def apply_edit(train: Rows, change: Edit) -> Model:
     """The model of these training rows, with one more edit."""
     model = train.model
-    positions = tuple(map(model.schema.position, change.features))
+    (positions,) = effects_named(model.schema, [change.features])
     is_used = positions in effects_of(model.ensemble)
     if not is_used and change.action != "shift":
-        label = " × ".join(model.schema.features[j].label for j in positions)
+        label = " × ".join(model.schema.known[j].label for j in positions)
         raise InputError(
             f"The model has no effect '{label}', so there is nothing to {change.action}."
         )
@@ -164,7 +169,10 @@ def apply_edit(train: Rows, change: Edit) -> Model:
     directions = {
         name: way
         for name, way in model.origin.directions.items()
-        if way and (_cannot_break(change, model, name) or _is_monotone(balanced, model, name, way))
+        if way
+        if name not in model.directions
+        or _cannot_break(change, model, name)
+        or _is_monotone(balanced, model, name, way)
     }
     origin = Edited(unedited(model.origin), (*model.origin.edits, change), directions)
     bands = model.bands and model.bands.without(set(positions))

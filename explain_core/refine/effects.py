@@ -15,15 +15,20 @@ EffectName = str | Sequence[str]  # "age", "age × area" or ("age", "area")
 
 
 def effects_named(schema: Schema, names: Iterable[EffectName]) -> list[Effect]:
-    """The effects that these names stand for, without repeats."""
-    effects = []
+    """The effects that these names stand for, without repeats, as positions in `schema.known`."""
+    effects, known = [], [feature.name for feature in schema.known]
     for name in [names] if isinstance(names, str) else names:
         if isinstance(name, str):
-            name = [name] if name in schema.names else name.split(" × ")
-        effects.append(tuple(sorted(set(map(schema.position, name)))))
+            name = [name] if name in known else name.split(" × ")
+        effects.append(tuple(sorted({known.index(schema.feature(one).name) for one in name})))
         if len(name) != len(effects[-1]) or len(name) not in (1, 2):
             raise InputError(f"An effect is one feature or two different ones, not {quoted(name)}.")
     return list(dict.fromkeys(effects))
+
+
+def features_named(schema: Schema, names: Iterable[EffectName]) -> set[str]:
+    """The names of the features in these effects."""
+    return {schema.known[j].name for effect in effects_named(schema, names) for j in effect}
 
 
 def effects_of(ensemble: Ensemble) -> dict[Effect, float]:

@@ -10,7 +10,7 @@ from explain_core.engine.cells import Cells
 from explain_core.engine.ensemble import Ensemble
 from explain_core.engine.leaves import Leaves
 from explain_core.engine.rewriting import ensemble_of, table_leaves
-from explain_core.refine.bins import Binning
+from explain_core.refine.bins import Binning, cuts_around_codes
 from explain_core.refine.booster import Booster, Recipe, Sides, stop_on_folds
 from explain_core.refine.effects import Effect
 from explain_core.refine.merging import FittedTable, fewest_bands
@@ -61,8 +61,7 @@ class TableFit:
         intercepts, fitted = self._tables(weights)
         tables = [reduce(FittedTable.merged, range(len(one.features)), one) for one in fitted]
         parent = self.problem.model
-        codes = [np.array(feature.special, float) for feature in parent.schema.features]
-        cuts = [np.union1d(own, np.nextafter(own, -np.inf)) for own in codes]
+        cuts = list(map(cuts_around_codes, parent.schema.features))
         for table in tables:
             for j, bins in zip(table.features, table.bins, strict=True):
                 cuts[j] = np.union1d(cuts[j], bins.cuts)

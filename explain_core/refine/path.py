@@ -18,9 +18,16 @@ from explain_core.models.model import Model
 from explain_core.models.predictions import Predictions
 from explain_core.progress import Progress, silent
 from explain_core.refine.booster import SHARP, SMOOTH, Booster, Recipe, stop_on_folds
-from explain_core.refine.effects import Effect, EffectName, effects_named, effects_of
+from explain_core.refine.effects import (
+    Effect,
+    EffectName,
+    effects_named,
+    effects_of,
+    features_named,
+)
 from explain_core.refine.problem import Problem
 from explain_core.refine.selection import Selection
+from explain_core.refine.spare import widened
 
 _MOST_ROWS, _MOST_PREDICTIONS = 50_000, 150_000  # rows, and rows × classes
 _MOST_MAINS, _MOST_SCREENED, _PAIRS_PER_FOLD = 100, 1_000, 24
@@ -91,14 +98,15 @@ def simplification_path(
         drop: Effects to leave out. A feature takes its pairs with it.
         progress: Told what is being done, and the share that is finished.
     """
-    study = Study.of(model, data)
+    given, keep = Study.of(model, data), [keep] if isinstance(keep, str) else list(keep)
+    study = widened(given, features_named(given.model.schema, keep))
     schema = study.model.schema
     dropped = effects_named(schema, drop)
     kept = _kept(study.model, effects_named(schema, keep), dropped)
-    key = ref(data) if isinstance(data, Dataset) else object(), kept, dropped
-    last = _LAST.get(study.model)
+    key = ref(data) if isinstance(data, Dataset) else object(), schema.names, kept, dropped
+    last = _LAST.get(given.model)
     if last is None or last[0] != key:
-        last = _LAST[study.model] = key, _find(study, kept, dropped, progress or silent)
+        last = _LAST[given.model] = key, _find(study, kept, dropped, progress or silent)
     return last[1]
 
 
@@ -108,11 +116,12 @@ def _kept(model: Model, kept: list[Effect], dropped: list[Effect]) -> list[Effec
     removed = effects_named(schema, [one.features for one in edits if one.action == "remove"])
     for effect in kept:
         if _is_among(effect, dropped + removed):
-            name = " × ".join(schema.features[j].label for j in effect)
+            name = " × ".join(schema.known[j].label for j in effect)
             cause = "dropped" if _is_among(effect, dropped) else "removed by an edit"
             raise InputError(f"'{name}' cannot be both kept and {cause}. Choose one.")
     shifted = effects_named(schema, [one.features for one in edits if one.action == "shift"])
-    kept = [*kept, *(effect for effect in shifted if not _is_among(effect, dropped + removed))]
+    gone = [*dropped, *removed, *((j,) for j in range(len(schema.features), len(schema.known)))]
+    kept = [*kept, *(effect for effect in shifted if not _is_among(effect, gone))]
     return list(dict.fromkeys(part for one in kept for part in (one[:1], one[-1:], one)))
 
 

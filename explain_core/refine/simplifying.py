@@ -16,7 +16,7 @@ from explain_core.models.origins import Edited, Simplified, unedited
 from explain_core.progress import Progress
 from explain_core.refine.booster import SHARP, SMOOTH
 from explain_core.refine.edits import apply_edit
-from explain_core.refine.effects import EffectName, effects_named, effects_of
+from explain_core.refine.effects import EffectName, effects_named, effects_of, features_named
 from explain_core.refine.fitting import TableFit, with_mean
 from explain_core.refine.path import (
     SimplificationPath,
@@ -24,6 +24,7 @@ from explain_core.refine.path import (
     simplification_path,
 )
 from explain_core.refine.problem import Problem
+from explain_core.refine.spare import narrowed, widened
 from explain_core.text.words import counted
 
 
@@ -40,6 +41,7 @@ def simplify(
     """A new model with only the first effects of `simplification_path`, fitted again together.
 
     Directions, weights, exposure and edits carry over. Every choice is made on the training rows.
+    The new model asks only for the columns that it uses.
     The result's `origin.agreement` says how closely it follows the model that it came from.
 
     Args:
@@ -69,6 +71,7 @@ def simplify_along(
             f"What must be kept makes {counted(path.fewest, 'effect')}, since a pair counts with "
             f"both its main effects. Allow at least {path.fewest}, or keep fewer."
         )
+    study = widened(study, features_named(study.model.schema, path.order[:effects]))
     parent, problem = study.model, Problem.of(study)
     schema, rows, weights = parent.schema, problem.rows, problem.weights
     chosen = effects_named(schema, path.order[:effects])
@@ -98,7 +101,8 @@ def simplify_along(
         monotone=problem.directions,
     )
     simple = parent.with_ensemble(balanced, origin, rows.frame, link=problem.link, schema=schema)
-    return _edited_alike(simple, parent, rows.frame, problem.imitates)
+    edited = _edited_alike(simple, parent, rows.frame, problem.imitates)
+    return narrowed(edited, rows.frame, schema.names)
 
 
 def _edited_alike(simple: Model, parent: Model, train: pd.DataFrame, imitates: bool) -> Model:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 
 import explain_core as ec
 
@@ -102,3 +102,29 @@ def test_unsaved_edits_are_never_tried_on_another_model(visit, trained_workspace
     assert "belong to another model" in visitor.text("#part-editing-edits")
     visitor.press("Back to that model")
     assert "Flattened Age from 60" in visitor.text("#part-editing-edits")
+
+
+def test_bands_are_added_on_request(visit, trained_workspace, model_ids):
+    visitor = visit(trained_workspace, "/effects?feature=Age")
+    assert "Likely range" not in str(visitor.figure())
+    visitor.press("Add bands")
+    visitor.sees("Working out how sure the curves are")
+    visitor.until(lambda: "Likely range" in visitor.text(".chart-plot"))
+    assert not visitor.all("#add-bands, .job")
+    visitor.press("Partial dependence", "nav")
+    assert "Likely range" in visitor.text(".chart-plot")
+    visitor.choose("model", "regression")
+    assert visitor.all("#add-bands")
+
+
+def test_a_viewer_tries_edits_and_stores_nothing(visit, trained_workspace):
+    trained_workspace.accounts.add("Val", "viewer", "a long phrase")
+    visitor = visit(trained_workspace, "/refine")
+    visitor.find("#name").send_keys("Val")
+    visitor.find("#password").send_keys("a long phrase", Keys.ENTER)
+    visitor.sees("The suggestion is")
+    assert not visitor.find("#simplify").is_enabled()
+    visitor.open("/refine?step=edit&feature=Age&low.Age=60")
+    keep(visitor, "Few")
+    assert "Flattened Age from 60" in visitor.text("#part-editing-edits")
+    assert not any(visitor.find(one).is_enabled() for one in ("#save-edits", "#add-bands"))

@@ -29,15 +29,11 @@ def model_tiles(view: View, lineup: Lineup) -> Content:
     for (name, info), colour in zip(lineup.infos(view).items(), SERIES, strict=False):
         model = view.workspace.open(info.id).model
         labels = {feature.name: feature.label for feature in model.schema.features}
-        # A simple model has no trees, and asks for more features than it uses.
-        is_whole = unedited(model.origin).kind != "simplified"
-        facts = [
-            ADAPTERS[info.library].title,
-            *[counted(model.trees, "tree")] * is_whole,
-            model.origin.description,
-            *[counted(len(labels), "feature")] * is_whole,
-        ]
-        directions = directions_text(dict(model.origin.directions), labels)
+        made_of = [ADAPTERS[info.library].title, counted(model.trees, "tree")]
+        if unedited(model.origin).kind == "simplified":
+            made_of = ["Look-up tables"]
+        facts = [*made_of, model.origin.description, counted(len(labels), "feature")]
+        directions = directions_text(model.directions, labels)
         rule = f"Can only {directions}" if directions else "No direction is enforced"
         lines = [
             html.Strong(name, title=info.name),

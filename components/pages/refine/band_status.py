@@ -25,10 +25,11 @@ def band_status(view: View) -> Content:
     job = bands_job(view.workspace, opened.info.id)
     if job is not None and not job.finished:
         return _waiting(view)
-    button = dmc.Button(
-        "Add bands", id="add-bands", variant="default", disabled=not current_user().may("editor")
+    may = current_user().may("editor")
+    button = dmc.Button("Add bands", id="add-bands", variant="default", disabled=not may)
+    words = "Bands show how sure each curve is. " + (
+        "They take sixteen more fits." if may else "An editor can add them."
     )
-    words = "Bands show how sure each curve is. They take sixteen more fits."
     failure = job_status(job) if job is not None and job.state == "failed" else None
     return [failure, row(button, html.Span(words, className="quiet"))]
 
@@ -46,5 +47,6 @@ def _waiting(view: View) -> Content:
 @callback(Input("add-bands", "n_clicks"), role="editor")
 def _add(view: View, _clicks: int) -> None:
     clicked()
-    start_bands(view.workspace, view.info.id)
-    view.refresh(band_status)
+    if view.opened.model.bands is None:  # another tab may have added them meanwhile
+        start_bands(view.workspace, view.info.id)
+    view.refresh()

@@ -232,13 +232,15 @@ def _edits(view: View) -> Content:
     listing = table(["Edit", "Reason", "By"], lines)
     if not kept:
         return card("Edits", listing)
-    save = dmc.Button(
-        "Save as a new model", id="save-edits", disabled=not current_user().may("editor")
+    may = current_user().may("editor")
+    save = dmc.Button("Save as a new model", id="save-edits", disabled=not may)
+    about = (
+        "This model stays as it is." if may else "Send this page’s address to an editor to save."
     )
     undo = link_button("Undo the last edit", drafts.link_to(view, kept[:-1]), primary=False)
     together = _scores(view, view.opened, draft(view.workspace, view.info.id, kept))
     actions = [row(save, undo), html.Div(id="save-edits-problem"), _job(view)]
-    return card("Edits", listing, together, *actions, about="This model stays as it is.")
+    return card("Edits", listing, together, *actions, about=about)
 
 
 @callback(Input("save-edits", "n_clicks"), role="editor", problems="save-edits-problem")
@@ -256,7 +258,8 @@ def _job(view: View) -> Content:
 
 
 def _open_model(view: View, model_id: str) -> None:
-    feature = drafts.kept_edits(view)[-1].features[0]
+    last = drafts.kept_edits(view)[-1].features[0]
+    feature = last if last in view.workspace.models.get(model_id).features else None
     compared = {COMPARED: view.info.id}
     view.refresh()
     view.go_to(view.link("/compare", model=model_id, feature=feature, **compared))

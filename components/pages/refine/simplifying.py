@@ -29,7 +29,7 @@ def layout(view: View) -> Content:
 @cached
 def _effects(view: View) -> dict[str, str]:
     """Every feature, and the pairs that the model lists, the largest first."""
-    labels = {feature.name: feature.label for feature in view.opened.model.schema.features}
+    labels = {feature.name: feature.label for feature in view.opened.model.schema.known}
     with suppress(InputError):  # a very deep model does not list its effects
         terms = view.opened.importance("effect", output=view.output).terms
         return {term.name: term.label for term in terms if len(term.features) in (1, 2)} | labels
@@ -130,12 +130,10 @@ def _making(view: View) -> Content:
     words = "Make the simple model"
     if isinstance(path, SimplificationPath):
         words = f"Make a model of {counted(_chosen(view, path), 'effect')}"
-    button = dmc.Button(
-        words, id="simplify", disabled=not (is_ready and current_user().may("editor"))
-    )
-    about = html.Span(
-        "It is fitted again on the same rows. This model stays as it is.", className="quiet"
-    )
+    may = current_user().may("editor")
+    button = dmc.Button(words, id="simplify", disabled=not (is_ready and may))
+    remark = "It is fitted again on the same rows. This model stays as it is."
+    about = html.Span(remark if may else "An editor can make it.", className="quiet")
     return [row(button, about), html.Div(id="simplify-problem"), _job(view)]
 
 

@@ -107,10 +107,12 @@ class Expected:
     """What a model needs a column as, and how that column was written in training.
 
     "levels" are numbers or dates among which any other text is a level not seen in training.
+    A `spare` column is one that the model can do without, so a fault in it refuses no file.
     """
 
     form: Literal["number", "date", "levels", "text"]
     notation: Notation = Notation()
+    spare: bool = False
 
     @property
     def gaps(self) -> tuple[str, ...]:

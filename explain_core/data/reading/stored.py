@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -106,8 +107,10 @@ def typed_frame(
     for name, text in texts.items():
         if name in expected:
             column = surveyed.get(name, Evidence())
-            types[name] = trained_type(name, column, expected[name], conventions, "refused")
-        elif name in surveyed:
+            with suppress(*[InputError] * expected[name].spare):
+                types[name] = trained_type(name, column, expected[name], conventions, "refused")
+                continue
+        if name in surveyed:
             types[name] = choose_type(name, surveyed[name], conventions)
         else:
             labelled = name in earlier and earlier[name].notation.kind == "text"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
@@ -147,11 +148,12 @@ class RawRowsReader:
         return pa.table(list(map(self.raw.as_shown, cells.columns)), names=cells.column_names)
 
     def _type_of(self, name: str, column: Evidence, conventions: Conventions) -> ColumnType:
-        if name in self.expected:
-            unit, known = self.header.units.get(name), self.expected[name].notation.unit
-            if unit and known and unit_key(unit) != unit_key(known):
-                raise other_unit(name, unit, known)
-            return trained_type(name, column, self.expected[name], conventions)
+        if expected := self.expected.get(name):
+            with suppress(*[InputError] * expected.spare):
+                unit, known = self.header.units.get(name), expected.notation.unit
+                if unit and known and unit_key(unit) != unit_key(known):
+                    raise other_unit(name, unit, known)
+                return trained_type(name, column, expected, conventions)
         return choose_type(name, column, conventions)
 
     def _completed(self, name: str, reading: ColumnReading) -> ColumnReading:

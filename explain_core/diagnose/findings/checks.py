@@ -46,7 +46,8 @@ def check_model(
         raise InputError("The checks need a model with its rows: pass Explainer(model, frame).")
     scan = explainer.reference.remember("findings", lambda: _scan(explainer))
     findings, skipped = [*scan.findings, *protected_features(explainer.model)], list(scan.skipped)
-    stated = {name: way for name, way in (expectations or {}).items() if way}
+    unused = {feature.name for feature in explainer.model.schema.spare}  # these go against nothing
+    stated = {name: way for name, way in (expectations or {}).items() if way and name not in unused}
     if stated and explainer.model.outputs > 1:
         skipped.append("Expected directions were not checked, since each class has its own curve.")
     else:

@@ -32,11 +32,10 @@ def data_facts(report: Report) -> dict[str, str]:
     study, schema = report.study, report.model.schema
     target, total, trained = schema.target, len(study.rows), len(study.reference)
     facts = {"Data": report.source, "Rows": f"{total:,}"}
-    if study.setup and study.split and trained < total:
-        facts["Rows"] += (
-            f": {trained:,} for training and {total - trained:,} for testing, held back "
-            f"{study.split.description} (seed {study.setup.seed})"
-        )
+    if study.split and trained < total:
+        facts["Rows"] += f": {trained:,} for training and {total - trained:,} for testing"
+        if study.setup:
+            facts["Rows"] += f", held back {study.split.description} (seed {study.setup.seed})"
     if study.setup and study.setup.keep:
         facts["Rows used"] = f"Only those where {study.setup.keep.label}"
     facts["Target"] = target.name and target.label + (f" ({target.unit})" if target.unit else "")
@@ -74,7 +73,7 @@ def _outcomes(report: Report) -> str:
 def training_facts(report: Report) -> dict[str, str]:
     """How the model was made."""
     model, origin = report.model, unedited(report.model.origin)
-    labels = {feature.name: feature.label for feature in model.schema.features}
+    labels = {feature.name: feature.label for feature in model.schema.known}
     facts = {"Library": ADAPTERS[model.library].title}
     trees = f"{model.trees:,}" + (" for each class" if model.outputs > 1 else "")
     if isinstance(origin, Trained):
@@ -95,7 +94,7 @@ def training_facts(report: Report) -> dict[str, str]:
             "Training": "Trained elsewhere, so its settings are not recorded here",
         }
     for way, verb in DIRECTIONS.items():
-        held = [labels[name] for name, own in model.origin.directions.items() if own == way]
+        held = [labels[name] for name, own in model.directions.items() if own == way]
         facts[f"Held to {verb}"] = listed(held)
     return {name: text for name, text in facts.items() if text}
 

@@ -15,6 +15,7 @@ from explain_core.refine.edits import checked, signed
 from explain_core.refine.path import SimplificationPath, simplification_path
 from explain_core.refine.previews import with_edit
 from explain_core.refine.simplifying import simplify_along
+from explain_core.refine.spare import narrowed
 from explain_core.text import counted
 from explain_core.workspace.context import JobContext
 from explain_core.workspace.runner import Job
@@ -97,7 +98,9 @@ def _save_edits(context: JobContext, model_id: str, edits: tuple[Edit, ...]) -> 
     for change in edits:
         own = signed(checked(change, study.model), study.model, change.reason, current_user().name)
         study = with_edit(study, own)
-    return _store_child(context, opened, study.model, "Edited")
+    edited = {name for change in edits for name in change.features}
+    model = narrowed(study.model, study.reference.frame, edited)
+    return _store_child(context, opened, model, "Edited")
 
 
 def _start_child(workspace: Workspace, title: str, task: Any, model_id: str, *args: Any) -> Job:
