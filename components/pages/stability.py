@@ -223,7 +223,7 @@ def _summary(view: View, later: _Later, result: Stability) -> Content:
 
     headings = ["", "Rows", "Predicted", "Actual", *([metric.name] if metric else [])]
     remarks = [*result.notes, _ignores(view, later)]
-    if later.kind == "test" and not view.opened.model.schema.split_by_time:
+    if later.kind == "test" and view.info.setup and not view.opened.model.schema.split_by_time:
         remarks.append("The test rows were drawn at random, so expect no change. Try a later file.")
     if later.kind == "periods":
         remarks.append(hindsight_note(view.opened, later.column, later.start))
@@ -254,9 +254,8 @@ def _spread(view: View) -> Content:
     if (later := _later(view)) is None:
         return None
     result = _stability(view, later)
-    names = {_PREDICTION: "The prediction"} | {
-        d.feature.name: d.feature.label for d in result.by_psi
-    }
+    drifts = [*result.by_psi, *(result.drifts[name] for name in result.of_time)]
+    names = {_PREDICTION: "The prediction"} | {d.feature.name: d.feature.label for d in drifts}
     picker = controls.select(view, "spread", "Of", names, w=260)
     drift = result.drifts.get(view.choice("spread", names, what="feature"), result.prediction)
     return chart_card(

@@ -37,8 +37,7 @@ class Tolerances:
         if result.prediction.exceeds(self.psi):
             yield f"The PSI of the prediction is {result.psi:.3f}, above {self.psi:g}."
         for drift in result.by_psi:
-            # Any later file lies in other months and years than the training rows.
-            if drift.exceeds(self.feature_psi) and drift.feature.date_part not in ("year", "month"):
+            if drift.exceeds(self.feature_psi):
                 limit = f"above {self.feature_psi:g}"
                 yield f"The PSI of {drift.feature.label} is {drift.psi:.3f}, {limit}."
         if self.shift is not None and abs(result.shift.change) > self.shift:

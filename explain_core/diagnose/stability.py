@@ -10,6 +10,7 @@ import pandas as pd
 from explain_core.data.bins import Bins
 from explain_core.data.levels import Level
 from explain_core.data.schema import Feature
+from explain_core.data.times import features_of_time
 from explain_core.diagnose.groups import bin_labels
 from explain_core.diagnose.outcomes import LEAST_ROWS, Observed, checked_rows, no_outcomes
 from explain_core.diagnose.performance import Score
@@ -102,6 +103,7 @@ class Stability(Result):
     """What changed from `before` to `after`. Features stand in the order of `shift`.
 
     `drifts` holds each feature's spread by its name, and `prediction` that of the prediction.
+    `of_time` names the features that only say when a row happened, and so change by definition.
     """
 
     before: Period
@@ -111,6 +113,7 @@ class Stability(Result):
     prediction: Drift
     measure: Measure
     notes: tuple[str, ...]
+    of_time: tuple[str, ...] = ()
 
     @property
     def psi(self) -> float:
@@ -119,8 +122,9 @@ class Stability(Result):
 
     @property
     def by_psi(self) -> list[Drift]:
-        """The features, the most changed first."""
-        return sorted(self.drifts.values(), key=lambda drift: -drift.psi)
+        """The features but those of time, the most changed first."""
+        others = (drift for name, drift in self.drifts.items() if name not in self.of_time)
+        return sorted(others, key=lambda drift: -drift.psi)
 
     @property
     def heading(self) -> str:
@@ -198,6 +202,7 @@ def stability(
         Drift(*spreads[len(features) + position], counts, names, measure),
         measure,
         (*notes, *_notes(later, second)),
+        tuple(features_of_time(model.schema)),
     )
 
 

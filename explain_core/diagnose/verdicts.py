@@ -110,6 +110,8 @@ def drift_sentence(result: Stability) -> str:
     changed = [drift for drift in result.by_psi if drift.exceeds(SOME_PSI)]
     prediction = f"The spread of predictions {psi_words(result.prediction)}"
     prediction += f" ({psi_text(result.prediction)})."
+    if of_time := [result.drifts[name].feature.label for name in result.of_time]:
+        prediction += f" Left out, as later rows must differ there: {listed(of_time)}."
     if not changed:
         return f"No feature’s spread has clearly changed by much. {prediction}"
     names = [f"{drift.feature.label} ({psi_text(drift)})" for drift in changed[:_NAMED]]

@@ -173,7 +173,8 @@ class StabilityChart(Chart[Stability], draws=Stability):
     """The features by PSI. A bar carries its feature's name as `customdata`."""
 
     def figure(self) -> Spec:
-        drifts = self.result.by_psi[: self.top or _BARS]
+        if not (drifts := self.result.by_psi[: self.top or _BARS]):
+            return notice("The model uses nothing but the time.")
         values = np.array([drift.psi for drift in drifts])
         colours = [
             RAISES if drift.exceeds(LARGE_PSI) else ACCENT if drift.exceeds(SOME_PSI) else NEUTRAL
