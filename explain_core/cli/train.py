@@ -77,7 +77,8 @@ if TYPE_CHECKING:
     metavar="COLUMN CODE",
     help="A number that is a code and no amount. none withdraws a guess. May be repeated.",
 )
-@click.option("--test-size", default=0.2, help="The share of rows held back for testing.")
+@click.option("--test-size", type=float, help="The share of rows held back.  [default: 0.2]")
+@click.option("--test-from", metavar="DATE", help="Or hold back the rows from this time on.")
 @click.option("--seed", default=0, help="Decides the split and the training.")
 @reads_data
 def train(data: Path, target: str, out: Path, library: str, **options: Any) -> None:
@@ -94,7 +95,7 @@ def train(data: Path, target: str, out: Path, library: str, **options: Any) -> N
         raise InputError(f"'{both.pop()}' cannot be both rising and falling. Choose one.")
     table = read_data(data, options)
     setup = given(options, "task", "positive", "categorical", "inactive", "active", "test_size")
-    setup |= given(options, "weight", "exposure", "time", "group", "protected")
+    setup |= given(options, "weight", "exposure", "time", "test_from", "group", "protected")
     dataset = prepare(
         table.frame,
         target,

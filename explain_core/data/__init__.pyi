@@ -15,6 +15,7 @@ from .leaks import Leak as Leak
 from .levels import as_level as as_level
 from .levels import count_levels as count_levels
 from .levels import in_order as in_order
+from .preparation import split_of as split_of
 from .profiles import ColumnProfile as ColumnProfile
 from .profiles import profile_column as profile_column
 from .proposal import Proposal as Proposal
@@ -26,6 +27,7 @@ from .scaling import Scaling as Scaling
 from .schema import Schema as Schema
 from .schema import Target as Target
 from .schema import Task as Task
+from .setup import TEST_SIZE as TEST_SIZE
 from .setup import Setup as Setup
 from .special import checked_codes as checked_codes
 from .special import rows_with_codes as rows_with_codes
@@ -36,3 +38,4 @@ from .typed import typed_rows as typed_rows
 from .typed import typed_value as typed_value
 from .used_rows import kept_rows as kept_rows
 from .used_rows import overall_rate as overall_rate
+from .used_rows import usable_rows as usable_rows

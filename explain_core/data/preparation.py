@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 from difflib import get_close_matches
 from functools import cached_property
 from numbers import Integral
@@ -16,10 +17,10 @@ from explain_core.data.levels import Level
 from explain_core.data.proposal import Proposal, propose
 from explain_core.data.related import with_partners
 from explain_core.data.scaling import SCALINGS, Scaling
-from explain_core.data.schema import Schema, Task
-from explain_core.data.setup import Setup
+from explain_core.data.schema import Schema, Target, Task
+from explain_core.data.setup import TEST_SIZE, Setup
 from explain_core.data.special import checked_codes
-from explain_core.data.splitting import Split
+from explain_core.data.splitting import Split, check_seed
 from explain_core.data.subgroups import Subgroup
 from explain_core.data.used_rows import check_weights, kept_rows, usable_rows
 from explain_core.errors import InputError
@@ -86,11 +87,12 @@ def prepare(
     scale: Mapping[str, Scaling] | None = None,
     display_names: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
-    test_size: float = 0.2,
+    test_size: float | None = None,
     seed: int = 0,
     weight: str | None = None,
     exposure: str | None = None,
     time: str | None = None,
+    test_from: str | float | date | None = None,
     group: str | None = None,
     protected: Iterable[str] = (),
     keep: Subgroup | None = None,
@@ -114,13 +116,15 @@ def prepare(
             target.
         display_names: The names to show in charts.
         units: The units to show in charts.
-        test_size: The share of rows that is held back.
+        test_size: The share of rows that is held back, by default a fifth.
         seed: Decides which rows those are.
         weight: The column that says how much each row counts.
         exposure: The column that the target is a total over, such as the years insured. The model
             then predicts target ÷ exposure, and weighs each row by its exposure. A guessed one is
             withdrawn by naming it in `active` or `inactive`.
         time: The column that tells when each row happened. The latest rows are held back.
+        test_from: In place of `test_size`, the date, number or period from which the rows are
+            held back. Without `time`, it goes by the date that tells when each row happened.
         group: A column, such as a customer's number, whose rows stay on one side of the split.
         protected: Columns that stay out of the model and with its rows, to check fairness by.
         keep: The rows to use.
@@ -141,7 +145,10 @@ def prepare(
         units={str(name): str(text) for name, text in (units or {}).items()},
         weight=_name("weight", weight),
         exposure=_name("exposure", exposure),
+        test_size=TEST_SIZE if test_size is None and test_from is None else test_size,
+        seed=seed,
         time=_name("time", time),
+        test_from=None if test_from is None else str(test_from),
         group=_name("group", group),
         protected=_names(protected),
         keep=keep,
@@ -157,7 +164,7 @@ def prepare(
         rows, frame = len(frame), kept_rows(frame, asked.keep)
         notes.append(f"Of {counted(rows)}, the {len(frame):,} where {asked.keep.label} are used.")
     _check_choices(asked, proposal)
-    setup = replace(asked, exposure=proposal.exposure_under(asked))
+    setup = replace(asked, exposure=proposal.exposure_under(asked), time=_time(asked, proposal))
     guesses = proposal.guesses(setup)
     kinds = proposal.kinds(setup, guesses)
     codes = {name: own for name, own in proposal.special.items() if kinds.get(name) == "numeric"}
@@ -165,7 +172,7 @@ def prepare(
 
     # A shallow copy, so that later edits to the caller's table do not reach the data set.
     frame = usable_rows(frame, setup, proposal.target, notes).copy(deep=False)
-    split = Split.draw(frame, proposal.target, test_size, seed, setup.time, setup.group)
+    split = split_of(frame, proposal.target, setup)
     check_weights(split, setup)
     fitter = FeatureFitter(split.frame, split.train_positions, kinds, setup)
     schema = Schema(
@@ -187,7 +194,7 @@ def prepare(
         split.frame,
         split,
         with_partners(schema, sample).remembering(split.frame),
-        replace(_filled_in(setup, proposal, kinds), test_size=float(test_size), seed=int(seed)),
+        _filled_in(setup, proposal, kinds),
         [*notes, *_class_notes(split), *column_notes, *_split_notes(split, len(frame), proposal)],
     )
 
@@ -249,6 +256,28 @@ def _check_roles(asked: Setup) -> None:
         )
 
 
+def _time(asked: Setup, proposal: Proposal) -> str | None:
+    """The column to split by, if the split is by time."""
+    if asked.test_from is None:
+        return asked.time
+    if asked.test_size is not None:
+        raise InputError("Give either the test share or the time at which the test rows start.")
+    if not (time := asked.time or proposal.time):
+        raise InputError(
+            f"To test from {asked.test_from} on, name the column that tells when each row happened."
+        )
+    return time
+
+
+def split_of(frame: pd.DataFrame, target: Target, setup: Setup) -> Split:
+    """The split that a set-up asks for, of rows that are all usable."""
+    if setup.test_size is not None:
+        return Split.draw(frame, target, setup.test_size, setup.seed, setup.time, setup.group)
+    assert setup.time
+    check_seed(setup.seed)
+    return Split.since(frame, target, setup.time, setup.test_from, setup.group)
+
+
 def _filled_in(asked: Setup, proposal: Proposal, kinds: dict[str, Kind]) -> Setup:
     def merged(guessed: Iterable[str], given: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*guessed, *given]))
@@ -257,6 +286,8 @@ def _filled_in(asked: Setup, proposal: Proposal, kinds: dict[str, Kind]) -> Setu
         asked,
         task=proposal.target.task,
         positive=proposal.positive,
+        test_size=asked.test_size and float(asked.test_size),
+        seed=int(asked.seed),
         categorical=merged((n for n in kinds if kinds[n] == "categorical"), asked.categorical),
         numeric=merged((n for n in kinds if kinds[n] == "numeric"), asked.numeric),
         active=merged(kinds, asked.active),

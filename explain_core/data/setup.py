@@ -10,6 +10,8 @@ from explain_core.data.schema import Task
 from explain_core.data.subgroups import Condition, Subgroup
 from explain_core.errors import InputError
 
+TEST_SIZE = 0.2
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -29,7 +31,7 @@ class Setup:
     scale: dict[str, Scaling] = field(default_factory=dict)
     display_names: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
-    test_size: float = 0.2
+    test_size: float | None = TEST_SIZE  # None beside `test_from`
     seed: int = 0
     weight: str | None = None
     exposure: str | None = None
@@ -38,6 +40,7 @@ class Setup:
     protected: tuple[str, ...] = ()
     keep: Subgroup | None = None
     special: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    test_from: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "keep", _as_subgroup(self.keep))

@@ -11,7 +11,7 @@ import pandas as pd
 from explain_core.data.columns import distinct_values
 from explain_core.data.copies import copy_groups
 from explain_core.data.schema import Schema, Target
-from explain_core.data.times import Times, latest
+from explain_core.data.times import Times, latest, time_text
 from explain_core.errors import InputError
 
 
@@ -54,7 +54,7 @@ class Split:
         _check(len(frame), share, seed)
         whole = cls(np.zeros(len(frame), bool), frame, target, time, group)
         if time:
-            return whole._with_latest(time, share)
+            return whole._with_latest(time, latest(whole._times.order, share))
         is_test = whole._random(share, seed)
         if target.classes:  # every class reaches training
             classes = whole._strata.astype(int)
@@ -71,6 +71,14 @@ class Split:
                 "Choose a target whose values repeat."
             )
         return replace(whole, is_test=is_test)
+
+    @classmethod
+    def since(
+        cls, frame: pd.DataFrame, target: Target, time: str, start: object, group: str | None = None
+    ) -> "Split":
+        """Hold back the rows from a date, a number or a period on. See `draw` for groups."""
+        whole = cls(np.zeros(len(frame), bool), frame, target, time, group)
+        return whole._with_latest(time, whole._times.since(start))
 
     @cached_property
     def train_positions(self) -> np.ndarray:
@@ -98,9 +106,8 @@ class Split:
     def description(self) -> str:
         """How the test rows were chosen, to follow "held back"."""
         if (start := self.start) is not None:
-            shown = start if isinstance(start, str) else f"{start:.15g}"
             unseen = f", each with a new '{self.group}'" if self.group else ""
-            return f"as the latest by '{self.time}', from {shown} on{unseen}"
+            return f"as the latest by '{self.time}', from {time_text(start)} on{unseen}"
         if self.group:
             return f"at random, with all the rows of a '{self.group}' on one side"
         return "at random, with the copies of a row on one side" if self.copies else "at random"
@@ -193,8 +200,8 @@ class Split:
             is_test = self._groups == self._shuffled(seed)[0][0]
         return is_test
 
-    def _with_latest(self, time: str, share: float) -> "Split":
-        is_test, frame = latest(self._times.order, share), self.frame
+    def _with_latest(self, time: str, is_test: np.ndarray) -> "Split":
+        frame = self.frame
         if not is_test.any():
             raise InputError(
                 f"'{time}' is the same in every row, so no rows are later than others. "
@@ -203,7 +210,7 @@ class Split:
         if self.target.classes and np.ptp(self._strata[~is_test]) == 0:
             raise InputError(
                 f"The earlier rows by '{time}' all have the same '{self.target.name}', so there is "
-                "nothing to learn from them. Lower the test share, or test on random rows."
+                "nothing to learn from them. Test on fewer rows, or on random ones."
             )
         if self.group:
             kept = ~is_test | ~np.isin(self._groups, self._groups[~is_test])
@@ -242,11 +249,16 @@ def _random_rows(outcomes: np.ndarray, target: Target, test_size: float, seed: i
     return is_test
 
 
+def check_seed(seed: int) -> None:
+    """Refuse what numpy and the libraries would."""
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
+        raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1:,}, not {seed}.")
+
+
 def _check(rows: int, test_size: float, seed: int) -> None:
     if not isinstance(test_size, Real) or not 0 < test_size < 1:
         raise InputError(f"The test share must lie between 0 and 1, such as 0.2, not {test_size}.")
-    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
-        raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1:,}, not {seed}.")
+    check_seed(seed)
     if rows - math.ceil(test_size * rows) < 2:
         raise InputError(
             f"With {rows:,} rows and a test share of {test_size:g}, too few are left to train on. "

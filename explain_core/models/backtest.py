@@ -59,11 +59,12 @@ def backtest(
         return observed._replace(respond=refit.respond)
 
     later = random = own
+    share = setup.test_size or float(own.is_test.mean())
     if own.time != time:
         timed = data.frame[~np.isnan(Times.of(data.frame[time]).order)]
-        later = Split.draw(timed, target, setup.test_size, setup.seed, time)
+        later = Split.draw(timed, target, share, setup.seed, time)
     if own.time:
-        random = Split.draw(data.frame, target, setup.test_size, setup.seed, group=own.group)
+        random = Split.draw(data.frame, target, share, setup.seed, group=own.group)
     assert later.start is not None
     return backtest_of(model, tested(random), tested(later), time, later.start)
 

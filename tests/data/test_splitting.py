@@ -1,5 +1,6 @@
 """Splits by time and by group, and copies of a row, in the test and in every inner draw."""
 
+from dataclasses import asdict
 from itertools import pairwise
 
 import numpy as np
@@ -117,3 +118,44 @@ def test_rows_that_agree_by_chance_are_split_as_any_others():
 def test_a_split_that_cannot_be_made_is_refused(columns, keywords, message):
     with pytest.raises(InputError, match=message):
         prepare(visits().assign(**columns), "y", **keywords)
+
+
+@pytest.mark.parametrize(
+    ("written", "start"),
+    [
+        (lambda days: days, "2021-09-01"),
+        (lambda days: days, pd.Timestamp("2021-09-01")),
+        (lambda days: days, "1 Sep 2021"),
+        (lambda days: days.dt.strftime("%d.%m.%Y"), "September 2021"),
+        (lambda days: days.dt.day_of_year + 1000, "1,244"),
+        (lambda days: days.dt.strftime("2021-M%m"), "2021-m09"),
+    ],
+)
+def test_the_test_rows_can_start_at_a_stated_time(written, start):
+    frame = visits()
+    later = frame.index[frame["opened"] >= "2021-09-01"]
+    frame["opened"] = written(frame["opened"])
+    data = prepare(frame, "y", time="opened", test_from=start)
+    assert data.test.index.equals(later)
+    assert prepare(frame, **asdict(data.setup)).test.index.equals(later)
+
+
+def test_a_stated_start_goes_by_the_guessed_time_and_says_so():
+    data = prepare(visits(), "y", test_from="2021-09-01")
+    assert data.train["opened"].max() == pd.Timestamp("2021-08-31")
+    assert "held back as the latest by 'opened', from 2021-09-01 on" in data.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({"test_from": "2021-01-01"}, "runs from 2021-01-01 to 2021-10-27"),
+        ({"test_from": "2022-01-01"}, "cannot start at '2022-01-01'"),
+        ({"test_from": "03/04/2021"}, "either of two days"),
+        ({"test_from": "2021-09-01", "test_size": 0.2}, "either the test share or"),
+        ({"test_from": "2021-09-01", "time": "x"}, "not a number"),
+    ],
+)
+def test_a_start_that_cannot_be_kept_is_refused(keywords, cause):
+    with pytest.raises(InputError, match=cause):
+        prepare(visits(), "y", **keywords)

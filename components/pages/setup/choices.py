@@ -15,6 +15,7 @@ from components.pages.setup.origin import DELETED, chosen_columns, chosen_datase
 from explain_core.data import (
     DATE_PARTS,
     SCALINGS,
+    TEST_SIZE,
     ColumnGuess,
     Kind,
     Proposal,
@@ -147,13 +148,24 @@ class Choices:
             codes[name] = checked_codes(name, [typed_number(word) for word in words])
         return codes
 
-    def split(self, view: View) -> tuple[float, int]:
-        """The share of test rows, and the seed."""
+    def split(self, view: View) -> dict[str, Any]:
+        """The seed, and either the share of test rows or the time at which they start."""
         seed = view.get("seed", str(self.start.seed)).strip()
         if not (seed.isdecimal() and len(seed) <= 10 and int(seed) <= _LARGEST_SEED):
             raise InputError(f"The seed must be a whole number such as 0 or 42, not '{seed}'.")
         share = view.integer("test", 0, 1, 90, what="test share") / 100
-        return share or self.start.test_size, int(seed)
+        share, since = share or self.start.test_size or TEST_SIZE, self.test_from(view)
+        return {"test_size": None if since else share, "test_from": since, "seed": int(seed)}
+
+    def test_from(self, view: View) -> str | None:
+        """The time at which the test rows start, if that is stated."""
+        typed = view.get("since", self.first_test_from).strip()
+        return typed if typed and self.start.time else None
+
+    @property
+    def first_test_from(self) -> str:
+        """The same before the user's changes. It means nothing in another column."""
+        return (self.first.test_from or "") if self.start.time == self.first.time else ""
 
     def keywords(self, view: View) -> dict[str, Any]:
         """The whole set-up, as `prepare` takes it."""
@@ -165,7 +177,6 @@ class Choices:
         scale = {name: scalings.get(name, self.default(name).scaling) for name in scalable}
         names, codes = start.display_names | view.family("name"), self.codes(view)
         parts_on, parts_off = self._parts(view, [name for name in kinds if kinds[name] == "date"])
-        test_size, seed = self.split(view)
         setup = replace(
             start,
             task=target.task,
@@ -180,8 +191,7 @@ class Choices:
             scale={name: method for name, method in scale.items() if method != "none"},
             display_names={name: text.strip() for name, text in names.items() if text.strip()},
             units=self.dataset.units | start.units,
-            test_size=test_size,
-            seed=seed,
+            **self.split(view),
             special={
                 n: codes.get(n, ()) for n in numeric if n in codes or n in self.proposal.special
             },
@@ -233,6 +243,7 @@ def _start_for_target(view: View, dataset: DatasetInfo) -> Setup:
         display_names=start.display_names,
         units=start.units,
         test_size=start.test_size,
+        test_from=start.test_from,
         seed=start.seed,
         keep=start.keep,
         protected=tuple(name for name in start.protected if name != target),

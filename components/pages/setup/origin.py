@@ -3,6 +3,8 @@
 Neither is ever replaced by another: what has been deleted is said to be gone.
 """
 
+from dataclasses import replace
+
 from components.framework.parts import Content
 from components.framework.view import View
 from components.widgets import controls
@@ -23,7 +25,7 @@ from explain_core.workspace import DatasetInfo, ModelInfo, deleted_model
 SETUP_KEYS = (
     *("target", "task", "positive", "every", "use", "type", "scale", "name", "parts"),
     *("exposure", "weight", "time", "together", "protected", "coded", "codes"),
-    *("keep", "from", "to", "among", "test", "seed"),
+    *("keep", "from", "to", "among", "test", "since", "seed"),
 )
 TRAINING_KEYS = (
     *("library", "size", "depth", "direction", "objective"),
@@ -100,11 +102,27 @@ def starting_point(view: View, dataset: DatasetInfo) -> tuple[Setup, str]:
     if (model := recipe_of(view, dataset)) and model.setup:
         gone = "" if model.id in view.workspace.models else ", which has been deleted"
         return Setup(**model.setup), f"the set-up of {model.name}{gone}"
+    if model and model.target in dataset.columns and model.id in view.workspace.models:
+        return _like_import(view, dataset, model), f"the columns of {model.name}"
     if dataset.example in EXAMPLES and view.get("start") != AFRESH:
         return Setup(**EXAMPLES[dataset.example].keywords), "the example's recommended set-up"
     frame = view.workspace.frame
     target = view.remember(("target", dataset.id), lambda: guess_target(frame(dataset.id)))
     return Setup(target or dataset.columns[-1]), ""
+
+
+def _like_import(view: View, dataset: DatasetInfo, model: ModelInfo) -> Setup:
+    """A model trained elsewhere has no set-up, but says what it predicts, and from what."""
+    schema = view.workspace.open(model.id).model.schema
+    setup = Setup(
+        model.target,
+        model.task,
+        model.classes[-1] if model.task == "binary" else None,
+        weight=schema.weight,
+        exposure=schema.exposure,
+    )
+    used = {model.target, *setup.roles, *schema.inputs, *model.features}
+    return replace(setup, inactive=tuple(name for name in dataset.columns if name not in used))
 
 
 def profile_of(

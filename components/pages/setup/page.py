@@ -1,5 +1,7 @@
 """Set up: what to predict, which rows and columns to use and how, and which rows to hold back."""
 
+from dataclasses import replace
+
 from dash import html
 
 from components.framework.page import Page
@@ -29,7 +31,7 @@ from components.widgets import controls
 from components.widgets.layout import card, disclosure, row
 from components.widgets.paging import matching, one_page, search_field
 from components.widgets.states import link_button, note
-from explain_core.data import Leak, Setup, kept_rows, overall_rate
+from explain_core.data import TEST_SIZE, Leak, Setup, kept_rows, overall_rate, split_of, usable_rows
 from explain_core.errors import InputError
 from explain_core.text import counted, listed, number, percent, quoted
 from explain_core.workspace import DatasetInfo
@@ -267,10 +269,9 @@ def _switch_many(view: View, names: list[str], are_all: bool, state: str) -> htm
 
 def _split(view: View, choices: Choices) -> Content:
     first, guesses = choices.first, choices.proposal.columns
-    share = round(100 * first.test_size)
-    shares = {each: f"{each}%" for each in sorted({*_TEST_SHARES, share})}
     dates_first = sorted(guesses, key=lambda name: guesses[name].kind != "date")
     times = [name for name in dates_first if guesses[name].role not in ("constant", "empty")]
+    by_time = {"placeholder": "Random", "resets": ["since"]}
     remark = None
     if time := choices.start.time or choices.proposal.time:
         words = f"'{time}' tells when each row happened, so a second model is tested on "
@@ -279,16 +280,15 @@ def _split(view: View, choices: Choices) -> Content:
     return card(
         "Rows held back for testing",
         _fields(
-            controls.select(view, "test", "Test share", shares, share),
+            _share(view),
             controls.text(view, "seed", "Seed (picks the rows)", str(first.seed)),
         ),
         disclosure(
             "Test on the latest rows, or keep groups together",
             html.P(_OTHER_SPLITS, className="quiet"),
             _fields(
-                role_select(
-                    view, "time", "The latest rows by", times, first.time, placeholder="Random"
-                ),
+                role_select(view, "time", "The latest rows by", times, first.time, **by_time),
+                _since(view, choices),
                 role_select(view, "together", "Keep together by", list(guesses), first.group),
             ),
             is_open=bool(choices.start.time or choices.start.group),
@@ -300,16 +300,50 @@ def _split(view: View, choices: Choices) -> Content:
 
 
 @part
+def _share(view: View) -> Content:
+    """Nothing while the time at which the test rows start decides their share."""
+    choices = Choices.read(view)
+    if choices.test_from(view):
+        return None
+    share = round(100 * (choices.first.test_size or TEST_SIZE))
+    shares = {each: f"{each}%" for each in sorted({*_TEST_SHARES, share})}
+    return controls.select(view, "test", "Test share", shares, share)
+
+
+def _since(view: View, choices: Choices) -> Content:
+    if not (time := choices.start.time):
+        return None
+    is_date = choices.proposal.columns[time].kind == "date"
+    hint = "Optional, such as 2024-01-31" if is_date else f"Optional: a value of {time}"
+    return controls.text(view, "since", "Test from", choices.first_test_from, placeholder=hint)
+
+
+def _held_back(view: View, choices: Choices) -> str:
+    """Under a split by time, the rows themselves say how many they are, and where they start."""
+    split = choices.split(view)
+    if not (time := choices.start.time):
+        return f"{split['test_size']:.0%} of the rows held back"
+    setup = replace(choices.start, **split)
+
+    def compute() -> str:
+        rows = kept_rows(view.workspace.frame(choices.dataset.id), setup.keep)
+        target = choices.proposal.target
+        drawn = split_of(usable_rows(rows, setup, target, []), target, setup)
+        return f"{counted(len(drawn.test_positions))} held back {drawn.description}"
+
+    rules = setup.target, time, setup.group, setup.exposure, repr(setup.keep), repr(split)
+    return view.remember(("held back", choices.dataset.id, *rules), compute)
+
+
+@part
 def _onward(view: View) -> Content:
     choices = Choices.read(view)
     in_use = choices.in_use(view)
     if not in_use:
         raise InputError("Every column is switched off. Switch on at least one.")
-    share, _seed = choices.split(view)
-    held = f"about the latest {share:.0%}" if choices.start.time else f"{share:.0%}"
     words = (
         f"{len(in_use):,} of {counted(len(choices.proposal.columns), 'column')} in use, "
-        f"and {held} of the rows held back"
+        f"and {_held_back(view, choices)}"
     )
     onward = view.link("/train", data=choices.dataset.id)
     button = link_button("Continue to training", onward, picture="arrow-right")
