@@ -25,6 +25,7 @@ _MOST_FOUND = 5
 _REFINED = 3  # single conditions that are given a second
 _POINTS = 32  # of a curve
 _LEAST_SHARE = 0.02  # of the weight
+_MOST_OVERLAP = 2 / 3  # of two subgroups: the weight in both, over that in either
 _WORTH_A_CONDITION = 1.15  # what a second condition must multiply the score by
 # A curve must differ by so much of its own size, between the two sides and over all rows, and
 # by so much of the spread of the predictions.
@@ -77,7 +78,7 @@ def standouts(rows: RowSet, output: int) -> Standouts:
     found: list[Segment] = []
     if features := np.unique(np.concatenate(tested)).tolist():
         found, size = _search(partial(_responses, output), features, rows)
-        found = [own for own in found if own.difference > 1e-9 * size][:_MOST_FOUND]
+        found = _unlike([own for own in found if own.difference > 1e-9 * size], rows)
     counts, masses, sums = rows.total(partial(_segment_sums, found, output))
     baseline = float(rows.mean_response[output])
     return Standouts(sums / masses, baseline, **_described(found, counts, masses, rows, output))
@@ -123,7 +124,30 @@ def _where_it_differs(feature: int, rows: RowSet, output: int) -> list[Segment]:
     spread = np.sqrt(max(square - mean**2, 1e-12 * square))
     least = max(_LEAST_OF_CURVE * size, _LEAST_OF_PREDICTIONS * spread)
     large = [own for own in found if own.difference > least and own.gap > _LEAST_GAP * size]
-    return large[:_MOST_FOUND]
+    return _unlike(large, rows)
+
+
+def _unlike(found: list[Segment], rows: RowSet) -> list[Segment]:
+    """The best few, less any that is mostly a better one's rows under other features' names."""
+    if len(found := found[: 3 * _MOST_FOUND]) < 2:
+        return found
+    (shared,) = rows.total(partial(_shared_masses, found))
+    overlaps = shared / (np.add.outer(np.diag(shared), np.diag(shared)) - shared)
+    kept: list[int] = []
+    for place in range(len(found)):
+        if (overlaps[place, kept] <= _MOST_OVERLAP).all():
+            kept.append(place)
+    return [found[place] for place in kept[:_MOST_FOUND]]
+
+
+def _shared_masses(segments: list[Segment], rows: Rows) -> Sums:
+    """Segments × segments: the mass of the rows in both."""
+
+    def sum_block(block: slice) -> Sums:
+        inside = np.array([own.holds(rows, block) for own in segments], float)
+        return ((inside * rows.weights[block]) @ inside.T,)
+
+    return rows.sum_blocks(sum_block, 4 * _BLOCK_ROWS)
 
 
 def _curve_sums(segments: list[Segment], grid: Grid, output: int, rows: Rows) -> Sums:

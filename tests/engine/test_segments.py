@@ -90,3 +90,12 @@ def test_conditions_pick_exactly_the_rows_that_were_counted(seed):
         assert found.subgroups
         assert [own.mask(frame[mask]).sum() for own in found.subgroups] == list(found.counts)
         assert all(one.column != name for own in found.subgroups for one in own.conditions)
+
+
+def test_the_same_rows_are_not_listed_again_under_another_feature(people):
+    people = people.assign(retired=(people["age"] >= 60) ^ (people.index % 50 == 0))
+    outcome = 2 * (people["age"] >= 60) + people["retired"] + people["price"] / 2
+    found = explainer_of(people, outcome, depth=1).segments()
+    first, *others = (own.mask(people) for own in found.subgroups)
+    assert first[people["age"] >= 60].mean() > 0.95
+    assert others and all((first & own).sum() / (first | own).sum() <= 2 / 3 for own in others)
