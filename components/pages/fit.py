@@ -24,6 +24,7 @@ from explain_core.diagnose import (
 from explain_core.plots import Reading
 
 _INTERVALS = "How far one outcome can be from its prediction"
+_TOO_NARROW = "If the model was trained on these rows, new rows will need wider intervals."
 _LEVELS = {0.8: "80%", 0.9: "90%", 0.95: "95%"}
 
 
@@ -139,7 +140,8 @@ def _intervals(view: View) -> Content:
         return card(_INTERVALS, picker, note(str(error)))
     is_apart = view.info.test_rows and view.part != "test"
     ignores = "These are test rows, whichever rows the header names." if is_apart else ""
-    return chart_card(view, result, _INTERVALS, controls=picker, ignores=ignores)
+    footer = None if view.info.test_rows else html.P(_TOO_NARROW, className="quiet")
+    return chart_card(view, result, _INTERVALS, controls=picker, ignores=ignores, footer=footer)
 
 
 page = Page(

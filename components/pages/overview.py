@@ -4,6 +4,7 @@ from functools import partial
 
 from dash import html
 
+from components.checking.chosen_rows import rows_note
 from components.explaining import results
 from components.explaining.choices import effect_remark
 from components.explaining.links import subgroup_anchor, term_href
@@ -99,6 +100,7 @@ def _summary(view: View) -> Content:
         whose,
         html.P(measured, className="sentence") if measured else None,
         figures(numbers) if numbers else None,
+        rows_note(view) if numbers and (view.part == "train" or not view.info.test_rows) else None,
         notes,
     )
 

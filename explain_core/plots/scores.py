@@ -87,9 +87,9 @@ def accuracy_sentence(accuracy: Accuracy) -> str:
 
 
 def _range_sentence(accuracy: Accuracy) -> str:
-    """With few cases of a class the range itself is unsure, and the sentence says so instead."""
+    """Only unseen rows tell how others will fare. With few cases of a class, not even those."""
     has_few = accuracy.rarest and accuracy.rarest[1] < _FEW_CASES
-    if accuracy.score_range is None or has_few or accuracy.row_counts[accuracy.part] < LEAST_ROWS:
+    if accuracy.score_range is None or has_few or accuracy.row_counts.get("test", 0) < LEAST_ROWS:
         return ""
     metric = accuracy.metric
     words = _AS_SHARES.get(metric.key) if accuracy.score_range[0] > 0 else None

@@ -11,6 +11,7 @@ import pytest
 from stored_models import add_small_model, small_model, small_table
 
 import explain_core as ec
+from explain_core.plots import accuracy_sentence
 from explain_core.workspace.files import DamagedError, NotFoundError
 from explain_core.workspace.reviews import FeatureReview
 from explain_core.workspace.tasks.importing import start_import
@@ -207,6 +208,23 @@ def test_a_model_from_a_notebook_can_be_browsed(workspace):
     expected = fitted.predict_proba(frame[[0, 1]])[:, 1]
     np.testing.assert_allclose(opened.explainer().predict(opened.select()), expected, atol=1e-9)
     assert workspace.datasets.get(info.dataset_id).name == "Mine"
+
+
+def test_a_handed_over_model_is_judged_on_the_rows_that_it_never_saw(workspace):
+    from sklearn.ensemble import RandomForestRegressor
+
+    frame = small_table()[["income", "spend"]].dropna()
+    train, test = frame[:200], frame[200:]
+    fitted = RandomForestRegressor(3, random_state=0).fit(train[["income"]], train["spend"])
+    keywords = {"name": "Mine", "target": "spend", "workspace": workspace.folder}
+    info = ec.add_to_workspace(fitted, train, test=test, **keywords)
+    assert (info.train_rows, info.test_rows) == (200, len(test))
+    assert info.scores["R2"] == pytest.approx(fitted.score(test[["income"]], test["spend"]))
+    assert "On other rows" in accuracy_sentence(workspace.open(info.id).accuracy)
+    seen = workspace.open(ec.add_to_workspace(fitted, train, **keywords).id)
+    assert "On other rows" not in accuracy_sentence(seen.accuracy)
+    with pytest.raises(ec.InputError, match="test rows lack 'spend'"):
+        ec.add_to_workspace(fitted, train, test=test[["income"]], **keywords)
 
 
 def test_a_scaled_targets_scores_are_listed_in_its_own_units(workspace):

@@ -161,8 +161,9 @@ def _accuracy(view: View) -> Content:
         return card(info.name, *content, about=about, actions=onward)
     about = f"Measured on all {counted(info.rows)}, which may include those it was trained on."
     if split := view.opened.split:
+        how = "by its maker" if is_imported else split.description
         about = (
-            f"Trained on {counted(info.train_rows)}. The rest were held back {split.description}. "
+            f"Trained on {counted(info.train_rows)}. The rest were held back {how}. "
             "Go by the test figures. The Review page warns you if the gap is too wide."
         )
     if weight := accuracy.exposure or accuracy.weight:
