@@ -36,9 +36,10 @@ def dependence(
 
 
 @cached
-def accumulated(view: View, name: str) -> AccumulatedEffect:
-    """A number's accumulated local effect over the chosen rows."""
-    return view.opened.explainer().accumulated_effect(name, rows=view.rows, output=view.output)
+def accumulated(view: View, name: str, of_everyone: bool = False) -> AccumulatedEffect:
+    """A number's accumulated local effect, over the same rows as `dependence`."""
+    rows = view.everyone if of_everyone else view.rows
+    return view.opened.explainer().accumulated_effect(name, rows=rows, output=view.output)
 
 
 @cached

@@ -1,5 +1,7 @@
 """Partial dependence: how the average prediction moves when one feature does."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from dash import html
@@ -15,7 +17,7 @@ from components.widgets import controls
 from components.widgets.chart_card import chart_card, list_card
 from components.widgets.controls import Ranked
 from components.widgets.layout import beside, card, row, stack, table, toolbar
-from explain_core import Axis, Feature
+from explain_core import Feature
 from explain_core.plots import Overlay, segment_steps
 
 _EVERYONE = "Everyone"
@@ -111,15 +113,20 @@ def _chart(view: View) -> Content:
     title = " and ".join(feature.label for feature in features)
     options: dict[str, Any] = {}
     if in_steps := _is_accumulated(view, features):
-        shown = results.accumulated(view, first.name)
-        axes, title = shown.axes, f"{title}, in small steps"
+        curve: Callable[..., Any] = partial(results.accumulated, view, first.name)
+        own, title = curve(), f"{title}, in small steps"
     else:
-        shown, axes = _dependence(view, [feature.name for feature in features])
+        curve = partial(results.dependence, view, *(feature.name for feature in features))
+        own = curve(
+            observed=alone and bool(view.info.scores) and view.flag("observed"),
+            single_rows=alone and view.flag("singles"),
+        )
         options = {
             "difference": view.choice("shape", _SHAPES) == "difference",
             "lines": not alone and view.flag("lines"),
         }
-    footer = [range_switch(view, axes)]
+    shown = _over(view, own, curve(of_everyone=True)) if alone and view.subgroup else own
+    footer = [range_switch(view, own.axes)]
     if alone and first.partners:
         partner = _labels(view)[first.partners[0]]
         footer.append(html.A(f"See it with {partner}", href=view.link(second=first.partners[0])))
@@ -131,20 +138,11 @@ def _chart(view: View) -> Content:
     ]
 
 
-def _dependence(view: View, names: list[str]) -> tuple[Any, tuple[Axis, ...]]:
-    """The chosen rows' partial dependence, over everyone's if they are a subgroup, and its axes."""
-    alone = len(names) == 1
-    own = results.dependence(
-        view,
-        *names,
-        observed=alone and bool(view.info.scores) and view.flag("observed"),
-        single_rows=alone and view.flag("singles"),
-    )
-    if not (alone and view.subgroup):
-        return own, own.axes
+def _over(view: View, own: Any, everyone: Any) -> Overlay:
+    """The subgroup's curve, with everyone's in grey behind it."""
+    assert view.subgroup is not None
     name = view.subgroup_label if view.subgroup_label != _EVERYONE else view.describe(view.subgroup)
-    both = {name: own, _EVERYONE: results.dependence(view, *names, of_everyone=True)}
-    return Overlay(both, backdrop=_EVERYONE), own.axes
+    return Overlay({name: own, _EVERYONE: everyone}, backdrop=_EVERYONE)
 
 
 @part

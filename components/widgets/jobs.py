@@ -74,7 +74,9 @@ def loss_curve(view: View, job: Job | None) -> html.Section | None:
         return None
     named = {"Training": job.losses.train, "Validation": job.losses.validation}
     losses = {name: values for name, values in named.items() if values}
-    curve = LossCurve(job.losses.rounds, losses, job.losses.metric)
+    is_stored = job.state == "done" and job.result in view.workspace.models
+    kept = view.workspace.open(job.result).model.trees if is_stored else None
+    curve = LossCurve(job.losses.rounds, losses, job.losses.metric, kept)
     return chart_card(view, curve, "Error while training", key="loss")
 
 

@@ -24,6 +24,7 @@ from explain_core.data.columns import (
 from explain_core.data.levels import Level, as_level, calendar_number, level_positions
 from explain_core.data.typed import typed_date, typed_number
 from explain_core.errors import InputError
+from explain_core.text.numbers import number_text
 from explain_core.text.words import calendar_names
 
 MAX_CONDITIONS = 50
@@ -166,8 +167,7 @@ def _end_in_words(end: Bound, names: dict[Any, str]) -> str:
         return names[end]
     if end is None or isinstance(end, str):
         return end or ""
-    # No separator in four digits, which may well be a year.
-    return f"{end:,.15g}" if abs(end) >= 10_000 else f"{end:z.15g}"
+    return "−" * (end < 0) + number_text(abs(end), 15)
 
 
 def _typed_end(end: object) -> object:

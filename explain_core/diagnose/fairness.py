@@ -80,6 +80,7 @@ class RatioCurves(Result):
     labels: tuple[str, ...]  # of the groups with enough rows
     cutoffs: np.ndarray
     ratios: np.ndarray  # groups × cut-offs
+    highs: np.ndarray  # the upper ends of their 95% intervals
     cutoff: float
     measure: Measure
 
@@ -237,7 +238,7 @@ def fairness(
         )
     overall = Observed.overall(rows, position)
     large = tuple(label for label, kept in zip(labels, enough, strict=True) if kept)
-    ratios = _ratios_by_step(by_step[held[enough]], everyone.counts[enough], rule)
+    ratios, highs = _ratios_by_step(by_step[held[enough]], sums[:3, held[enough]], rule)
     return Fairness(
         groups.feature,
         tuple(groups.names[at] for at in held),
@@ -250,7 +251,7 @@ def fairness(
         overall.grouped(outcomes[:, held]),
         contributions[:, held],
         model.schema.features,
-        RatioCurves(groups.feature, large, steps, ratios, rule.value, measure),
+        RatioCurves(groups.feature, large, steps, ratios, highs, rule.value, measure),
         measure,
         _notes(rows, overall, [label for label in labels if label not in large]),
     )
@@ -330,12 +331,19 @@ def _sums(groups: Grouping, output: int, rule: Cutoff, steps: np.ndarray, rows: 
     return sums, by_step, *group_sums(groups, output, rows)
 
 
-def _ratios_by_step(masses: np.ndarray, counts: np.ndarray, rule: Cutoff) -> np.ndarray:
-    """NaN where even the highest rate would favour too few of a group's rows to tell."""
+def _ratios_by_step(masses: np.ndarray, sums: np.ndarray, rule: Cutoff) -> np.ndarray:
+    """The ratios and their upper ends, from each group's count, Σw and Σw² in `sums`.
+
+    NaN where even the highest rate would favour too few of a group's rows to tell.
+    """
     below = (np.cumsum(masses, axis=1) / masses.sum(axis=1, keepdims=True))[:, :-1]
     favoured = np.maximum(1 - below, 0) if rule.favourable else below
-    highest = favoured.max(axis=0)
-    return np.where(np.outer(counts, highest) < LEAST_ROWS, np.nan, ratio(favoured, highest))
+    steps = [
+        Rates.of(np.vstack([sums, np.minimum(own, 1) * sums[1]])).against(int(own.argmax()))
+        for own in favoured.T
+    ]
+    ends = np.transpose([[step.values, step.highs] for step in steps], (1, 2, 0))
+    return np.where(np.outer(sums[0], favoured.max(axis=0)) < LEAST_ROWS, np.nan, ends)
 
 
 def _notes(rows: RowSet, overall: Observed, small: list[str]) -> tuple[str, ...]:

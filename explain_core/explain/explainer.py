@@ -1,6 +1,7 @@
 """The way in to every explanation of a model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from operator import attrgetter
 from os import PathLike
 from pathlib import Path
@@ -185,9 +186,9 @@ class Explainer:
         if feature is None:
             return segments.standouts(chosen, own)
         (position,) = positions_of(self.model, [feature])
-        return segments.segments_of(
-            Grid.shown(position, self.reference), self.reference, chosen, own
-        )
+        grid = Grid.shown(position, self.reference)
+        found = segments.segments_of(grid, self.reference, chosen, own)
+        return replace(found, partners=self._partners([position]))
 
     def partners(self, *features: str) -> tuple[Feature, ...]:
         """The other features that go closely with any of these, the closest first."""

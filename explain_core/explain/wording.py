@@ -1,6 +1,7 @@
 """Numbers, cells and effects in words that need no statistics to read."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +12,10 @@ from explain_core.data.schema import Feature
 from explain_core.explain.axis import Axis
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Case, Term
-from explain_core.text.numbers import number, number_text, percent, unit_suffix
+from explain_core.text.numbers import first_of_two, number, number_text, percent, with_unit
+from explain_core.text.words import listed
 
+UNREAL = ", so parts of the chart describe rows that may not exist"
 _LARGEST_EXPONENT = 700  # exp() overflows just above this
 
 
@@ -50,7 +53,7 @@ def value_text(
     text = ("−" if value < 0 else "") + number_text(abs(value), digits, among)
     if value in feature.special:
         return f"code {text}"
-    return text + unit_suffix(feature.unit) if unit and not feature.value_names else text
+    return with_unit(text, feature.unit) if unit and not feature.value_names else text
 
 
 def values_text(case: Case, term: Term, *, typical: bool = False) -> str:
@@ -95,7 +98,7 @@ def cell_text(axis: Axis, cell: int) -> str:
     # The outer cells run on beyond the values that were seen, unless a calendar ends there.
     if axis.ordinary > 1 and cell in (0, axis.ordinary - 1) and not axis.feature.bounds:
         return f"{low} or more" if cell else f"{high} or less"
-    return f"{_ends(axis, cell)[0]} to {high}"
+    return f"{first_of_two(_ends(axis, cell)[0], axis.feature.unit)} to {high}"
 
 
 def inner_value(axis: Axis, cell: int) -> float:
@@ -114,6 +117,17 @@ def point_text(axis: Axis, cell: int) -> str:
 def condition(axis: Axis, cell: int) -> str:
     """What holds in a cell, such as "age is 30 to 39 years" or "income is missing"."""
     return f"{axis.feature.label} is {cell_text(axis, cell)}"
+
+
+def partners_sentence(partners: Sequence[Feature], consequence: str) -> str:
+    """Names a feature's close partners, with a space before it. Empty if it has none."""
+    if not partners:
+        return ""
+    names, verb = (
+        listed([each.label for each in partners[:3]]),
+        "is" if len(partners) == 1 else "are",
+    )
+    return f" {names} {verb} closely tied to it but held fixed{consequence}."
 
 
 def multiplier(change: float) -> float:
@@ -206,13 +220,20 @@ class Reading:
             share = multiplier(value) - 1
             return number(100 * abs(share), 2 + (share < -0.99)) + "%"
         amount = number(_rounded(abs(value), self.step, digits or 3), digits or 3)
-        return f"{amount} {self.measure.unit}".rstrip()
+        return with_unit(amount, self.measure.unit)
 
     def texts(self, *values: float) -> list[str]:
-        """Several values, with digits enough to tell different ones apart."""
-        for digits in (None, 3, 4, 5):
+        """Several values, with digits enough to tell different ones apart, and by how much.
+
+        21.4% and 21.6% must not read as a whole point apart.
+        """
+        gap = np.diff(np.unique(values)).min(initial=np.inf)
+        usual = 2 if self.measure.kind == "probability" else 3
+        largest = max(map(abs, values))
+        for digits in range(usual, 6):
             texts = [self.text(value, digits) for value in values]
-            if len(set(texts)) == len(set(values)):
+            is_coarse = largest > 0 and gap < 10.0 ** (np.floor(np.log10(largest)) - digits + 1)
+            if len(set(texts)) == len(set(values)) and (self.multiplies or not is_coarse):
                 return texts
         return [self.text(value) for value in values]
 

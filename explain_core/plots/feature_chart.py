@@ -11,6 +11,7 @@ import pandas as pd
 
 from explain_core.errors import InputError
 from explain_core.explain.axis import Axis, few_rows
+from explain_core.explain.results import PartialDependence
 from explain_core.explain.wording import axis_title, cell_label, titled
 from explain_core.plots.axis_layout import can_widen, enough_rows, has_order
 from explain_core.plots.curves import Curve
@@ -63,7 +64,10 @@ class FeatureChart(Chart[Drawn]):
 
         Neither lies in the rarest `tail` of the rows, at either end of a number.
         """
-        full_range, tied = bool(self.full_range), len(self.axes) == 1 and self.result.partners
+        full_range = bool(self.full_range)
+        tied = self.result.partners and (
+            len(self.axes) == 1 or isinstance(self.result, PartialDependence)
+        )
         tail = tail or (_TAIL_WITH_PARTNERS if tied else RARE_TAIL)
         if len(self.axes) == 1:
             curve = self.curves()[0]

@@ -22,6 +22,7 @@ class LossCurve(Result):
     rounds: Sequence[int]
     losses: Mapping[str, Sequence[float]]
     metric: str = "loss"
+    kept: int | None = None  # the trees of the finished model
 
     @property
     def title(self) -> str:
@@ -75,12 +76,13 @@ def _figure(curve: LossCurve) -> Spec:
 
 
 def _sentence(curve: LossCurve) -> str:
-    """Where the last listed loss started, and where it was lowest."""
+    """Where the last listed loss started, how low it came, and how many trees were kept."""
     started = [(name, losses) for name, losses in curve.losses.items() if len(losses)]
     if not started:
         return "No tree has been added yet."
     name, losses = started[-1]
-    best = min(range(len(losses)), key=losses.__getitem__)
-    trees = counted(curve.rounds[best], "tree")
-    fall = f"{name} error has gone from {number(losses[0])} to {number(losses[best])} after {trees}"
-    return f"{fall}." if best == len(losses) - 1 else f"{fall}. More trees have not lowered it."
+    fall = f"{name} error has gone from {number(losses[0])} to {number(min(losses))}"
+    if curve.kept is None:
+        return f"{fall} in {counted(curve.rounds[len(losses) - 1], 'tree')} so far."
+    stopped = ", since more lowered it too little or not at all" * (curve.kept < curve.rounds[-1])
+    return f"{fall}. The model has {counted(curve.kept, 'tree')}{stopped}."

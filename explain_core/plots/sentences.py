@@ -3,13 +3,11 @@
 It quotes usual values that enough rows really have, and no digit that the data cannot tell.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from explain_core.data.schema import Feature
 from explain_core.explain.results import Importance
 from explain_core.explain.wording import Reading, cell_text, condition
 from explain_core.plots.curves import Curve
@@ -39,7 +37,7 @@ class Contrast:
     high: Point
     low: Point
     reading: Reading  # which rounds as far as the gap and any band ask
-    goes_further: bool = False  # at rarer values that still have enough rows
+    further: tuple[str, ...] = ()  # "higher" and "lower", at rarer values with enough rows
     could_be_luck: bool = False  # whether the two cells' bands overlap
 
     @classmethod
@@ -61,14 +59,23 @@ class Contrast:
             lows, highs = shape.band[:, cells]
             step, overlap = max(step, float((highs - lows).max()) / 4), bool(lows[0] <= highs[1])
         high, low = (_point(shape, cell, bool(thin.flat[cell])) for cell in cells)
-        further = len(filled) > 0 and np.ptp(values[filled]) > _MUCH_FURTHER * gap
-        return cls(high, low, replace(shape.reading, step=step), bool(further), overlap and gap > 0)
+        further = _further(values[filled], high.value, low.value)
+        return cls(high, low, replace(shape.reading, step=step), further, overlap and gap > 0)
 
     @property
     def caveats(self) -> str:
         """What follows the sentence, with a space before it, or nothing."""
         luck = " That difference could be luck." * self.could_be_luck
-        return luck + " At less usual values it goes further." * self.goes_further
+        further = f" At less usual values the prediction goes {' and '.join(self.further)}."
+        return luck + further * bool(self.further)
+
+
+def _further(values: np.ndarray, high: float, low: float) -> tuple[str, ...]:
+    """The ways in which some values go well beyond the two that are quoted."""
+    if not len(values) or np.ptp(values) <= _MUCH_FURTHER * (high - low):
+        return ()
+    beyond = {"higher": values.max() - high, "lower": low - values.min()}
+    return tuple(way for way, size in beyond.items() if size > max(beyond.values()) / 4)
 
 
 def _point(shape: Curve | Surface, flat: int, is_thin: bool) -> Point:
@@ -91,17 +98,6 @@ def raises_and_lowers(contrast: Contrast, named: bool) -> str:
     first, *second = (point for point in (contrast.high, contrast.low) if point.value != 0)
     rest = "".join(f", and {reading.action(p.value, again=True)} when {p.again}" for p in second)
     return f"{reading.action(first.value)} when {first.again if named else first.where}{rest}"
-
-
-def partners_sentence(partners: Sequence[Feature], consequence: str) -> str:
-    """Names a feature's close partners, with a space before it. Empty if it has none."""
-    if not partners:
-        return ""
-    names, verb = (
-        listed([each.label for each in partners[:3]]),
-        "is" if len(partners) == 1 else "are",
-    )
-    return f" {names} {verb} closely tied to it but held fixed{consequence}."
 
 
 def leaders(labels: list[str], shares: np.ndarray, whole: str) -> str:

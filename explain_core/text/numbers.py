@@ -1,6 +1,10 @@
 """Numbers, percentages and units as they are printed."""
 
 import math
+import re
+
+# Signs that English always puts before the amount. The euro's stands on either side.
+_LEADING_UNIT = re.compile(r"[A-Z]{0,2}\$|[£¥฿₦₩₪₱₹]")
 
 
 def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
@@ -44,6 +48,19 @@ def unit_suffix(unit: str) -> str:
     if "=" in unit or any(word.isdigit() for word in unit.split()):
         return f" ({unit})"
     return unit if unit in ("", "%") else f" {unit}"
+
+
+def with_unit(amount: str, unit: str) -> str:
+    """A printed amount with its unit: "30 years", "12%" or "−$1,200"."""
+    if not _LEADING_UNIT.fullmatch(unit):
+        return amount + unit_suffix(unit)
+    digits = amount.lstrip("+−-")
+    return amount.removesuffix(digits) + unit + digits
+
+
+def first_of_two(amount: str, unit: str) -> str:
+    """The start of a range, which leaves a unit to its end: "30" (to 39 years), but "$30"."""
+    return with_unit(amount, unit) if _LEADING_UNIT.fullmatch(unit) else amount
 
 
 def number_text(number: float, digits: int = 6, among: tuple[float, float] | None = None) -> str:

@@ -265,6 +265,8 @@ def test_a_found_subgroup_is_one_click_from_the_header(site):
 def test_a_feature_with_a_partner_opens_on_small_steps_and_names_it(site):
     shown = Shown(site, "/dependence", feature="balance")
     assert "balance, in small steps" in shown.text
+    names = {trace.get("name") for trace in shown.having(subgroup=YOUNG).figures[0]["data"]}
+    assert {"age is at most 30", "Everyone"} <= names
     fixed = shown.having(**{"curve.balance": "partial"})
     assert "With all else unchanged" in fixed.text
     for page in (shown, fixed, shown.having("/effects")):

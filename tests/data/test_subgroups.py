@@ -39,6 +39,7 @@ FRAME = pd.DataFrame(
         (Condition("at", low="2024-01-31T12:00"), [1, 2], "at is 2024-01-31 12:00:00 or later"),
         (Condition("at", missing=True), [3], "at is missing"),
         (Condition("at (month)", levels=[2]), [2], "at (month) is 2"),
+        (Condition("rate", low=-3116, high=0.1), [0], "rate is −3,116 to 0.1"),
         (Condition(7, low=10_000), [3], "7 is at least 10,000"),
     ],
 )

@@ -40,4 +40,4 @@ def test_every_role_reaches_the_model(trained):
     assert (schema.exposure, schema.weight, schema.group) == ("Claims", "Exposure", "Policy")
     assert (schema.split_by_time, schema.protected) == (True, ("Sex",))
     assert {one.name: one.special for one in schema.features if one.special} == {"Car age": (-1,)}
-    assert "Car value is at least 1000 and Area is City or Town" in printed.err
+    assert "Car value is at least 1,000 and Area is City or Town" in printed.err

@@ -165,6 +165,16 @@ def test_a_waterfall_runs_without_gaps_from_the_average_to_the_prediction(reques
     assert bars["marker"]["color"] == [RAISES if move > 0 else LOWERS for move in bars["x"]]
 
 
+def test_a_waterfall_does_not_pass_below_no_chance_on_its_way(risk):
+    explainer, data = risk
+    case = explainer.case(data.test.head(1), scale="response")
+    case = replace(case, baseline=0.2, contributions=np.array([-0.25, 0.1, -0.03, 0.01]))
+    (bars,) = traces(figure(case), type="bar")
+    assert bars["x"] == [0.1, -0.25, -0.03, 0.01]
+    assert bars["customdata"] == [[case.terms[at].name] for at in (1, 0, 2, 3)]
+    assert min(np.add(bars["base"], bars["x"])) > 0
+
+
 @pytest.mark.parametrize("centered", [True, False])
 def test_a_raw_waterfalls_bars_are_its_contributions(risk, spending, centered):
     for explainer, data in (risk, spending):

@@ -158,7 +158,7 @@ def test_a_case_and_its_edit_quote_the_librarys_predictions(spending):
     assert float(average) == pytest.approx(explainer.model.predict(data.train).mean(), rel=5e-3)
 
     change = CaseChange(explainer.case(row), explainer.case(edited))
-    old, new = found(r"rises from ([\d.]+) € to ([\d.]+) €\.$", describe(change))
+    old, new = found(r"rises from ([\d.]+) € to ([\d.]+) €\.", describe(change))
     assert [float(old), float(new)] == pytest.approx([before, after], rel=5e-3)
     raw = [explainer.model.predict(each, scale="raw")[0] for each in (row, edited)]
     assert change.table["change"].sum() == pytest.approx(raw[1] - raw[0])
@@ -187,18 +187,21 @@ def test_accuracy_in_words(risk, spending):
 
 def test_the_loss_is_that_of_the_rows_held_back():
     curve = LossCurve([1, 2, 3], {"Training": [0.9, 0.5, 0.2], "Validation": [0.9, 0.6, 0.45]})
-    assert describe(curve) == "Validation error has gone from 0.9 to 0.45 after 3 trees."
-    curve = LossCurve([1, 2, 3], {"Validation": [0.9, 0.6, 0.65]})
-    assert describe(curve).endswith("to 0.6 after 2 trees. More trees have not lowered it.")
+    assert describe(curve) == "Validation error has gone from 0.9 to 0.45 in 3 trees so far."
+    assert describe(replace(curve, kept=3)).endswith("to 0.45. The model has 3 trees.")
+    # Early stopping passes over a gain that is too small, so the lowest loss does not tell.
+    curve = LossCurve([1, 2, 3], {"Validation": [0.9, 0.6, 0.59999]}, kept=2)
+    assert describe(curve).endswith("has 2 trees, since more lowered it too little or not at all.")
 
 
-def test_a_sentence_quotes_usual_values_and_owns_up_to_the_rest():
+@pytest.mark.parametrize(("rare", "way"), [(900.0, "higher"), (-900.0, "lower")])
+def test_a_sentence_quotes_usual_values_and_owns_up_to_the_rest(rare, way):
     x = np.arange(10_000) // 100
-    frame = pd.DataFrame({"x": x, "y": np.select([x < 1, x < 50], [900.0, 10.0], 20.0)})
+    frame = pd.DataFrame({"x": x, "y": np.select([x < 1, x < 50], [rare, 10.0], 20.0)})
     model = RandomForestRegressor(1, bootstrap=False).fit(frame[["x"]], frame["y"])
     assert describe(ec.Explainer(model, frame[["x"]]).partial_dependence("x")).endswith(
         "20 when x is 50 or more, against 10 when it is 1 to 49. "
-        "At less usual values it goes further."
+        f"At less usual values the prediction goes {way}."
     )
 
 
@@ -235,6 +238,19 @@ def test_californias_curves_name_their_partners_and_quote_usual_districts(data_d
     sentence = describe(explainer.partial_dependence("latitude"))
     (price,) = found(r"is ([\d,]+) when latitude .* longitude is closely tied", sentence)
     assert int(price.replace(",", "")) < frame["median_house_value"].max()
+    sentence = describe(explainer.partial_dependence("median_income", "latitude"))
+    (price,) = found(r"is ([\d,]+) when", sentence)
+    assert int(price.replace(",", "")) < frame["median_house_value"].max()
+
+    segments = explainer.segments("latitude")
+    *ends, _ = found(
+        r"from ([\d.]+) to ([\d.]+) changes .* (longitude) is closely", describe(segments)
+    )
+    inside = segments.subgroups[0].mask(data.train)
+    for side in (data.train["latitude"][inside], data.train["latitude"][~inside]):
+        assert all(side.min() <= float(end) <= side.max() for end in ends)
+    assert "longitude is closely tied" in ec.check_direction(explainer, "latitude", 1).sentence
+
     sentence = describe(explainer.partial_dependence("population"))
     quoted = re.findall(r"(?:population|it) is (?:[\d,]+ to )?([\d,]+)", sentence)
     assert len(quoted) == 2
@@ -293,3 +309,54 @@ def test_a_simplified_or_edited_model_is_described_as_one(risk):
     assert "from 2 features. It was simplified from another model to 3 effects." in text
     assert text.endswith("It has since had 1 edit by hand.")
     assert "trees" not in text
+
+
+def test_no_edits_bar_is_passed_off_as_what_that_edit_does(spending):
+    explainer, data = spending
+    row = data.test[(data.test["late"] == 0) & (data.test["home"] == "Rent")].head(1)
+    cases = (
+        explainer.case(each, scale="response") for each in (row, row.assign(late=2, income=9e3))
+    )
+    sentence = describe(CaseChange(*cases))
+    assert len(re.findall(r"[\d.]+ €", sentence)) == 2  # before and after
+    assert sentence.endswith("move too, so no single bar is what an edit does.")
+
+
+def test_uncentred_reasons_do_not_explain_the_gap_to_the_average(risk):
+    explainer, data = risk
+    sentence = describe(explainer.case(data.test.head(1), centered=False))
+    assert "on average. Counted from the model’s constant instead, " in sentence
+
+
+def test_a_subgroups_small_steps_stand_beside_everyones(risk):
+    explainer, data = risk
+    rows = {"Renters": data.train["home"] == "Rent", "Everyone": None}
+    both = {name: explainer.accumulated_effect("late", rows=own) for name, own in rows.items()}
+    own, late, everyone = found(
+        r"the subgroup’s rows .*? by (\d+) points when it is (\d).*; for everyone, .* are \+(\d+) ",
+        describe(Overlay(both, backdrop="Everyone")),
+    )
+    for said, name in ((own, "Renters"), (everyone, "Everyone")):
+        cell = np.searchsorted(both[name].axes[0].edges[1:], int(late))
+        assert int(said) == round(100 * both[name].values[cell])
+    assert int(own) > int(everyone)
+
+
+def test_a_dip_at_another_cutoff_says_when_it_could_be_luck(risk):
+    explainer, data = risk
+    result = ec.fairness(explainer.model, data.frame, "home", 0.3, favourable=False)
+    across = result.across
+    assert across.highs[:, across.cutoffs == 0.3].ravel() == pytest.approx(result.ratios.highs)
+    assert "It falls furthest" in describe(across) and "luck" not in describe(across)
+    assert describe(replace(across, highs=across.highs + 1)).endswith("only by luck.")
+
+
+def test_a_handful_of_rows_gives_no_cutoff_and_no_steps_that_they_never_take(risk):
+    explainer, data = risk
+    rows = data.train.groupby("default").head(3)
+    sentence = describe(ec.cutoffs(explainer.model, rows, gain=100, cost=10))
+    assert sentence.endswith("So few rows cannot show what a cut-off catches or earns.")
+    assert "%" not in sentence.partition(" selects ")[2] and "profit" not in sentence
+    assert describe(explainer.accumulated_effect("income", rows=rows.dropna().head(1))) == (
+        "income hardly varies in these rows, so there are no small steps to add up."
+    )

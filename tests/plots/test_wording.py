@@ -1,12 +1,16 @@
 """Numbers as a reader sees them, and the ticks that carry them."""
 
 import math
+import re
 
 import numpy as np
 import pytest
 
+import explain_core as ec
+from explain_core.data import typed_number
 from explain_core.explain.measure import Measure
 from explain_core.explain.wording import Reading
+from explain_core.plots import AccuracyView
 from explain_core.plots.scales import ticks
 from explain_core.plots.style import literal
 from explain_core.text.numbers import number, percent, percents
@@ -72,3 +76,38 @@ def test_the_parts_of_a_whole_add_up_to_100():
     assert percents([1 / 3] * 3) == ["33.4%", "33.3%", "33.3%"]
     assert percents([0.9999, 0.0001]) == ["over 99.9%", "under 0.1%"]
     assert percents([1.0]) == ["100%"]
+
+
+def test_rounding_does_not_make_a_small_gap_look_like_a_whole_point():
+    chance = reading("probability", change=False)
+    assert chance.texts(0.214, 0.217) == ["21.4%", "21.7%"]
+    assert chance.texts(0.214, 0.317) == ["21%", "32%"]
+    assert reading("amount", change=False).texts(189.4, 189.6) == ["189.4", "189.6"]
+
+
+@pytest.mark.parametrize(
+    ("unit", "text"),
+    [("$", "−$60,700"), ("A$", "−A$60,700"), ("£", "−£60,700"), ("kr", "−60,700 kr")],
+)
+def test_a_currency_stands_where_english_puts_it_and_can_be_typed_so(unit, text):
+    assert reading("amount", unit=unit).text(-60_700) == text
+    assert typed_number(text, unit=unit) == -60_700
+
+
+def test_a_files_dollars_lead_their_amounts_in_every_sentence(tmp_path):
+    lines = [
+        f'"${1_000 * (row % 40):,}","${50_000 + 20_000 * (row % 40 // 10):,}"' for row in range(400)
+    ]
+    (tmp_path / "pay.csv").write_text("\n".join(["savings,pay", *lines]))
+    table = ec.read_table(tmp_path / "pay.csv")
+    data = ec.prepare(table.frame, "pay", task="regression", units=table.units)
+    explainer = ec.Explainer(ec.train(data, n_estimators=30, learning_rate=0.9), data.train)
+    accuracy = ec.accuracy(explainer.model, data)
+    sentences = [
+        ec.describe(explainer.partial_dependence("savings")),
+        ec.describe(explainer.case(data.test.head(1), scale="response")),
+        ec.describe(AccuracyView(accuracy, "residuals")),
+        ec.check_direction(explainer, "savings", -1).sentence,
+    ]
+    assert "is $110,000 when savings is $30,000 or more" in sentences[0]
+    assert all(re.search(r"\$\d", one) and not re.search(r"\d \$", one) for one in sentences)

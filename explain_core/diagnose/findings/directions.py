@@ -30,7 +30,7 @@ from explain_core.errors import InputError
 from explain_core.explain.axis import few_rows
 from explain_core.explain.choices import output_position
 from explain_core.explain.explainer import Explainer
-from explain_core.explain.wording import Reading
+from explain_core.explain.wording import UNREAL, Reading, partners_sentence
 
 # Moves the wrong way, in standard deviations of the predictions.
 _LEAST_MOVE = 0.1
@@ -159,10 +159,11 @@ class _Expectation:
         where = "one stretch" if len(violations) == 1 else f"{len(violations)} stretches"
         text = (
             f"{self._voice.expects} {predicted(curve)} to {self._expected} as {self._label} "
-            f"rises, but between {value_text(axis, axis.highs[start], with_unit=False)} and "
+            f"rises, but between {value_text(axis, axis.highs[start], opens_range=True)} and "
             f"{value_text(axis, axis.lows[end])} it "
             f"{move_text(curve, curve.average[start], curve.average[end])}. The curve goes the "
             f"wrong way in {where}, touching {rows_text(rows, curve.row_count)}."
+            + partners_sentence(curve.partners, UNREAL)
         )
         distance = math.sqrt(sum(violation.distance for violation in violations) / curve.mass)
         return self._finding(

@@ -14,7 +14,7 @@ from explain_core.explain.axis import Axis, few_rows
 from explain_core.explain.explainer import Explainer
 from explain_core.explain.results import PartialDependence
 from explain_core.explain.wording import Reading, cell_text
-from explain_core.text.numbers import number_text, percent, unit_suffix
+from explain_core.text.numbers import first_of_two, number_text, percent, with_unit
 from explain_core.text.words import counted
 
 # The least change of the prediction itself, in its standard deviations. A raw score can leap
@@ -135,7 +135,7 @@ def rows_text(rows: float, total: int) -> str:
     return f"{counted(rows)} ({percent(rows / total)})"
 
 
-def value_text(axis: Axis, value: float, *, with_unit: bool = True) -> str:
+def value_text(axis: Axis, value: float, *, opens_range: bool = False) -> str:
     """A number on an axis, with digits enough to place it within the feature's range."""
     assert axis.histogram is not None
     if name := axis.feature.name_of(value):
@@ -146,7 +146,7 @@ def value_text(axis: Axis, value: float, *, with_unit: bool = True) -> str:
     narrowness = abs(float(value)) / (high - low) if high > low else 0
     digits = 3 + math.ceil(math.log10(min(max(narrowness, 1), 1e12)))
     text = number_text(value, digits).replace("-", "−").replace("e−", "e-")
-    return text + unit_suffix(axis.feature.unit if with_unit else "")
+    return (first_of_two if opens_range else with_unit)(text, axis.feature.unit)
 
 
 def run_text(axis: Axis, first: int, last: int) -> str:
@@ -159,7 +159,7 @@ def run_text(axis: Axis, first: int, last: int) -> str:
         return low
     if at_bottom != at_top:
         return f"{low} or more" if at_top else f"{high} or less"
-    return f"{value_text(axis, axis.lows[first], with_unit=False)} to {high}"
+    return f"{value_text(axis, axis.lows[first], opens_range=True)} to {high}"
 
 
 def lies_outside(axis: Axis, run: Run) -> bool:

@@ -14,7 +14,7 @@ from explain_core.plots.drawing import Help
 from explain_core.plots.scales import padded, rule
 from explain_core.plots.scores import amount_text, mass_text, subject_text, top_share_text
 from explain_core.plots.style import ACCENT, NEUTRAL, Spec, chart, tint, wrapped
-from explain_core.text.numbers import number, unit_suffix
+from explain_core.text.numbers import first_of_two, number, with_unit
 from explain_core.text.words import counted
 
 
@@ -145,8 +145,8 @@ def _residuals_chart(accuracy: Accuracy) -> Spec:
 
 def _residuals_words(accuracy: Accuracy) -> str:
     assert accuracy.residuals is not None
-    ends = " and ".join(number(end, 2, signed=True) for end in accuracy.residuals.usual_range)
-    ends += unit_suffix(accuracy.unit)
+    low, high = (number(end, 2, signed=True) for end in accuracy.residuals.usual_range)
+    ends = f"{first_of_two(low, accuracy.unit)} and {with_unit(high, accuracy.unit)}"
     return f"about nine in ten actual values differ from their prediction by between {ends}"
 
 

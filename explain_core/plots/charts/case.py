@@ -54,6 +54,8 @@ class CaseChart(Chart[Case], draws=Case):
             moves.append(float(case.contributions[count:].sum()))
         texts = move_texts(change, moves)
         lines = [line._replace(figure=text) for line, text in zip(lines, texts, strict=True)]
+        order = _within(case.baseline, moves, _possible(case))
+        lines, moves = [lines[at] for at in order], [moves[at] for at in order]
         tips = [
             f"{literal(f'{line.name}: {line.value}' if line.value else line.name, 160)}<br>"
             f"{literal(line.note, 120)}<br><b>{literal(change.detail(move))}</b>"
@@ -61,7 +63,8 @@ class CaseChart(Chart[Case], draws=Case):
         ]
         stops = np.cumsum([case.baseline, *moves]).tolist()
         bars = change_bars(moves, tips, first_line=1)
-        bars |= {"base": stops[:-1], "customdata": [term_link(term) for term in terms]}
+        links = [term_link(terms[at]) if at < count else None for at in order]
+        bars |= {"base": stops[:-1], "customdata": links}
         joints, dots = _joints_and_ends(stops)
         start, end = self._totals(stops[-1])
         scale = plain_axis(level, padded(np.array(stops), margin=0.05))
@@ -105,7 +108,9 @@ class CaseChart(Chart[Case], draws=Case):
                 value = values_text(case, term)
                 size = f", by {change.size(case.contributions[at])}" * _in_units(case)
                 reasons.append(f"{term.label}{value and f' ({value})'} {verb} {moved} most{size}")
-        why = f": {', and '.join(reasons)}" if reasons else ""
+        # Uncentred bars do not explain the gap to the average.
+        lead = ": " if case.centered else ". Counted from the model’s constant instead, "
+        why = lead + ", and ".join(reasons) if reasons else ""
         return f"{likeliest_sentence(case)}{opening}{why}."
 
     def help(self) -> Help:
@@ -117,7 +122,8 @@ class CaseChart(Chart[Case], draws=Case):
             return Help(
                 f"{reading} The start is the average prediction, and the bars lead to this row’s. "
                 "A bar says what this value does for this row, compared with the values that other "
-                "rows have. “Typical” is the median or the commonest level.",
+                "rows have. The largest come first, unless they would lead beyond what a "
+                "prediction can be. “Typical” is the median or the commonest level.",
                 "φⱼ = the mean over the reference rows b of (zⱼ(x) − zⱼ(b)) · (g(rₓ) − g(r_b)) / "
                 "(rₓ − r_b), with raw contributions z, raw predictions r and inverse link g. They "
                 "add up exactly to the prediction less the average. With many classes, the slope "
@@ -166,6 +172,25 @@ class CaseChart(Chart[Case], draws=Case):
 def _in_units(case: Case) -> bool:
     """Whether the bars are on the prediction's own scale, as a plain amount's always are."""
     return case.measure.kind == case.response_measure.kind
+
+
+def _possible(case: Case) -> tuple[float, float]:
+    """The range that a running total should keep to, lest it read as a chance below 0%."""
+    if case.measure.kind == "probability":
+        return 0.0, 1.0
+    is_positive = case.measure.kind == "amount" and min(case.baseline, case.prediction) >= 0
+    return (0.0 if is_positive else -np.inf), np.inf
+
+
+def _within(start: float, moves: list[float], bounds: tuple[float, float]) -> list[int]:
+    """The order of the moves: as given, but one that would leave the bounds waits for room."""
+    waiting, order = list(range(len(moves))), []
+    while waiting:
+        fitting = (at for at in waiting if bounds[0] <= start + moves[at] <= bounds[1])
+        order.append(next(fitting, waiting[0]))
+        waiting.remove(order[-1])
+        start += moves[order[-1]]
+    return order
 
 
 def likeliest_sentence(case: Case) -> str:

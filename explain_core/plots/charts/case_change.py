@@ -24,6 +24,7 @@ from explain_core.plots.waterfall import (
 from explain_core.text.words import counted
 
 _ROUNDING = 1e-9
+_NOTICEABLE = 0.1  # of all that moved
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -108,21 +109,18 @@ class CaseChangeChart(Chart[CaseChange], draws=CaseChange):
         before, after = reading.texts(old, new)
         verb = f"{'rises' if new > old else 'falls'} from {before} to {after}"
         verb = f"stays at {after}" if before == after else verb
-        text = f"With these edits, the predicted {reading.noun} {verb}"
-        edited = [term for term in change.moves if len(set(change.values(term))) > 1]
-        if len(edited) > 1:  # what one edit does is the whole change
-            moves = list(change.moves.values())
-            size = move_texts(Reading(change.after.measure, change=True), moves)
-            to = " to this class’s score" * self._on_a_score
+        text = f"With these edits, the predicted {reading.noun} {verb}."
+        if len(change.after.chances) > 2:
+            was, now = change.before.likeliest, change.after.likeliest
+            turn = f"stays “{now}”" if was == now else f"changes from “{was}” to “{now}”"
+            text += f" The likeliest class {turn}."
+        sizes = np.abs(list(change.moves.values()))
+        unedited = np.array([len(set(change.values(term))) == 1 for term in change.moves], bool)
+        if sizes[unedited].sum() > _NOTICEABLE * sizes.sum():
             text += (
-                f"; of those edited, the contribution of {edited[0].label}{to} moved most "
-                f"({size[list(change.moves).index(edited[0])]})"
+                " Features that were not edited move too, so no single bar is what an edit does."
             )
-        was, now = change.before.likeliest, change.after.likeliest
-        if len(change.after.chances) <= 2:
-            return f"{text}."
-        turn = f"stays “{now}”" if was == now else f"changes from “{was}” to “{now}”"
-        return f"{text}. The likeliest class {turn}."
+        return text
 
     def help(self) -> Help:
         return Help(

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from explain_core.explain.results import PartialDependence
-from explain_core.explain.wording import Reading
+from explain_core.explain.wording import UNREAL, Reading, partners_sentence
 from explain_core.plots.drawing import Help
 from explain_core.plots.feature_chart import FeatureChart
 from explain_core.plots.help import BAND, HATCHING, MARKS
-from explain_core.plots.sentences import Contrast, partners_sentence
+from explain_core.plots.sentences import Contrast
 from explain_core.text.words import listed
 
 
@@ -16,11 +16,12 @@ class DependenceChart(FeatureChart[PartialDependence], draws=PartialDependence):
 
     def sentence(self) -> str:
         contrast = self.contrast()
-        return f"{self.statement(contrast, 'the')}.{self.caveats(contrast)}"
+        return f"{self.statement(contrast)}.{self.caveats(contrast)}"
 
-    def statement(self, contrast: Contrast, whose: str) -> str:
+    def statement(self, contrast: Contrast, of_subgroup: bool = False) -> str:
         """Where the average prediction is high and where it is low, without a full stop."""
         high, low, level = contrast.high, contrast.low, Reading(self.result.measure)
+        whose = "the subgroup’s" if of_subgroup else "the"
         opening = f"With all else unchanged, {whose} average predicted {level.noun} is"
         if high.value == low.value:
             names = listed([axis.feature.label for axis in self.axes])
@@ -39,8 +40,7 @@ class DependenceChart(FeatureChart[PartialDependence], draws=PartialDependence):
 
     def caveats(self, contrast: Contrast) -> str:
         """What a reader must know before acting on the statement."""
-        unreal = ", so parts of the chart describe rows that may not exist"
-        return contrast.caveats + partners_sentence(self.result.partners, unreal)
+        return contrast.caveats + partners_sentence(self.result.partners, UNREAL)
 
     def help(self) -> Help:
         result = self.result

@@ -1,11 +1,11 @@
 """A main effect, a pair or a triple."""
 
 from explain_core.explain.results import Effect
-from explain_core.explain.wording import condition
+from explain_core.explain.wording import condition, partners_sentence
 from explain_core.plots.drawing import Help
 from explain_core.plots.feature_chart import FeatureChart
 from explain_core.plots.help import BAND, CELL_WEIGHTS, HATCHING, MARKS, raw_scale_help, units_help
-from explain_core.plots.sentences import partners_sentence, raises_and_lowers
+from explain_core.plots.sentences import raises_and_lowers
 
 _IN_UNITS = (
     " In the target’s units, a cell shows how the average prediction changes when every "

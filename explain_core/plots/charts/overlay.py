@@ -9,8 +9,16 @@ import pandas as pd
 
 from explain_core.errors import InputError
 from explain_core.explain.axis import Axis
-from explain_core.explain.results import Effect, Importance, PartialDependence, Result, Term
+from explain_core.explain.results import (
+    AccumulatedEffect,
+    Effect,
+    Importance,
+    PartialDependence,
+    Result,
+    Term,
+)
 from explain_core.explain.wording import inner_value, point_text
+from explain_core.plots.charts.accumulated import AccumulatedChart
 from explain_core.plots.charts.dependence import DependenceChart
 from explain_core.plots.curves import Curve
 from explain_core.plots.drawing import Help, chart_of
@@ -20,6 +28,8 @@ from explain_core.plots.sentences import NO_VARIATION
 from explain_core.plots.style import NEUTRAL, SERIES, Spec, chart, lines_axis, literal
 from explain_core.text.numbers import percent
 from explain_core.text.words import listed, uncapitalised
+
+Overlaid = PartialDependence | AccumulatedEffect | Effect | Importance
 
 
 def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
@@ -31,12 +41,12 @@ def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
 class Overlay(Result):
     """Named results of one kind in one chart: several models, or a subgroup beside everyone.
 
-    They are partial dependences or main effects of one feature, or importances. The one named as
-    `backdrop` is drawn in grey, behind the others. Colours are dealt to the names in `order`, if
-    it is given, so that a model keeps its colour in a chart that another model is absent from.
+    They are curves of one feature, or importances. The one named as `backdrop` is drawn in grey,
+    behind the others. Colours are dealt to the names in `order`, if it is given, so that a model
+    keeps its colour in a chart that another model is absent from.
     """
 
-    results: Mapping[str, PartialDependence | Effect | Importance]
+    results: Mapping[str, Overlaid]
     backdrop: str | None = None
     order: Sequence[str] = ()
 
@@ -58,7 +68,7 @@ class Overlay(Result):
             )
 
     @property
-    def first(self) -> PartialDependence | Effect | Importance:
+    def first(self) -> Overlaid:
         """The result that sets the chart's units."""
         return next(iter(self.results.values()))
 
@@ -88,11 +98,10 @@ class OverlayChart(FeatureChart[Overlay], draws=Overlay):
     def sentence(self) -> str:
         if not self.axes:
             return _leaders_sentence(self.result)
-        curves, first = self.curves(), self.result.first
-        if self.result.backdrop == curves[-1].name and isinstance(first, PartialDependence):
-            own = DependenceChart(
-                result=first, difference=self.difference, full_range=self.full_range
-            )
+        curves = self.curves()
+        own = chart_of(self.result.first, difference=self.difference, full_range=self.full_range)
+        has_backdrop = self.result.backdrop == curves[-1].name
+        if has_backdrop and isinstance(own, DependenceChart | AccumulatedChart):
             return _subgroup_sentence(own, curves[-1])
         return _widest_gap_sentence(curves, bool(self.full_range))
 
@@ -121,7 +130,7 @@ def overlaid(overlay: Overlay, difference: bool = False) -> list[Curve]:
     return [
         replace(Curve.of(result, difference), name=name, colour=colours[name])
         for name, result in overlay.results.items()
-        if isinstance(result, PartialDependence | Effect)
+        if not isinstance(result, Importance)
     ]
 
 
@@ -169,16 +178,18 @@ def _leaders_sentence(overlay: Overlay) -> str:
     return f"The most important is {listed(tops)}." if tops else NO_VARIATION
 
 
-def _subgroup_sentence(own: DependenceChart, backdrop: Curve) -> str:
+def _subgroup_sentence(own: DependenceChart | AccumulatedChart, backdrop: Curve) -> str:
     """A subgroup's high and low, and its backdrop's at the same values."""
     contrast, axis = own.contrast(), own.axes[0]
+    if isinstance(own, AccumulatedChart) and not own.varies:
+        return f"{own.statement(contrast, of_subgroup=True)}."
     high, low = (
         contrast.reading.text(_value_at(backdrop, axis, point.cell))
         for point in (contrast.high, contrast.low)
     )
     figures = f"it is {high}" if high == low else f"the figures are {high} and {low}"
     others = f"for {uncapitalised(backdrop.name)}, {figures}"
-    return f"{own.statement(contrast, 'the subgroup’s')}; {others}.{own.caveats(contrast)}"
+    return f"{own.statement(contrast, of_subgroup=True)}; {others}.{own.caveats(contrast)}"
 
 
 def _widest_gap_sentence(curves: list[Curve], full_range: bool) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from explain_core.explain.axis import Axis
 from explain_core.explain.results import Segments, Standouts
-from explain_core.explain.wording import Reading, cell_label, point_text
+from explain_core.explain.wording import Reading, cell_label, partners_sentence, point_text
 from explain_core.plots.curves import Curve
 from explain_core.plots.drawing import Chart, Help
 from explain_core.plots.feature_chart import FeatureChart
@@ -63,10 +63,17 @@ class SegmentsChart(FeatureChart[Segments], draws=Segments):
         ]
 
     def step(self) -> FeatureChange:
-        """Between the two values, usual on both sides, at which the curves part the most."""
+        """Between the two values, usual on both sides, at which the curves part the most.
+
+        A subgroup on a close partner shares few values with the other rows. Beyond those, one
+        curve describes rows that do not exist.
+        """
         inside, outside = self.curves()
         cells = np.intersect1d(inside.well_filled(), outside.well_filled())
-        for narrower in (cells[inside.usual(RARE_TAIL)[cells]], cells, np.arange(len(inside.axis))):
+        shared = np.flatnonzero((inside.counts > 0) & (outside.counts > 0))
+        usual = inside.usual(RARE_TAIL) & outside.usual(RARE_TAIL)
+        tiers = cells[usual[cells]], shared[usual[shared]], shared, np.flatnonzero(inside.counts)
+        for narrower in (*tiers, np.arange(len(inside.axis))):
             if len(narrower) > 1 and np.ptp((inside.values - outside.values)[narrower]) > 0:
                 break
         gaps = (inside.values - outside.values)[narrower]
@@ -90,6 +97,7 @@ class SegmentsChart(FeatureChart[Segments], draws=Segments):
             f"{found.labels[self.segment]} ({counted(found.counts[self.segment])}). Going from "
             f"{step.start} to {step.end} changes the predicted {Reading(found.measure).noun} by "
             f"{step.inside} there, and by {step.outside} for the other rows."
+            + partners_sentence(found.partners, "")
         )
 
     def help(self) -> Help:
@@ -138,7 +146,7 @@ class StandoutsChart(Chart[Standouts], draws=Standouts):
         found = self.result
         if not found.subgroups:
             return "No subgroup’s average prediction stands out from the rest."
-        reading = Reading(found.measure, step=abs(found.averages[0] - found.baseline) / 100)
+        reading = Reading(found.measure, step=np.abs(found.averages - found.baseline).max() / 100)
         own, average = reading.texts(found.averages[0], found.baseline)
         return (
             f"Where {found.labels[0]}, the predicted {reading.noun} averages {own}, against "

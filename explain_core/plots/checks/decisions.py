@@ -5,6 +5,7 @@ import pandas as pd
 
 from explain_core.diagnose.cutoffs import Cutoffs
 from explain_core.diagnose.fairness import FOUR_FIFTHS, Fairness, RatioCurves
+from explain_core.diagnose.outcomes import LEAST_ROWS
 from explain_core.diagnose.verdicts import cutoff_text, fairness_sentence, total_noun
 from explain_core.errors import InputError
 from explain_core.explain.levers import Levers
@@ -123,11 +124,14 @@ class RatioCurvesChart(Chart[RatioCurves], draws=RatioCurves):
         if lowest.min() >= FOUR_FIFTHS:
             return f"{opening}, no group’s ratio falls below four fifths."
         step = int(lowest.argmin())
-        group = result.labels[int(ratios[:, step].argmin())]
+        group = int(ratios[:, step].argmin())
+        is_unclear = bool(result.highs[:, told][group, step] >= FOUR_FIFTHS)
+        luck = " It may lie below four fifths only by luck." * is_unclear
         how_often = "always" if lowest.max() < FOUR_FIFTHS else "at times"
         return (
             f"{opening}, the lowest ratio is {how_often} below four fifths. It falls furthest for "
-            f"“{group}”: to {lowest[step]:.2f}, at {reading.text(cutoffs[step])}."
+            f"“{result.labels[group]}”: to {lowest[step]:.2f}, "
+            f"at {reading.text(cutoffs[step])}.{luck}"
         )
 
     def help(self) -> Help:
@@ -174,7 +178,7 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
         result = self.result
         chosen = result.line_of(result.for_share(0.1)) if result.chosen is None else result.chosen
         words = " ".join(self._sentences(chosen))
-        if result.gain is None:
+        if result.gain is None or self._has_few_rows:
             return words
         best = result.line_of(result.best)
         if result.profits[best] <= result.profits[chosen]:
@@ -202,6 +206,10 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
     def _has_catch(self) -> bool:
         return bool(self.result.caught[0] > 0)
 
+    @property
+    def _has_few_rows(self) -> bool:
+        return bool(self.result.counts[0] < LEAST_ROWS)
+
     def _drawn(self) -> np.ndarray:
         result = self.result
         lines = np.searchsorted(-result.shares, -np.linspace(0, 1, _POINTS + 1))
@@ -211,10 +219,13 @@ class CutoffsChart(Chart[Cutoffs], draws=Cutoffs):
         result = self.result
         share, per = percent(result.shares[at]), result.measure.per
         basis = f" of {per}" if per else " by weight" * bool(result.selected[0] != result.counts[0])
-        sentences = [
+        selects = (
             f"A cut-off of {cutoff_text(result.values[at], result.measure)} selects "
-            f"{counted(result.counts[at])} of {result.counts[0]:,} ({share}{basis})."
-        ]
+            f"{counted(result.counts[at])} of {result.counts[0]:,}"
+        )
+        if self._has_few_rows:
+            return [f"{selects}.", "So few rows cannot show what a cut-off catches or earns."]
+        sentences = [f"{selects} ({share}{basis})."]
         if self._has_catch and result.counts[at]:
             rate = Reading(result.measure).text(result.caught[at] / result.selected[at])
             is_share = result.measure.kind == "probability"

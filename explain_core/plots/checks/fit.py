@@ -322,11 +322,12 @@ class CoverageChart(Chart[Coverage], draws=Coverage):
     def sentence(self) -> str:
         result, reading = self.result, Reading(self.result.measure)
         low, high = reading.texts(result.lows[-1], result.highs[-1])
+        per = f" per unit of {result.measure.per}" * bool(result.measure.per)
         ties = " Where many outcomes are equal, such as zero, intervals hold more than they aim at."
         return (
             f"Intervals that aim at {100 * result.level:g}% held {percent(result.overall)} of "
             f"{counted(result.counts.sum(), 'outcome')}. In the highest band they run on average "
-            f"from {low} to {high}, and held {percent(result.covered[-1])}."
+            f"from {low} to {high}{per}, and held {percent(result.covered[-1])}."
         ) + ties * result.is_generous
 
     def help(self) -> Help:
