@@ -71,8 +71,8 @@ def _cautions(view: View, result: Fairness) -> list[Content]:
     name = result.column.name
     if name in view.info.features and name in protected_columns(view.opened):
         words = (
-            f"The model itself uses {result.column.label}. If the law protects it, give it the "
-            "role “protected” under Set up, and train again."
+            f"{result.column.label} is one of the model’s features. If the law protects it, give "
+            "it the role “protected” under Set up, and train again."
         )
         cautions.insert(0, note(words, tone="warning"))
     if not view.get("cutoff") and not cutoff_fields.kept_cutoff(view):

@@ -40,7 +40,8 @@ def level_sentence(observed: Observed, measure: Measure, whom: str) -> str:
     figures = miss_text(observed, measure)
     if abs(observed.z[0]) > Z:
         return f"The model {way_of(observed)} {measure.subject} for {whom}: {figures}."
-    return f"For {whom}, the model is right on average, as far as can be told: {figures}."
+    right = f"the model gets {measure.subject} right on average"  # of many classes, only this one
+    return f"For {whom}, {right}, as far as can be told: {figures}."
 
 
 def outcome_sentences(result: Stability) -> list[str]:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explain_core.data.schema import Feature
+from explain_core.data.levels import as_level
+from explain_core.data.schema import Feature, Target
 from explain_core.explain.axis import Axis
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Case, Term
@@ -54,6 +55,15 @@ def value_text(
     if value in feature.special:
         return f"code {text}"
     return with_unit(text, feature.unit) if unit and not feature.value_names else text
+
+
+def outcome_text(target: Target, value: Any) -> str:
+    """What really happened in a row: a class, or an amount with its unit."""
+    if pd.isna(value):
+        return "not known"
+    if target.classes:
+        return str(as_level(value))
+    return value_text(Feature(target.name, unit=target.unit), value, among=(0, 0))
 
 
 def values_text(case: Case, term: Term, *, typical: bool = False) -> str:

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from explain_core.data.schema import Schema
 from explain_core.models.settings import TrainingSettings
-from explain_core.text.numbers import number, number_text, unit_suffix
+from explain_core.text.numbers import number, number_text, with_unit
 from explain_core.text.words import counted, listed
 
 Action = Literal["flatten", "merge", "smooth", "shift", "remove"]
@@ -49,7 +49,7 @@ class Edit:
         features = [schema.feature(name) for name in self.features]
         words = [_DONE[self.action], " × ".join(feature.label for feature in features)]
         low, high = (
-            None if end is None else number_text(end, 12) + unit_suffix(features[0].unit)
+            None if end is None else with_unit(number_text(end, 12), features[0].unit)
             for end in (self.low, self.high)
         )
         if low and high:

@@ -6,6 +6,7 @@ from explain_core.explain.wording import (
     axis_title,
     cell_label,
     condition,
+    outcome_text,
     titled,
     value_text,
 )
@@ -70,6 +71,7 @@ __all__ = [
     "later_sentence",
     "model_sentence",
     "order_sentence",
+    "outcome_text",
     "plot",
     "score_lines",
     "score_tables",

@@ -5,7 +5,7 @@ import pandas as pd
 from explain_core.diagnose.outcomes import LEAST_ROWS
 from explain_core.models.accuracy import Accuracy, Backtest
 from explain_core.models.metrics import METRICS, Metric
-from explain_core.text.numbers import number, percent, unit_suffix
+from explain_core.text.numbers import number, percent, with_unit
 from explain_core.text.words import counted
 
 # The measures that say most come first.
@@ -65,7 +65,7 @@ def subject_text(accuracy: Accuracy) -> str:
 
 def amount_text(accuracy: Accuracy, amount: float) -> str:
     """An amount with its unit: "1,250 €", or "0.155 per unit of years"."""
-    return f"{number(amount)}{unit_suffix(accuracy.unit)}{_per_unit(accuracy)}"
+    return with_unit(number(amount), accuracy.unit) + _per_unit(accuracy)
 
 
 def mass_text(accuracy: Accuracy) -> str:

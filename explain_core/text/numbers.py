@@ -43,19 +43,14 @@ def percents(shares: list[float]) -> list[str]:
     return [ends.get(part, f"{part / 10:g}%") for part in tenths]
 
 
-def unit_suffix(unit: str) -> str:
-    """What follows a value in a sentence. A key such as "0 = Monday" goes in brackets."""
-    if "=" in unit or any(word.isdigit() for word in unit.split()):
-        return f" ({unit})"
-    return unit if unit in ("", "%") else f" {unit}"
-
-
 def with_unit(amount: str, unit: str) -> str:
-    """A printed amount with its unit: "30 years", "12%" or "−$1,200"."""
-    if not _LEADING_UNIT.fullmatch(unit):
-        return amount + unit_suffix(unit)
-    digits = amount.lstrip("+−-")
-    return amount.removesuffix(digits) + unit + digits
+    """A printed amount with its unit: "30 years", "12%", "−$1,200" or, for a key, "4 (1 = low)"."""
+    if _LEADING_UNIT.fullmatch(unit):
+        digits = amount.lstrip("+−-")
+        return amount.removesuffix(digits) + unit + digits
+    if "=" in unit or any(word.isdigit() for word in unit.split()):
+        return f"{amount} ({unit})"
+    return amount + unit if unit in ("", "%") else f"{amount} {unit}"
 
 
 def first_of_two(amount: str, unit: str) -> str:

@@ -111,6 +111,12 @@ def test_shares_of_an_exposure_are_named_so(site):
     assert "weighted by years" in site.text("/fairness", "rates", column="sex")
 
 
+def test_one_class_of_many_is_named_where_the_model_is_called_right(site):
+    level = str(trained("tier")[0].schema.target.classes[1])
+    text = site.text("/fit", "classes", **{"class": level})
+    assert f"the model gets tier “{level}” right on average" in text
+
+
 def test_a_subgroups_score_stands_beside_everyones_and_the_download_is_its_own(site):
     (model, data), young = trained(time="opened", protected="sex"), ec.Condition("age", high=30)
     rows = data.frame[young.mask(data.frame)]

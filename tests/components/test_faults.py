@@ -334,3 +334,13 @@ def test_bands_show_as_soon_as_a_model_has_them(site):
     assert banded() == [True, True]
     table = Shown(site, "/effects", "other data", feature="age").csv()
     assert (table["low"] <= table["effect"]).all() and (table["effect"] <= table["high"]).all()
+
+
+def test_compare_prints_values_as_the_other_pages_do(site):
+    study = site.workspace.open(site.ids["cost"])
+    other = ec.edit(study.model, study.data, "remove", "day (weekday)", reason="To compare")
+    ec.add_to_workspace(other, study.data, name="No days", workspace=site.workspace.folder)
+    text = Shown(site, "/compare", "cost", **{"with": site.workspace.models.list()[0].id}).text
+    assert "day (weekday): Sunday" in text and "0 = Monday" not in text
+    predicted = other.predict(study.frame) - study.model.predict(study.frame)
+    assert f"{number(study.frame['cost'][np.abs(predicted).argmax()], 6)} €" in text

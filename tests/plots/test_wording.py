@@ -10,7 +10,7 @@ import explain_core as ec
 from explain_core.data import typed_number
 from explain_core.explain.measure import Measure
 from explain_core.explain.wording import Reading
-from explain_core.plots import AccuracyView
+from explain_core.plots import AccuracyView, accuracy_sentence
 from explain_core.plots.scales import ticks
 from explain_core.plots.style import literal
 from explain_core.text.numbers import number, percent, percents
@@ -107,6 +107,8 @@ def test_a_files_dollars_lead_their_amounts_in_every_sentence(tmp_path):
         ec.describe(explainer.partial_dependence("savings")),
         ec.describe(explainer.case(data.test.head(1), scale="response")),
         ec.describe(AccuracyView(accuracy, "residuals")),
+        accuracy_sentence(accuracy),
+        ec.describe(ec.robustness(explainer.model, data.frame, share=0.1)),
         ec.check_direction(explainer, "savings", -1).sentence,
     ]
     assert "is $110,000 when savings is $30,000 or more" in sentences[0]

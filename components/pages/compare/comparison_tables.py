@@ -1,7 +1,5 @@
 """The Compare page's tables: how the models were made and how they score, and where they part."""
 
-from typing import Any
-
 import pandas as pd
 from dash import html
 
@@ -10,13 +8,12 @@ from components.framework.view import View
 from components.pages.compare.lineup import Lineup
 from components.pages.review.retraining import directions_text
 from components.theme import attributes
-from components.widgets.grid import cell_text
 from components.widgets.layout import stack, table
 from explain_core import Feature
 from explain_core.diagnose import Disagreement, Scoreboard
 from explain_core.models import ADAPTERS, METRICS, Metric, unedited
-from explain_core.plots import SERIES, Reading
-from explain_core.text import counted, number_text
+from explain_core.plots import SERIES, Reading, outcome_text, value_text
+from explain_core.text import counted
 
 _SEEN = (
     "A model that was trained on a row has seen its outcome, so being close to it proves little."
@@ -93,7 +90,7 @@ def gap_table(view: View, lineup: Lineup, found: Disagreement) -> Content:
         if outcomes is not None:
             actual = ["missing" if pd.isna(outcomes[at]) else reading.text(outcomes[at])]
         elif has_outcomes:
-            actual = [_value_text(case[target.name].iloc[0], bool(target.classes))]
+            actual = [outcome_text(target, case[target.name].iloc[0])]
         reason = html.A(
             _cause_text(cause, case),
             href=view.link(feature=cause.name),
@@ -124,12 +121,4 @@ def _heading(name: str) -> html.Span:
 def _cause_text(feature: Feature, case: pd.DataFrame) -> str:
     if feature.column not in case:
         return feature.label
-    value = feature.series(case).iloc[0]
-    unit = "" if pd.isna(value) else feature.unit
-    return f"{feature.label}: {_value_text(value, feature.categorical)} {unit}".rstrip()
-
-
-def _value_text(value: Any, is_level: bool) -> str:
-    if pd.isna(value):
-        return "missing"
-    return cell_text(value) if is_level or isinstance(value, str) else number_text(float(value))
+    return f"{feature.label}: {value_text(feature, feature.series(case).iloc[0])}"

@@ -4,7 +4,6 @@ import hashlib
 from functools import partial
 from typing import Any
 
-import pandas as pd
 from dash import html
 
 from components.explaining.choices import scale_names
@@ -30,8 +29,8 @@ from components.widgets.controls import Ranked
 from components.widgets.grid import cell_text
 from components.widgets.layout import card, row, stack
 from components.widgets.states import note, problem
-from explain_core import By, Case, Feature, InputError
-from explain_core.plots import CaseChange, value_text
+from explain_core import By, Case, InputError
+from explain_core.plots import CaseChange, outcome_text
 from explain_core.text import counted, number, percent
 
 _BY: dict[By, str] = {"feature": "By feature", "effect": "By effect"}
@@ -192,9 +191,7 @@ def _facts(view: View, position: int | None) -> str:
     facts = [f"{name}: {text}" for name, text in _identifiers(view, position).items()]
     if table.has_outcomes:
         target = schema.target
-        text = cell_text(actual := own[target.name]) or "not known"
-        if not (target.classes or pd.isna(actual)):
-            text = value_text(Feature(target.name, unit=target.unit), actual, among=(0, 0))
+        text = outcome_text(target, own[target.name])
         if schema.exposure:
             text += f", with {schema.exposure} of {number(own[schema.exposure])}"
         facts.append(f"Actual {target.label}: {text}")

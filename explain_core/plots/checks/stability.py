@@ -43,7 +43,7 @@ from explain_core.plots.style import (
     wrapped,
 )
 from explain_core.plots.waterfall import move_texts
-from explain_core.text.numbers import number, percent, short_percent, unit_suffix
+from explain_core.text.numbers import number, percent, short_percent, with_unit
 from explain_core.text.words import capitalised, counted
 
 _BARS = 10
@@ -319,4 +319,4 @@ class RobustnessChart(Chart[Robustness], draws=Robustness):
         return as_drawn(self.result.table, Reading(self.result.measure, change=True), "change")
 
     def _step(self, at: int) -> str:
-        return number(self.result.steps[at]) + unit_suffix(self.result.features[at].unit)
+        return with_unit(number(self.result.steps[at]), self.result.features[at].unit)
