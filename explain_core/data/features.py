@@ -64,6 +64,14 @@ class FeatureFitter:
             unit=self.setup.units.get(target.name, ""),
         )
 
+    def calendar(self, time: str | None) -> tuple[str, ...]:
+        """The columns in use that are a date column's year or month by another name."""
+        if not time or kind_of(self.frame[time]) != "date":
+            return ()
+        dates = dates_of(self.frame[time])
+        twins = self._twin_of(part_of(dates, "year")), self._twin_of(part_of(dates, "month"))
+        return tuple(filter(None, twins))
+
     def _features_of(self, name: str) -> Iterator[Feature]:
         column = self.frame[name]
         if self.kinds[name] == "date":

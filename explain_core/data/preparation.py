@@ -184,6 +184,7 @@ def prepare(
         split_by_time=bool(setup.time),
         group=setup.group,
         protected=setup.protected,
+        calendar=fitter.calendar(setup.time or proposal.time),
     )
     column_notes = [*_column_notes(proposal, guesses, kinds), *fitter.notes]
     if not schema.features:

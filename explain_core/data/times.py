@@ -106,7 +106,7 @@ def features_of_time(schema: Schema) -> list[str]:
     return [
         one.name
         for one in schema.features
-        if one.name == schema.time
+        if one.name in (schema.time, *schema.calendar)
         or (one.date_part in ("year", "month") and not _ORIGIN.search(one.column))
     ]
 

@@ -111,9 +111,10 @@ def test_robustness_equals_predicting_the_moved_rows(target, output):
 def test_a_dates_year_is_no_change_but_a_year_of_birth_is():
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(len(LATER)) // 3, "D")
     born = days - pd.to_timedelta(10_000 + LATER["age"], "D")
-    frame = LATER[["income", "left"]].assign(opened=days, born=born)
+    frame = LATER[["income", "left"]].assign(opened=days, born=born, mnth=days.month - 1)
     model = ec.train(ec.prepare(frame, "left"), n_estimators=5)
     result = stability(model, frame[:2000], frame[2000:])
+    assert {"opened (year)", "mnth"} <= set(result.of_time)
     assert result.drifts["opened (year)"].psi > 1
     assert result.by_psi[0].feature.name == "born (year)"
     changed, left_out = ec.describe(result).split("Left out")
