@@ -53,7 +53,7 @@ class DriversChart(Chart[Drivers], draws=Drivers):
         )
 
     def help(self) -> Help:
-        grouped = " The reference rows are grouped, which puts sizes about 1% off."
+        grouped = " Like reference rows are grouped, which can put a size about 1% off."
         return Help(
             "Each prediction is the average prediction, plus or minus something for each feature, "
             "as Single case shows. A bar is the average size of that step over these rows, "
