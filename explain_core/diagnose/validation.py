@@ -177,8 +177,8 @@ def _stability_section(study: Study) -> Section:
         periods = section.attempt(lambda: over_time(model, study.rows, output=output))
         section.add(periods, periods and periods.scores, later.shift, later)
         if periods and periods.scores and model.schema.split_by_time and study.is_test.any():
-            section.notes.append(
-                "The earlier periods are the training rows, which flatter the model. So its score "
+            section.about += (
+                " The earlier periods are the training rows, which flatter the model. So its score "
                 "can drop where the test rows begin, even if nothing has changed."
             )
     nudged = robustness(model, study.rows, output=output)

@@ -59,6 +59,13 @@ def test_the_report_holds_the_notes_and_draws_offline(visit, trained_workspace, 
     assert "Added since." in v.text("#summary") and "Not signed off" in v.text("#summary")
     assert v.driver.execute_script("return performance.getEntriesByType('resource')") == []
 
+    widest = "return Math.max(...[...document.querySelectorAll('.plot')].map(p => p.layout.width))"
+    v.resize(390)
+    v.until(lambda: v.driver.execute_script(widest) < 390)
+    assert v.driver.execute_script("return document.documentElement.scrollWidth <= innerWidth")
+    v.driver.execute_script("dispatchEvent(new Event('beforeprint'))")
+    assert v.driver.execute_script(widest) == 860
+
     v.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
     v.resize(680)  # what A4 leaves between its margins
     for name in v.all(":is(#data, #effects) td:first-child"):

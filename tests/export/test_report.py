@@ -55,10 +55,20 @@ def test_it_holds_the_numbers_the_findings_and_the_review(tmp_path):
         "lightgbm ",
     ]:
         assert words in report.text
-    assert "variation in predictions" not in report.text
+    assert "variation in predictions" not in report.text and "approximate" not in report.text
     assert "your" not in report.text.lower() and "You " not in report.text
     links = [one[key] for _, one in report.tags for key in ("src", "href") if key in one]
     assert all(link.startswith(("#", "data:")) for link in links)
+
+
+def test_it_draws_no_empty_chart_and_says_what_can_be_approximate(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=600), "y": random.choice(list("abc"), 600)})
+    data = ec.prepare(frame, "y")
+    report = Report(tmp_path, ec.train(data, n_estimators=3, max_depth=1), data)
+    assert "no segment of one or two conditions" in report.text
+    assert all(figure["data"] for figure in report.figures)
+    assert "One step can be approximate" in report.text
 
 
 def test_the_summary_counts_no_finding_that_is_not_listed(tmp_path):

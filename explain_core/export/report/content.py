@@ -1,7 +1,7 @@
 """What a report is about, and the pieces that its sections are made of."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -104,11 +104,11 @@ class Report:
 
 @dataclass(frozen=True)
 class ReportChart:
-    """A figure with its words."""
+    """A figure with its words. `figures` are for paper and for a phone, or none if it is empty."""
 
     title: str
     sentence: str
-    figure: Spec
+    figures: tuple[Spec, ...]
     reading: str
     formula: str
 
@@ -118,7 +118,9 @@ class ReportChart:
         chart = chart_of(result, **options)
         explained = chart.help()
         words = title or chart.heading(), chart.sentence()
-        return cls(*words, chart.figure(), explained.reading, explained.formula)
+        wide = chart.figure()
+        figures = (wide, replace(chart, narrow=True).figure()) if wide["data"] else ()
+        return cls(*words, figures, explained.reading, explained.formula)
 
 
 @dataclass(frozen=True)

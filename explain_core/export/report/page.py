@@ -67,6 +67,7 @@ def html_of(report: Report, progress: Progress) -> str:
         outputs=outputs,
         cases=explanations.case_charts(report),
         weighting=WEIGHTINGS[report.explainer.weighting],
+        may_group=report.study.rows.link.shape in ("softmax", "other"),
         config=CONFIG,
         theme={"accent": ACCENT, "raises": RAISES, "lowers": LOWERS, "font": Markup(FONT)},
         scripts=[Markup(script) for script in scripts],
