@@ -119,7 +119,9 @@ def conformed_cells(table: Table, name: str, expected: Expected) -> pd.Series:
     if expected.form != "text" and not is_doubted:
         return conformed(column, expected)
     text = ColumnReading(Notation("text", keep_na=found.notation.keep_na), in_sheet=found.in_sheet)
-    return conformed(record_readings(table.written([name])[name], {name: text}), expected)
+    written = table.written([name])[name]
+    written = written.str.strip() if expected.trim else written
+    return conformed(record_readings(written, {name: text}), expected)
 
 
 def conformed_positions(

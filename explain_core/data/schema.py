@@ -127,7 +127,8 @@ class Feature:
             notation = replace(notation, unit=self.unit)  # all that an older model's file says
         if self.date_part or self.levels is None:
             return Expected("date" if self.date_part else "number", notation)
-        return _expected_levels(self.listed, notation)
+        trim = self.verbatim and all(str(level) == str(level).strip() for level in self.listed)
+        return replace(_expected_levels(self.listed, notation), trim=trim)
 
     def series(self, frame: pd.DataFrame) -> pd.Series:
         """The feature as the user would write it: numbers, levels, or the part of each date."""

@@ -274,3 +274,18 @@ def test_sparse_columns_can_be_shared(cars, tmp_path):
     fitted = xgboost.XGBRegressor(**SMALL).fit(cars[["power", "young"]], cars["cost"])
     info = ec.add_to_workspace(fitted, rows, name="Cars", target="cost", workspace=tmp_path)
     assert info.scores["R2"] == pytest.approx(fitted.score(cars[["power", "young"]], cars["cost"]))
+
+
+def test_a_space_after_each_comma_is_no_part_of_a_level(tmp_path):
+    frame = pd.DataFrame({"x": np.arange(90) % 7, "plan": ["Gold", "gold", "basic"] * 30})
+    steps = compose.make_column_transformer(
+        (preprocessing.OneHotEncoder(handle_unknown="ignore"), ["plan"]), remainder="passthrough"
+    )
+    fitted = pipeline.make_pipeline(steps, ensemble.GradientBoostingRegressor(n_estimators=5))
+    model = ec.adopt(fitted.fit(frame, np.arange(90) % 3), frame)
+    (path := tmp_path / "new.csv").write_text(frame.to_csv(index=False).replace(",", ", "))
+    scored = pd.read_csv(ec.score_file(model, path).path)
+    assert scored["prediction"].to_numpy() == pytest.approx(fitted.predict(frame))
+    assert model.predict(ec.read_table(path)) == pytest.approx(fitted.predict(frame))
+    shouted = frame.assign(plan="BASIC")
+    assert model.predict(shouted) == pytest.approx(fitted.predict(shouted))

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from explain_core.data.reading.dates import NUMBERED, ZONE, in_utc
@@ -32,6 +33,7 @@ class ColumnType:
         fraction: Whether 25% is 0.25.
         zone: The zone of times that have none, if they are to become UTC.
         missing: The words that mean "no value" in text.
+        trim: Whether verbatim text loses its outer spaces.
         notes: What was assumed, each as the end of a sentence.
         reading: What a frame records of all this.
     """
@@ -43,6 +45,7 @@ class ColumnType:
     fraction: bool = False
     zone: str = ""
     missing: tuple[str, ...] = ()
+    trim: bool = False
     notes: list[str] = field(default_factory=list)
     reading: ColumnReading = _TEXT
 
@@ -124,9 +127,14 @@ def _durations(name: str, cells: TextColumn, kind: ColumnType) -> np.ndarray:
     return values[cells.positions]
 
 
+def verbatim(written: pa.Array, kind: ColumnType) -> pd.Series:
+    """Text whose spellings stay apart."""
+    return (pc.utf8_trim_whitespace(written) if kind.trim else written).to_pandas()
+
+
 def _levels(name: str, cells: TextColumn, kind: ColumnType) -> Converted:
     if kind.form == "verbatim":
-        return Converted(cells.written.to_pandas(), kind.reading)
+        return Converted(verbatim(cells.written, kind), kind.reading)
     written = cells.distinct
     if kind.missing:
         written = pc.if_else(cells.among(kind.missing), None, written)

@@ -108,11 +108,13 @@ class Expected:
 
     "levels" are numbers or dates among which any other text is a level not seen in training.
     A `spare` column is one that the model can do without, so a fault in it refuses no file.
+    With `trim`, its text must match exactly, apart from the spaces around a file's cells.
     """
 
     form: Literal["number", "date", "levels", "text"]
     notation: Notation = Notation()
     spare: bool = False
+    trim: bool = False
 
     @property
     def gaps(self) -> tuple[str, ...]:

@@ -84,7 +84,7 @@ def trained_type(
     reading = ColumnReading(
         Notation("text", keep_na=options.keep_na), in_sheet=conventions.in_sheet
     )
-    return ColumnType("str", "verbatim", reading=reading)
+    return ColumnType("str", "verbatim", trim=expected.trim, reading=reading)
 
 
 def trained_percent(trained: Notation, in_sheet: bool) -> Percent:

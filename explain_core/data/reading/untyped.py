@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explain_core.data.reading.column_types import Conventions, choose_type, typing_notes
-from explain_core.data.reading.conversion import ColumnType, convert
+from explain_core.data.reading.conversion import ColumnType, convert, verbatim
 from explain_core.data.reading.evidence import Evidence
 from explain_core.data.reading.footer import TAIL_ROWS, find_footer, starts_with_totals
 from explain_core.data.reading.header import find_header, renaming_notes
@@ -135,7 +135,7 @@ class RawRowsReader:
             frame = pd.DataFrame({name: own.values for name, own in converted.items()}, copy=False)
             for name, column, kind in zip(self.columns, cells, self._types.values(), strict=True):
                 if kind.form == "verbatim" and self.raw.as_shown:
-                    frame[name] = self.raw.as_shown(column.written).to_pandas()
+                    frame[name] = verbatim(self.raw.as_shown(column.written), kind)
             readings = {name: self._completed(name, own.reading) for name, own in converted.items()}
             kept = {name: own.cells for name, own in converted.items() if own.cells is not None}
             written = pa.table([column.written for column in cells], names=self.columns)
