@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from pathlib import Path
 from threading import Thread
 
 import pytest
 from browser.visitor import Visitor
 from selenium.webdriver.chrome.options import Options
+from werkzeug.exceptions import NotFound
 from werkzeug.serving import make_server
 
 from benchmarks.browser import CHROMIUM_FLAGS
@@ -22,31 +24,27 @@ _BROWSER = next(
 _DRIVER = shutil.which("chromedriver")
 
 
-@pytest.fixture
-def dash_duo(dash_thread_server, tmp_path, monkeypatch):
-    """Dash's own fixture, on the Chromium that is on PATH."""
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    """Dash's own driver, on the Chromium that is on PATH. Starting one takes seconds."""
     if not (_BROWSER and _DRIVER):
         reason = "Browser tests need chromium and chromedriver on PATH"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-    from dash.testing.composite import DashComposite
+    from dash.testing.browser import Browser
 
-    monkeypatch.setenv("SE_CHROMEDRIVER", _DRIVER)
-    monkeypatch.setenv("SE_OFFLINE", "true")
-    monkeypatch.setenv("SE_AVOID_STATS", "true")
     options = _ChromiumOptions()
     options.binary_location = _BROWSER
     for flag in CHROMIUM_FLAGS:
         options.add_argument(flag)
-    (downloads := tmp_path / "downloads").mkdir()
-    with DashComposite(
-        dash_thread_server,
-        browser="chrome",
-        headless=True,
-        options=[options],
-        download_path=str(downloads),
-        percy_run=False,
-    ) as duo:
-        yield duo
+    downloads = str(tmp_path_factory.mktemp("downloads"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SE_CHROMEDRIVER", _DRIVER)
+        patch.setenv("SE_OFFLINE", "true")
+        patch.setenv("SE_AVOID_STATS", "true")
+        with Browser(
+            "chrome", headless=True, options=[options], download_path=downloads, percy_run=False
+        ) as browser:
+            yield browser
 
 
 class _ChromiumOptions(Options):
@@ -57,27 +55,48 @@ class _ChromiumOptions(Options):
             super().add_argument(argument)
 
 
+@pytest.fixture(scope="session")
+def server():
+    """One address for every test's app, so that Chromium keeps the scripts that it has compiled."""
+    # Not Dash's runner: as it stops, it kills every thread that began meanwhile, pools too.
+    server = make_server("127.0.0.1", 0, NotFound(), threaded=True)
+    Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
 @pytest.fixture
-def visit(dash_duo):
-    """`visit(workspace, "/path")` serves it and gives a `Visitor`. The console must stay clean."""
+def visit(chromium, server):
+    """`visit(workspace, "/path")` serves it and gives a `Visitor`. The console must stay clean.
+
+    Each test has a new tab, and nothing that an earlier one stored or downloaded.
+    """
     from app import create_app
 
-    servers = []
+    driver, url = chromium.driver, f"http://127.0.0.1:{server.port}"
+    blank, size = driver.current_window_handle, driver.get_window_size()
+    driver.switch_to.new_window("tab")
 
     def start(workspace, address="/"):
-        # Not Dash's runner: as it stops, it kills every thread that began meanwhile, pools too.
-        server = make_server("127.0.0.1", 0, create_app(workspace).server, threaded=True)
-        servers.append(server)
-        Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        visitor = Visitor(dash_duo, f"http://127.0.0.1:{server.port}")
+        server.app = create_app(workspace).server
+        visitor = Visitor(chromium, url)
         visitor.open(address)
         return visitor
 
     yield start
-    errors = dash_duo.get_logs()
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+    errors = chromium.get_logs()
+    for window in set(driver.window_handles) - {blank}:
+        driver.switch_to.window(window)
+        driver.close()
+    driver.switch_to.window(blank)
+    driver.set_window_size(**size)
+    stored = {"origin": url, "storageTypes": "cookies,local_storage"}
+    driver.execute_cdp_cmd("Storage.clearDataForOrigin", stored)
+    chromium.get_logs()
+    for download in Path(chromium.download_path).iterdir():
+        download.unlink()
+    server.app = NotFound()
     assert errors == []
 
 
