@@ -5,11 +5,13 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from refine.simulated import prepared, simplified, trained
+from refine.simulated import AREAS, prepared, simplified, trained
 from sklearn.metrics import roc_auc_score
 
 import explain_core as ec
-from explain_core.export.scorecard.points import rounding_cost
+from explain_core.export.scorecard.blocks import blocks_of
+from explain_core.export.scorecard.points import PointScale, rounding_cost
+from explain_core.export.scorecard.tables import rounded
 from explain_core.export.spreadsheet_text import csv_bytes
 
 SCALE = (600, 50, 20)
@@ -65,6 +67,36 @@ def test_points_added_by_hand_give_the_score_to_rounding():
     on_all = rounding_cost(model, SCALE, data.train).typical
     assert rounding_cost(model, SCALE).typical == pytest.approx(on_all, rel=0.2)
     assert table.attrs["notes"][-1].startswith("Rounding to whole points")
+
+
+@pytest.mark.parametrize("pair", ["age × score", "area × score", "age × area", "score × noise"])
+def test_a_pair_has_one_line_for_neighbours_of_equal_points(pair):
+    model, data = trained("lapsed")
+    simple = ec.simplify(model, data, 3, keep=[pair])
+    (first, second), table = pair.split(" × "), ec.scorecard_table(simple, SCALE)
+    card = rounded(PointScale.of(SCALE).card(simple), simple)
+    values = {"area": [*AREAS, "moon", None]}
+    for feature, cuts in zip(simple.features, simple.ensemble.cells.cuts, strict=True):
+        values.setdefault(feature, [*cuts, -1e9, 1e9, np.nan])
+    cases = pd.MultiIndex.from_product([values[first], values[second]], names=[first, second])
+    cases = cases.to_frame(index=False)
+    codes = simple.ensemble.cells.code(simple.schema.columns(cases))
+    np.testing.assert_array_equal(by_hand(table, cases).sum(axis=1), card.total(codes))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_blocks_cover_a_table_once_and_only_join_what_may_be_joined(seed):
+    random = np.random.default_rng(seed)
+    shape = random.integers(1, 9, 2)
+    values = (random.random(shape) < 0.2).cumsum(axis=seed % 2)
+    down, across = (np.append(False, random.random(size - 1) < 0.8) for size in shape)
+    covered = np.zeros(shape)
+    for top, bottom, left, right in blocks_of(values, down, across):
+        covered[top : bottom + 1, left : right + 1] += 1
+        assert np.ptp(values[top : bottom + 1, left : right + 1]) == 0
+        assert down[top + 1 : bottom + 1].all() and across[left + 1 : right + 1].all()
+    assert (covered == 1).all()
+    assert len(blocks_of(0 * values, down, across)) == (~down).sum() * (~across).sum()
 
 
 def test_relativities_multiply_to_the_rate_and_the_heaviest_level_is_the_base():

@@ -1,13 +1,21 @@
 """A whole model as one flat table: relativities, a points card, or plain points."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from explain_core.errors import InputError
 from explain_core.explain.measure import Measure
-from explain_core.export.scorecard.labels import band_labels, band_limits, last_step, level_labels
+from explain_core.export.scorecard.blocks import blocks_of
+from explain_core.export.scorecard.labels import (
+    band_labels,
+    band_limits,
+    last_step,
+    level_labels,
+    stretch_labels,
+)
 from explain_core.export.scorecard.points import PointScale, rounding_cost
 from explain_core.export.scorecard.tables import (
     Banding,
@@ -16,13 +24,15 @@ from explain_core.export.scorecard.tables import (
     against_base_levels,
     cards_of,
     rounded,
+    steps_of,
 )
 from explain_core.models.model import Model
 
 BASE = "Base"
 MOST_LINES = 1_000_000
 _OF_AN_AXIS = ("feature", "band", "low", "high", "closed")
-_CLOSED = {(False, False): "neither", (False, True): "right", (True, False): "left"}
+_CLOSED = np.array(["neither", "left", "right", "both"], object)
+Lines = dict[str, np.ndarray]  # by column
 
 
 def scorecard_table(model: Model, points: Sequence[float] | None = None) -> pd.DataFrame:
@@ -35,8 +45,9 @@ def scorecard_table(model: Model, points: Sequence[float] | None = None) -> pd.D
     rounding costs.
 
     A line fits by its `band`, or for a number by `low` and `high`, of which `closed` names those
-    that belong to it. A pair has the same again, ending in `_2`. `share` is the band's part of the
-    training rows' weight. With many classes, each `class` has its own lines.
+    that belong to it. A pair has the same again, ending in `_2`, and one line for neighbouring
+    bands with the same points. `share` is the band's part of the training rows' weight. With many
+    classes, each `class` has its own lines.
 
     Args:
         model: Any model whose leaves test at most two features, such as a simplified one.
@@ -81,48 +92,88 @@ def _notes(model: Model, points: Sequence[float] | None) -> list[str]:
 
 
 def _lines_of_card(card: Card, model: Model) -> pd.DataFrame:
-    base = pd.DataFrame({"table": [BASE], "points": [card.base]})
-    lines = pd.concat([base, *(_lines_of_table(lookup, model) for lookup in card.lookups)])
-    second = [f"{name}_2" for name in _OF_AN_AXIS] if "band_2" in lines else []
-    return lines.reindex(columns=["table", *_OF_AN_AXIS, *second, "share", "points"])
-
-
-def _lines_of_table(lookup: Lookup, model: Model) -> pd.DataFrame:
-    lines, *others = (_lines_of_axis(axis, model) for axis in lookup.axes)
-    for across in others:
-        lines = lines.drop(columns="share").merge(across.add_suffix("_2"), how="cross")
-    places = [lines[name] for name in ("place", "place_2")[: len(lookup.axes)]]
-    return lines.assign(table=lookup.title(model), points=lookup.points[tuple(places)])
-
-
-def _lines_of_axis(banding: Banding, model: Model) -> pd.DataFrame:
-    """A line for each level, or for each band of a number, with its `place` in the table."""
-    feature, cells = model.schema.features[banding.feature], model.ensemble.cells
-    if feature.categorical:
-        shares = model.reference.shares(cells)[cells.slots(banding.feature)]
-        lines = pd.DataFrame(
-            {"band": level_labels(feature), "place": banding.of_cell, "share": shares}
-        )
-        # The line for any other value fits every case, so it must come last.
-        order = list(range(len(lines)))
-        if feature.pooled:
-            order[-3:-1] = [order[-2], order[-3]]
-        return lines.iloc[order].dropna().assign(feature=feature.name)
-
-    limits, codes = band_limits(model, banding), banding.codes
-    ends = [limit.number for limit in limits]
-    below = [limit.is_below for limit in limits]
-    holds = zip([False, *(not one for one in below)], [*below, False], strict=True)
-    lines = pd.DataFrame(
+    tables = [{"table": np.array([BASE], object), "points": np.array([card.base])}]
+    tables += [_lines_of_table(lookup, model) for lookup in card.lookups]
+    second = [f"{name}_2" for name in _OF_AN_AXIS] if "band_2" in tables[-1] else []
+    return pd.DataFrame(
         {
-            "band": band_labels(model, banding),
-            "low": [-np.inf, *ends, *codes, np.nan],
-            "high": [*ends, np.inf, *codes, np.nan],
-            "closed": [*(_CLOSED.get(own, "both") for own in holds), *["both"] * len(codes), None],
-            "place": np.arange(len(banding)),
-            "share": banding.shares,
+            name: np.concatenate([own.get(name, own["points"] * np.nan) for own in tables])
+            for name in ("table", *_OF_AN_AXIS, *second, "share", "points")
         }
-    ).replace([-np.inf, np.inf], np.nan)
-    # A code may lie within a band, so it must come first.
-    order = [*range(banding.ordinary, len(banding) - 1), *range(banding.ordinary), len(banding) - 1]
-    return lines.iloc[order].assign(feature=feature.name)
+    ).infer_objects()
+
+
+def _lines_of_table(lookup: Lookup, model: Model) -> Lines:
+    axes = [_Axis.of(banding, model) for banding in lookup.axes]
+    points = lookup.points[np.ix_(*(axis.places for axis in axes))]
+    if len(axes) == 1:
+        each = np.arange(len(points))
+        lines = axes[0].spans(each, each, model) | {"share": axes[0].shares, "points": points}
+    else:
+        down, across = axes
+        top, bottom, left, right = blocks_of(steps_of(points), down.joins, across.joins).T
+        # A case takes the first line that fits. So where lines span stretches of the first feature,
+        # the second's codes must still come before its ranges, and its levels before any other.
+        rank = left if across.is_levels else left >= len(across.banding.codes)
+        order = np.lexsort((left, top, rank * (not down.is_levels)))
+        seconds = across.spans(left[order], right[order], model)
+        lines = down.spans(top[order], bottom[order], model) | {"points": points[top, left][order]}
+        lines |= {f"{name}_2": column for name, column in seconds.items()}
+    return lines | {"table": np.full(len(lines["points"]), lookup.title(model), object)}
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """A table's levels, or its bands of a number, in the order in which a case must try them."""
+
+    banding: Banding
+    is_levels: bool
+    places: np.ndarray  # each one's band in the table
+    labels: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def of(cls, banding: Banding, model: Model) -> "_Axis":
+        feature, cells = model.schema.features[banding.feature], model.ensemble.cells
+        if not feature.categorical:
+            # A code may lie within a band, so it must come first.
+            last = len(banding) - 1
+            order = np.array([*range(banding.ordinary, last), *range(banding.ordinary), last])
+            labels = np.array(band_labels(model, banding), object)
+            return cls(banding, False, order, labels[order], banding.shares[order])
+        # The line for any other value fits every case, so it must come last.
+        labels = np.array(level_labels(feature), object)
+        order = np.argsort(
+            np.arange(len(labels)) == len(labels) - 3 * feature.pooled, kind="stable"
+        )
+        order = order[pd.notna(labels[order])]
+        shares = model.reference.shares(cells)[cells.slots(banding.feature)]
+        return cls(banding, True, banding.of_cell[order], labels[order], shares[order])
+
+    @property
+    def joins(self) -> np.ndarray:
+        """Whether each is a range that goes on from the one before."""
+        return (self.places > 0) & (self.places < self.banding.ordinary) & (not self.is_levels)
+
+    def spans(self, firsts: np.ndarray, lasts: np.ndarray, model: Model) -> Lines:
+        """The columns that say what each run of these holds."""
+        banding, labels = self.banding, self.labels[firsts]
+        name = model.schema.features[banding.feature].name
+        lines = {"feature": np.full(len(labels), name, object), "band": labels}
+        if self.is_levels:
+            return lines
+        firsts, lasts = self.places[firsts], self.places[lasts]
+        if (wide := firsts < lasts).any():
+            runs = zip(firsts[wide], lasts[wide], strict=True)
+            labels[wide] = stretch_labels(model, banding, runs)
+        limits, codes = band_limits(model, banding), banding.codes
+        ends, below = [one.number for one in limits], [one.is_below for one in limits]
+        has_low = np.array([False, *(not one for one in below), *[True] * len(codes), False])[
+            firsts
+        ]
+        has_high = np.array([*below, False, *[True] * len(codes), False])[lasts]
+        return lines | {
+            "low": np.array([np.nan, *ends, *codes, np.nan])[firsts],
+            "high": np.array([*ends, np.nan, *codes, np.nan])[lasts],
+            "closed": np.where(firsts < len(banding) - 1, _CLOSED[has_low + 2 * has_high], np.nan),
+        }

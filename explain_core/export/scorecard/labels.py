@@ -1,6 +1,7 @@
 """A scorecard's bands, and its way from points to a prediction, in words."""
 
 import math
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -33,23 +34,25 @@ def band_labels(model: Model, banding: Banding) -> list[str]:
         names = level_labels(feature)
         listed = ([names[cell] for cell in banding.cells(band)] for band in range(len(banding)))
         return ["; ".join(filter(None, levels)) or "Never applies" for levels in listed]
-    if feature.value_names:
-        bands = np.searchsorted(banding.cuts(model), list(feature.value_names))
-        days = np.array(list(feature.value_names.values()))
-        along = [
-            "; ".join(days[bands == band]) or "Never applies" for band in range(banding.ordinary)
-        ]
-    else:
-        limits, among = band_limits(model, banding), model.reference.ranges[banding.feature]
-        lows = [f"{'over' if is_below else 'from'} {_text(end, among)}" for end, is_below in limits]
-        highs = [
-            f"{'up to' if is_below else 'under'} {_text(end, among)}" for end, is_below in limits
-        ]
-        ends = zip(["", *lows], [*highs, ""], strict=True)
-        whole = ANY_OTHER if banding.codes else "Any value"
-        along = [", ".join(filter(None, pair)) or whole for pair in ends]
+    along = stretch_labels(model, banding, [(band, band) for band in range(banding.ordinary)])
     gap = MISSING if feature.missing is None else f"{MISSING}; {_text(feature.missing)}"
     return [*along, *(f"Code {_text(code)}" for code in banding.codes), gap]
+
+
+def stretch_labels(model: Model, banding: Banding, ends: Iterable[tuple[int, int]]) -> list[str]:
+    """The name of each run of a number's bands, given the first and the last."""
+    if names := model.schema.features[banding.feature].value_names:
+        bands, days = np.searchsorted(banding.cuts(model), list(names)), np.array([*names.values()])
+        within = (days[(first <= bands) & (bands <= last)] for first, last in ends)
+        return ["; ".join(own) or "Never applies" for own in within]
+    among, lows, highs = model.reference.ranges[banding.feature], [""], []
+    for end, is_below in band_limits(model, banding):
+        text = _text(end, among)
+        lows.append(f"{'over' if is_below else 'from'} {text}")
+        highs.append(f"{'up to' if is_below else 'under'} {text}")
+    highs.append("")
+    whole = ANY_OTHER if banding.codes else "Any value"
+    return [", ".join(filter(None, (lows[first], highs[last]))) or whole for first, last in ends]
 
 
 def level_labels(feature: Feature) -> list[str | None]:

@@ -140,6 +140,11 @@ def rounded(card: Card, model: Model) -> Card:
     return Card(round(card.base), lookups)
 
 
+def steps_of(points: np.ndarray) -> np.ndarray:
+    """Whole numbers that are equal where the points are, but for a computer's rounding."""
+    return np.round(points / (np.abs(points).max() * _SAME_WITHIN or 1)).astype(np.int64)
+
+
 def _card(base: float, lookups: list[Lookup]) -> Card:
     return Card(base, sorted(lookups, key=lambda lookup: (len(lookup.axes), -lookup.variance)))
 
@@ -152,7 +157,7 @@ def _table(lookup: Lookup, points: np.ndarray) -> EffectTable:
 def _lookup(model: Model, table: EffectTable, shares: np.ndarray) -> Lookup:
     """The table with one band for all the cells that it treats alike."""
     cells, points, axes = model.ensemble.cells, table.values, []
-    steps = np.round(points / (np.abs(points).max() * _SAME_WITHIN or 1)).astype(np.int64)
+    steps = steps_of(points)
     for axis, (position, groups) in enumerate(zip(table.features, table.groups, strict=True)):
         feature, seen = model.schema.features[position], dict[bytes, int]()
         lines = np.moveaxis(steps, axis, 0)
