@@ -6,6 +6,7 @@ mass. Without weights the two are equal.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
+from copy import copy
 from functools import partial, reduce
 from typing import Any, Literal, TypeVar
 
@@ -15,6 +16,7 @@ import pandas as pd
 from explain_core.data.schema import Schema, weights_in
 from explain_core.engine.bitsets import WEIGHED_ROWS, bitset_rows, count_rows, padded, weigh_rows
 from explain_core.engine.blocks import map_blocks
+from explain_core.engine.cells import Cells
 from explain_core.engine.ragged import Ragged
 from explain_core.errors import InputError
 from explain_core.memory import Cache
@@ -310,6 +312,10 @@ class Rows(RowSet):
         within = positions if self._positions is None else self._positions[positions]
         return Rows(self.model, self._source, within)
 
+    def under(self, model: Model) -> "Rows":
+        """The same rows for a model of the same schema. Only new cuts are coded afresh."""
+        return Rows(model, self._source.under(model), self._positions)
+
     def sample(self, size: int) -> "Rows":
         if size >= len(self):
             return self
@@ -351,6 +357,21 @@ class _Coded:
         self.model, self.weighed_by = model, weighed_by
         columns = model.schema.columns(frame, keep_float32=True)
         self.codes, self.ranges = model.ensemble.cells.code_with_ranges(columns)
+
+    def under(self, model: Model) -> "_Coded":
+        old, cells = self.model.ensemble.cells, model.ensemble.cells
+        coded = copy(self)
+        for of_the_model in ("raw", "weighed_ranges"):
+            vars(coded).pop(of_the_model, None)
+        coded.model, coded.codes = model, self.codes.astype(cells.code_type)
+        coded.ranges = np.full((cells.offsets[-1], 2), np.inf)
+        for j, feature in enumerate(model.schema.features):
+            ranges = self.ranges[old.slots(j)]
+            if not np.array_equal(old.cuts[j], cells.cuts[j]):
+                own = Cells([cells.cuts[j]], cells.levels[[j]])
+                (coded.codes[j],), ranges = own.code_with_ranges([feature.values(self.frame)])
+            coded.ranges[cells.slots(j)] = ranges[: cells.sizes[j]]
+        return coded
 
     @cached_property
     def raw(self) -> np.ndarray:

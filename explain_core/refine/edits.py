@@ -251,7 +251,7 @@ def _with_amount(change: Edit, model: Model, given: dict[str, Any]) -> Edit:
 
 
 def _examples(cells: Cells, position: int) -> np.ndarray:
-    return cells.examples()[position][: cells.sizes[position]]
+    return Cells([cells.cuts[position]], cells.levels[[position]]).examples()[0]
 
 
 def _divided(train: Rows, change: Edit) -> tuple[Ensemble, np.ndarray, np.ndarray]:

@@ -59,7 +59,9 @@ class EditedEffect(Result):
 def with_edit(study: Study, change: Edit) -> Study:
     """The same rows and split, under the model with one more edit."""
     model = apply_edit(study.reference, change)
-    return Study(model, study.frame, study.split, study.setup, study.notes)
+    edited = Study(model, study.frame, study.split, study.setup, study.notes)
+    edited.rows = study.rows.under(model)
+    return edited
 
 
 def score_on(study: Study, part: Part, metric: Metric) -> float | None:

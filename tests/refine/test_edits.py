@@ -7,6 +7,9 @@ from sklearn.ensemble import RandomForestClassifier
 
 import explain_core as ec
 from explain_core.engine.validation import check_ensemble
+from explain_core.explain.study import Study
+from explain_core.refine import asked_edit
+from explain_core.refine.previews import with_edit
 
 CASES = {
     "lightgbm": lambda: trained("lapsed"),
@@ -205,3 +208,14 @@ def test_what_is_gone_cannot_be_removed_and_a_chance_stays_a_chance():
     model = ec.adopt(forest.fit(rows[NUMBERS], rows["lapsed"]), rows, "lapsed")
     with pytest.raises(ec.InputError, match="impossible prediction"):
         ec.edit(model, rows, "shift", "age", low=70, amount=0.99, reason="A test")
+
+
+@pytest.mark.parametrize("target", ["lapsed", "claims"])
+def test_a_preview_has_the_rows_of_the_edited_model(target):
+    study = Study.of(*simplified(target))
+    assert study.rows.raw.any() and study.rows.ranges.any()
+    change = asked_edit(study.model, "shift", ["age"], low=40.5, high=61, amount=0.3)
+    preview = with_edit(study, change).rows
+    fresh = Study.of(preview.model, study.data).rows
+    for name in ("raw", "ranges", "masses"):
+        np.testing.assert_array_equal(getattr(preview, name), getattr(fresh, name))

@@ -99,7 +99,10 @@ def tried_edit(view: View, features: list[Feature]) -> Edit | None:
         if not amount:
             return None
         given |= {"amount": _raw_amount(view, amount), "output": view.output}
-    return asked_edit(view.opened.model, action, [one.name for one in features], **given)
+    names = [one.name for one in features]
+    # Several parts ask, and reading a typed number takes longer than drawing some of them.
+    key = "edit", view.info.id, repr((action, names, given))
+    return view.remember(key, lambda: asked_edit(view.opened.model, action, names, **given))
 
 
 def _raw_amount(view: View, text: str) -> float:
