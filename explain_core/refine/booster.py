@@ -18,7 +18,8 @@ from explain_core.refine.losses import Loss, SquaredError
 
 _RATE, _STEPS_PER_SWEEP = 0.4, 8
 _THRESHOLD, _FIRST_FALL, _FALL = 30.0, 0.6, 0.85  # at sweep 0, and per sweep before and after it
-_FEWEST_SWEEPS, _PATIENCE = 12, 4
+# Before this sweep each step has evidence behind it, so a held-out loss that rises is bad luck.
+_FEWEST_SWEEPS, _PATIENCE = 24, 4
 _LEAST_GAIN = 2e-5  # as a share of all that the loss has fallen
 _PRIOR_ROWS = 10  # a level's mean target is pulled to the overall one as if by so many
 _CLEAR_ORDER = 5.0  # the levels' χ², for each of them, beyond which they are put in order
@@ -37,10 +38,11 @@ class Recipe:
     main_windows: tuple[int, ...]  # the lengths of the runs of bins that can move alone
     pair_windows: tuple[int, ...]
     sweeps: int  # the most
+    rows_to_stop_on: int  # folds are fitted until they hold out so many between them
 
 
-SMOOTH = Recipe(64, 32, 32, 60.0, 1.5, (), (), 60)
-SHARP = Recipe(255, 40, 128, 6.0, 0.8, (1, 4), (6,), 70)
+SMOOTH = Recipe(64, 32, 32, 60.0, 1.5, (), (), 60, 20_000)
+SHARP = Recipe(255, 24, 128, 6.0, 0.8, (1, 4), (2, 8, 24), 70, 8_000)
 
 
 class Side(NamedTuple):
@@ -136,11 +138,12 @@ class Booster:
         while self.sweeps < sweeps:
             threshold = _THRESHOLD * (_FIRST_FALL if self.sweeps < 0 else _FALL) ** self.sweeps
             for output, evidence in enumerate(self._evidence):
-                state = self._state(output)
+                state = None
                 for at, (_, across) in enumerate(self.effects):
                     # A pair's step has more freedom, so luck alone gives it more evidence.
                     needed = threshold * min(across.size, 2)
                     if 3 * evidence[at] + 3 > needed:
+                        state = state or self._state(output)
                         table, sides = self.tables[at][output], self.effects[at]
                         evidence[at] = _boost(*sides, table, state, needed, _STEPS_PER_SWEEP)
             self.sweeps += 1
@@ -177,7 +180,7 @@ class Booster:
         )
         total = curvature.sum() or 1.0
         # Measured rather than assumed, which makes the weights' own scale irrelevant.
-        dispersion = float(np.square(gradient).sum() / total) or 1.0
+        dispersion = float(np.einsum("i,i", gradient, gradient) / total) or 1.0
         ridge = self.recipe.ridge * total / self._rows
         heat, reach = self.recipe.temperature, self.loss.reach
         return _State(gradient, curvature, self.raw[output], dispersion, ridge, heat, reach)

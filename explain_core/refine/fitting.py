@@ -11,12 +11,12 @@ from explain_core.engine.ensemble import Ensemble
 from explain_core.engine.leaves import Leaves
 from explain_core.engine.rewriting import ensemble_of, table_leaves
 from explain_core.refine.bins import Binning, cuts_around_codes
-from explain_core.refine.booster import Booster, Recipe, Sides, stop_on_folds
+from explain_core.refine.booster import Booster, Recipe, Side, Sides, stop_on_folds
 from explain_core.refine.effects import Effect
 from explain_core.refine.merging import FittedTable, fewest_bands
 from explain_core.refine.problem import Problem
 
-_ROWS_TO_STOP_ON = 8_000  # folds are fitted until they hold out so many between them
+_FEWEST_ROWS, _LEAST_SHARE = 10, 0.01  # a twin's band must have one or the other
 # As a χ². With next to no noise, every difference would be noticed, and no bands would merge.
 _CLEAREST_SIGNAL = 80_000
 
@@ -59,7 +59,7 @@ class TableFit:
     def ensemble(self, weights: np.ndarray) -> Ensemble:
         """Fit the training rows with these weights, and merge the bands that barely differ."""
         intercepts, fitted = self._tables(weights)
-        tables = [reduce(FittedTable.merged, range(len(one.features)), one) for one in fitted]
+        tables = [table.coarsened() for table in fitted]
         parent = self.problem.model
         cuts = list(map(cuts_around_codes, parent.schema.features))
         for table in tables:
@@ -84,7 +84,8 @@ class TableFit:
     def _stopped(self) -> "TableFit":
         """With as many sweeps as the folds find best."""
         folds, weights = self.problem.folds, self.problem.weights
-        enough = np.searchsorted(np.cumsum([held.sum() for held in folds]), _ROWS_TO_STOP_ON) + 1
+        held_out = np.cumsum([held.sum() for held in folds])
+        enough = np.searchsorted(held_out, self.recipe.rows_to_stop_on) + 1
         fits = [self._booster(weights * ~held) for held in folds[:enough]]
         return replace(self, sweeps=stop_on_folds(fits, weights)[0])
 
@@ -120,7 +121,19 @@ class TableFit:
         # Means under a product of weights keep a direction, and are defined where no rows lie.
         product = total / len(values) * reduce(np.multiply.outer, (own + 1e-9 for own in shares))
         mix = 1.0 if any(own.feature.name in self.problem.directions for own in bins) else 1e-3
-        return FittedTable(effect, bins, values, mix * product + (1 - mix) * joint)
+        fill = tuple(map(self._fill, sides[: len(effect)]))
+        return FittedTable(effect, bins, values, mix * product + (1 - mix) * joint, fill)
+
+    def _fill(self, side: Side) -> np.ndarray:
+        """Each bin's rows, in units of the least that a band needs.
+
+        Outcomes are noisy, so few rows move a band only if they are clear. A twin's targets are
+        not, and a band of one row would take on all that the twin lacks for that row.
+        """
+        if not self.problem.imitates:
+            return np.ones(side.size)
+        counts = np.bincount(side.codes, self.problem.weights > 0, side.size)
+        return counts / min(_FEWEST_ROWS, _LEAST_SHARE * counts.sum())
 
 
 def with_mean(

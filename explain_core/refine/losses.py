@@ -115,5 +115,7 @@ class Tweedie(Loss):
         self, target: np.ndarray, raw: np.ndarray, output: int
     ) -> tuple[np.ndarray, np.ndarray]:
         mean = np.exp(raw[output])
+        if self.power == 1:
+            return target[output] - mean, mean
         scale = mean ** (1 - self.power)
         return (target[output] - mean) * scale, mean * scale

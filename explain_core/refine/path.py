@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
-from weakref import WeakKeyDictionary, ref
+from weakref import ref
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from explain_core.data.preparation import Dataset
 from explain_core.errors import InputError
 from explain_core.explain.results import Result
 from explain_core.explain.study import Study
+from explain_core.memory import Cache
 from explain_core.models.metrics import METRICS, headline, measure
 from explain_core.models.model import Model
 from explain_core.models.predictions import Predictions
@@ -35,8 +36,7 @@ _SCREENING_BINS, _PAIR_BINS, _PAIR_SWEEPS, _MOST_PAIR_ENTRIES = 12, 32, 40, 20_0
 # An effect is worth suggesting if it beats luck, and adds this share to what is explained.
 _LEAST_CHI_SQUARED, _LEAST_SHARE = 1.0, 0.0005
 _CLEAR_CHI_SQUARED = 15.0
-# A model's last path, so that `simplify` need not find it again. It goes with the model.
-_LAST: WeakKeyDictionary[Model, tuple[tuple, "SimplificationPath"]] = WeakKeyDictionary()
+_paths = Cache()  # so that `simplify` need not find a path again
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -103,11 +103,10 @@ def simplification_path(
     schema = study.model.schema
     dropped = effects_named(schema, drop)
     kept = _kept(study.model, effects_named(schema, keep), dropped)
-    key = ref(data) if isinstance(data, Dataset) else object(), schema.names, kept, dropped
-    last = _LAST.get(given.model)
-    if last is None or last[0] != key:
-        last = _LAST[given.model] = key, _find(study, kept, dropped, progress or silent)
-    return last[1]
+    find = partial(_find, study, kept, dropped, progress or silent)
+    if not isinstance(data, Dataset):  # a frame may have been changed since
+        return find()
+    return _paths.get((ref(given.model), ref(data), str((schema.names, kept, dropped))), find)
 
 
 def _kept(model: Model, kept: list[Effect], dropped: list[Effect]) -> list[Effect]:
@@ -246,9 +245,7 @@ def _scores(
 ) -> tuple[str | None, tuple[float | None, ...]]:
     """The headline metric at each size, or without outcomes the agreement with the model."""
     model, rows = study.model, problem.rows
-    responses = (
-        model.schema.target.scaler.invert(problem.link.apply(r)) for r in selection.held_out_raws()
-    )
+    responses = map(problem.response, selection.held_out_raws())
     if not study.has_outcomes:
         return None, tuple(agreement(own, rows.response(), rows.weights) for own in responses)
     whole = Predictions.of(model, rows.outcomes, rows.response(), rows.weights)

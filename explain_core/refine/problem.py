@@ -11,6 +11,7 @@ from explain_core.explain.study import Study
 from explain_core.models.link import Link
 from explain_core.models.model import Model
 from explain_core.models.origins import Adopted, Simplified, Trained, unedited
+from explain_core.models.response import Response
 from explain_core.refine.bins import Binning, quantile_cuts
 from explain_core.refine.booster import Recipe, Side, Sides
 from explain_core.refine.effects import Effect
@@ -76,6 +77,11 @@ class Problem:
     def link(self) -> Link:
         """That of the simple model."""
         return self.model.link if isinstance(self.loss, SquaredError) else self.loss.link
+
+    @property
+    def response(self) -> Response:
+        """From the simple model's raw predictions to the target's units."""
+        return Response(self.link, self.model.schema.target.scaler)
 
     def sample(self, size: int) -> "Problem":
         """The same on at most so many rows."""

@@ -13,6 +13,7 @@ from explain_core.explain.study import Study
 from explain_core.models.model import Model
 from explain_core.models.objectives import smeared
 from explain_core.models.origins import Edited, Simplified, unedited
+from explain_core.models.response import Response
 from explain_core.progress import Progress
 from explain_core.refine.booster import SHARP, SMOOTH
 from explain_core.refine.edits import apply_edit
@@ -88,7 +89,7 @@ def simplify_along(
         schema = smeared(schema, raw, rows.outcomes, weights)
 
     present = effects_of(balanced)
-    predicted = schema.target.scaler.invert(problem.link.apply(raw))
+    predicted = Response(problem.link, schema.target.scaler)(raw)
     origin = Simplified(
         parent=unedited(parent.origin),
         effects=tuple(

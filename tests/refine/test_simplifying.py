@@ -18,6 +18,7 @@ from refine.simulated import (
 )
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.tree import DecisionTreeRegressor
 
 import explain_core as ec
 from explain_core.engine.validation import check_ensemble
@@ -174,6 +175,15 @@ def test_a_deep_forest_from_elsewhere_gets_a_twin_without_any_outcomes():
     assert twin.origin.agreement == pytest.approx(r2_score(chances, twin.predict(rows)))
     assert twin.origin.agreement > 0.9
     assert roc_auc_score(frame["lapsed"], twin.predict(rows)) > 0.68
+
+
+def test_a_twin_has_no_band_for_a_few_rows():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.uniform(-1, 1, (2_000, 3)), columns=list("abc"))
+    rows["gain"] = random.integers(1, 150, 2_000) * (random.random(2_000) < 0.15)
+    y = (rows["gain"] > 60) * (1 + 4 * rows["a"] * rows["b"] * rows["c"]) + (rows["a"] > 0.123)
+    twin = ec.simplify(DecisionTreeRegressor(max_depth=8).fit(rows, y), rows, 1, keep=["gain"])
+    assert np.bincount(np.searchsorted(twin.ensemble.cells.cuts[0], rows["gain"])).min() >= 10
 
 
 def test_the_twin_of_a_quantile_model_predicts_that_quantile():
