@@ -9,7 +9,6 @@ from refine.simulated import AREAS, prepared, simplified, trained
 from sklearn.metrics import roc_auc_score
 
 import explain_core as ec
-from explain_core.export.scorecard.blocks import blocks_of
 from explain_core.export.scorecard.points import PointScale, rounding_cost
 from explain_core.export.scorecard.tables import rounded
 from explain_core.export.spreadsheet_text import csv_bytes
@@ -82,21 +81,15 @@ def test_a_pair_has_one_line_for_neighbours_of_equal_points(pair):
     cases = cases.to_frame(index=False)
     codes = simple.ensemble.cells.code(simple.schema.columns(cases))
     np.testing.assert_array_equal(by_hand(table, cases).sum(axis=1), card.total(codes))
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_blocks_cover_a_table_once_and_only_join_what_may_be_joined(seed):
-    random = np.random.default_rng(seed)
-    shape = random.integers(1, 9, 2)
-    values = (random.random(shape) < 0.2).cumsum(axis=seed % 2)
-    down, across = (np.append(False, random.random(size - 1) < 0.8) for size in shape)
-    covered = np.zeros(shape)
-    for top, bottom, left, right in blocks_of(values, down, across):
-        covered[top : bottom + 1, left : right + 1] += 1
-        assert np.ptp(values[top : bottom + 1, left : right + 1]) == 0
-        assert down[top + 1 : bottom + 1].all() and across[left + 1 : right + 1].all()
-    assert (covered == 1).all()
-    assert len(blocks_of(0 * values, down, across)) == (~down).sum() * (~across).sum()
+    lines = table[table["table"] == pair]
+    repeats = lines["points"].eq(lines["points"].shift())
+    repeats_along = [
+        repeats
+        & lines[f"band{one}"].eq(lines[f"band{one}"].shift())
+        & lines[f"low{other}"].gt(-999)
+        for one, other in (("", "_2"), ("_2", ""))
+    ]
+    assert not any(own.any() for own in repeats_along)
 
 
 def test_relativities_multiply_to_the_rate_and_the_heaviest_level_is_the_base():

@@ -8,7 +8,6 @@ import pandas as pd
 
 from explain_core.errors import InputError
 from explain_core.explain.measure import Measure
-from explain_core.export.scorecard.blocks import blocks_of
 from explain_core.export.scorecard.labels import (
     band_labels,
     band_limits,
@@ -110,14 +109,13 @@ def _lines_of_table(lookup: Lookup, model: Model) -> Lines:
         each = np.arange(len(points))
         lines = axes[0].spans(each, each, model) | {"share": axes[0].shares, "points": points}
     else:
-        down, across = axes
-        top, bottom, left, right = blocks_of(steps_of(points), down.joins, across.joins).T
-        # A case takes the first line that fits. So where lines span stretches of the first feature,
-        # the second's codes must still come before its ranges, and its levels before any other.
-        rank = left if across.is_levels else left >= len(across.banding.codes)
-        order = np.lexsort((left, top, rank * (not down.is_levels)))
-        seconds = across.spans(left[order], right[order], model)
-        lines = down.spans(top[order], bottom[order], model) | {"points": points[top, left][order]}
+        (down, across), steps = axes, steps_of(points)
+        top, left, right = across.runs(steps)
+        bottom = top
+        if len((by_columns := down.runs(steps.T))[0]) < len(top):
+            (left, top, bottom), right = by_columns, by_columns[0]
+        lines = down.spans(top, bottom, model) | {"points": points[top, left]}
+        seconds = across.spans(left, right, model)
         lines |= {f"{name}_2": column for name, column in seconds.items()}
     return lines | {"table": np.full(len(lines["points"]), lookup.title(model), object)}
 
@@ -143,17 +141,18 @@ class _Axis:
             return cls(banding, False, order, labels[order], banding.shares[order])
         # The line for any other value fits every case, so it must come last.
         labels = np.array(level_labels(feature), object)
-        order = np.argsort(
-            np.arange(len(labels)) == len(labels) - 3 * feature.pooled, kind="stable"
-        )
-        order = order[pd.notna(labels[order])]
+        order = np.flatnonzero(pd.notna(labels))
+        if feature.pooled:
+            order[-2:] = order[-1], order[-2]
         shares = model.reference.shares(cells)[cells.slots(banding.feature)]
         return cls(banding, True, banding.of_cell[order], labels[order], shares[order])
 
-    @property
-    def joins(self) -> np.ndarray:
-        """Whether each is a range that goes on from the one before."""
-        return (self.places > 0) & (self.places < self.banding.ordinary) & (not self.is_levels)
+    def runs(self, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The row, the first and the last column of each run of ranges with equal points."""
+        goes_on = (self.places > 0) & (self.places < self.banding.ordinary) & (not self.is_levels)
+        opens = ~(goes_on & (steps == np.roll(steps, 1, axis=1)))
+        rows, firsts = np.nonzero(opens)
+        return rows, firsts, np.nonzero(np.roll(opens, -1, axis=1))[1]
 
     def spans(self, firsts: np.ndarray, lasts: np.ndarray, model: Model) -> Lines:
         """The columns that say what each run of these holds."""
@@ -168,10 +167,9 @@ class _Axis:
             labels[wide] = stretch_labels(model, banding, runs)
         limits, codes = band_limits(model, banding), banding.codes
         ends, below = [one.number for one in limits], [one.is_below for one in limits]
-        has_low = np.array([False, *(not one for one in below), *[True] * len(codes), False])[
-            firsts
-        ]
-        has_high = np.array([*below, False, *[True] * len(codes), False])[lasts]
+        off_axis = [True] * len(codes) + [False]
+        has_low = np.array([False, *(not one for one in below), *off_axis])[firsts]
+        has_high = np.array([*below, False, *off_axis])[lasts]
         return lines | {
             "low": np.array([np.nan, *ends, *codes, np.nan])[firsts],
             "high": np.array([*ends, np.nan, *codes, np.nan])[lasts],
