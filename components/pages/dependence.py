@@ -148,7 +148,7 @@ def _over(view: View, own: Any, everyone: Any) -> Overlay:
 @part
 def _segments(view: View) -> Content:
     found = results.segments(view, _chosen(view)[0].name)
-    lines = [
+    lines: list[list[Content]] = [
         [
             subgroup_anchor(view, subgroup),
             f"{count:,}",
@@ -161,8 +161,13 @@ def _segments(view: View) -> Content:
         )
     ]
     headings = ["Click one to see its curve", "Rows", "Step", "There", "Elsewhere"]
-    listing = table(headings, lines, numbers=[1, 3, 4]) if lines else None
-    return list_card(found, _SEGMENTS, listing)
+    listing = table(headings, lines, numbers=[1, 3, 4])
+    if view.narrow:  # the two figures matter most, and must stay in sight
+        stacked = [
+            [[link, html.P(step, className="quiet")], *ends] for link, _, step, *ends in lines
+        ]
+        listing = table(["Subgroup and step", *headings[3:]], stacked, numbers=[1, 2])
+    return list_card(found, _SEGMENTS, listing if lines else None)
 
 
 page = Page(

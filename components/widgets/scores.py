@@ -18,5 +18,6 @@ def accuracy_tables(accuracy: Accuracy) -> list[Content]:
             for name, meaning, *values in lines
         ]
         content += [html.H3(heading)] if heading else []
-        content.append(table(headings, rows, numbers=range(2, len(headings))))
+        shown = table(headings, rows, numbers=range(2, len(headings)))
+        content.append(html.Div(shown, className="scores"))
     return content

@@ -14,6 +14,7 @@ from explain_core.data.reading.notation import Notation, unit_key
 from explain_core.data.reading.numbers import CURRENCY, parse_numbers
 from explain_core.data.schema import Feature
 from explain_core.errors import InputError
+from explain_core.text.numbers import JOINER
 from explain_core.text.words import quoted
 
 _GAPS = ("", "missing", "(missing)")
@@ -56,7 +57,7 @@ def typed_number(text: str | float, notation: Notation | None = None, *, unit: s
     Pages print a comma between thousands, so 1,234 is over a thousand. The number may carry `unit`
     or the unit of `notation`, or any currency if there is neither. Another unit is refused.
     """
-    notation, words = notation or Notation(), str(text).strip()
+    notation, words = notation or Notation(), str(text).replace(JOINER, "").strip()
     numbers = parse_numbers(pa.array([words.removesuffix(unit).strip() if unit != "%" else words]))
     value = float(numbers.values(".")[0])
     if not math.isfinite(value):

@@ -37,11 +37,15 @@ def level_sentence(observed: Observed, measure: Measure, whom: str) -> str:
         return f"With an outcome in only {counted(observed.counts[0])}, the fit cannot be judged."
     if observed.is_one_class:
         return f"All of {whom} have the same outcome, so the fit cannot be judged on them."
-    figures = miss_text(observed, measure)
     if abs(observed.z[0]) > Z:
+        figures = miss_text(observed, measure)
         return f"The model {way_of(observed)} {measure.subject} for {whom}: {figures}."
     right = f"the model gets {measure.subject} right on average"  # of many classes, only this one
-    return f"For {whom}, {right}, as far as can be told: {figures}."
+    # A gap that is only luck needs no digits to show it.
+    ours, theirs = (
+        Reading(measure).text(own[0], 3) for own in (observed.predicted, observed.actual)
+    )
+    return f"For {whom}, {right}, as far as can be told: predicted {ours}, actual {theirs}."
 
 
 def outcome_sentences(result: Stability) -> list[str]:

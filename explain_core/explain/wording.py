@@ -13,7 +13,14 @@ from explain_core.data.schema import Feature, Target
 from explain_core.explain.axis import Axis
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Case, Term
-from explain_core.text.numbers import first_of_two, number, number_text, percent, with_unit
+from explain_core.text.numbers import (
+    first_of_two,
+    number,
+    number_text,
+    percent,
+    with_sign,
+    with_unit,
+)
 from explain_core.text.words import listed
 
 UNREAL = ", so parts of the chart describe rows that may not exist"
@@ -219,7 +226,7 @@ class Reading:
         if self.measure.kind == "probability" and not self.change:
             return percent(_rounded(value, self.step, digits or 2), digits or 2)
         sign = "−" if value < 0 else "+" if value > 0 and self.change else ""
-        return sign + self.size(value, digits)
+        return with_sign(sign, self.size(value, digits))
 
     def size(self, value: float, digits: int | None = None) -> str:
         """How large a change is, without its sign: "3.1 points", "35%" or "1,200 €"."""

@@ -166,6 +166,8 @@ def for_phone(figure: Spec) -> Spec:
     layout["title"] = corner | {"text": title, "y": 1, "pad": {"t": 16}, "font": {"size": 13}}
     layout["legend"] = layout["legend"] | {
         "orientation": "v",
+        "x": 1,  # from the right, a long name can reach over the side's ticks
+        "xanchor": "right",
         "font": {"size": 12},
         "maxheight": 120,
     }

@@ -3,6 +3,7 @@
 import math
 import re
 
+JOINER = "\N{WORD JOINER}"
 # Signs that English always puts before the amount. The euro's stands on either side.
 _LEADING_UNIT = re.compile(r"[A-Z]{0,2}\$|[£¥฿₦₩₪₱₹]")
 
@@ -47,10 +48,15 @@ def with_unit(amount: str, unit: str) -> str:
     """A printed amount with its unit: "30 years", "12%", "−$1,200" or, for a key, "4 (1 = low)"."""
     if _LEADING_UNIT.fullmatch(unit):
         digits = amount.lstrip("+−-")
-        return amount.removesuffix(digits) + unit + digits
+        return with_sign(amount.removesuffix(digits), unit + digits)
     if "=" in unit or any(word.isdigit() for word in unit.split()):
         return f"{amount} ({unit})"
     return amount + unit if unit in ("", "%") else f"{amount} {unit}"
+
+
+def with_sign(sign: str, size: str) -> str:
+    """A sign and a size. A line could break between two symbols, and part "$5" from its minus."""
+    return sign + JOINER * bool(sign and _LEADING_UNIT.match(size)) + size
 
 
 def first_of_two(amount: str, unit: str) -> str:

@@ -305,3 +305,14 @@ def test_the_pages_can_be_read_on_a_phone_and_a_small_screen(visit, trained_work
     assert user.find("#feature-review textarea").rect["width"] > 280
     user.press("Export", "nav")
     assert user.find("#report-title").rect["width"] > 280
+
+    def right_edge(heading):
+        [cell] = [one.rect for one in user.all("main th") if one.text == heading]
+        return cell["x"] + cell["width"]
+
+    user.press("Train", "nav")
+    assert right_edge("Test") < 390
+    user.choose("model", "binary")
+    user.press("Partial dependence", "nav")
+    user.click('.ranked a[title="Debt to income"]')
+    assert right_edge("Elsewhere") < 390

@@ -13,7 +13,7 @@ from explain_core.explain.wording import Reading
 from explain_core.plots import AccuracyView, accuracy_sentence
 from explain_core.plots.scales import ticks
 from explain_core.plots.style import literal
-from explain_core.text.numbers import number, percent, percents
+from explain_core.text.numbers import JOINER, number, percent, percents
 
 
 def reading(kind, change=True, unit=""):
@@ -90,8 +90,10 @@ def test_rounding_does_not_make_a_small_gap_look_like_a_whole_point():
     [("$", "−$60,700"), ("A$", "−A$60,700"), ("£", "−£60,700"), ("kr", "−60,700 kr")],
 )
 def test_a_currency_stands_where_english_puts_it_and_can_be_typed_so(unit, text):
-    assert reading("amount", unit=unit).text(-60_700) == text
-    assert typed_number(text, unit=unit) == -60_700
+    printed = reading("amount", unit=unit).text(-60_700)
+    assert printed.replace(JOINER, "") == text
+    assert printed[1] in (JOINER, "6")  # no line can end on the minus
+    assert typed_number(text, unit=unit) == typed_number(printed, unit=unit) == -60_700
 
 
 def test_a_files_dollars_lead_their_amounts_in_every_sentence(tmp_path):

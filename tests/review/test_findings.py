@@ -216,6 +216,14 @@ def test_a_far_code_is_a_jump_although_the_curve_rises_towards_it():
         assert special or figure.layout.xaxis.range[1] >= 999
 
 
+def test_an_amount_that_looks_like_a_year_keeps_its_comma():
+    frame = simulate(0, fault=FAULTS["edge"][1]).assign(
+        usage=lambda rows: (rows.usage * 2e3).round()
+    )
+    (found,) = of_kind(ec.check_model(trained(frame)[0]), "edge")
+    assert "Once usage is 1,9" in found.text
+
+
 def test_an_average_that_class_weights_have_moved_is_found():
     frame = simulate(0, "binary")
     assert not of_kind(ec.check_model(trained(frame)[0]), "average")

@@ -23,7 +23,7 @@ def report_card(view: View) -> Content:
         id="report-title", label="Title", placeholder=view.info.name, flex="1 1 220px"
     )
     cases = dmc.TextInput(
-        id="report-cases", label="Add single cases", placeholder="Row numbers, as 12 407", w=230
+        id="report-cases", label="Add single cases", placeholder="Rows, such as 12, 407", w=230
     )
     return card(
         "Report for a committee",

@@ -169,5 +169,6 @@ def _texts(table: CaseTable, field: str, places: np.ndarray) -> list[str]:
         in_percent = bool(table.view.info.classes)
         return [f"{v:.1f}" if in_percent and np.isfinite(v) else number(v) for v in values]
     if holds_numbers(values) and field not in (ROW, *map(field_of, table.identifiers)):
-        return ["" if pd.isna(value) else number_text(value) for value in values]
+        among = values.min(), values.max()  # an amount of 1,966 is no year
+        return ["" if pd.isna(value) else number_text(value, among=among) for value in values]
     return [cell_text(value) for value in values]

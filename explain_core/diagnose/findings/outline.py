@@ -145,7 +145,7 @@ def value_text(axis: Axis, value: float, *, opens_range: bool = False) -> str:
     low, high = map(float, axis.histogram.usual)
     narrowness = abs(float(value)) / (high - low) if high > low else 0
     digits = 3 + math.ceil(math.log10(min(max(narrowness, 1), 1e12)))
-    text = number_text(value, digits).replace("-", "−").replace("e−", "e-")
+    text = number_text(value, digits, among=(low, high)).replace("-", "−").replace("e−", "e-")
     return (first_of_two if opens_range else with_unit)(text, axis.feature.unit)
 
 

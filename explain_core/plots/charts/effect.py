@@ -10,7 +10,8 @@ from explain_core.plots.sentences import raises_and_lowers
 _IN_UNITS = (
     " In the target’s units, a cell shows how the average prediction changes when every "
     "reference row is given that cell’s effect in place of its own. With many classes, all "
-    "classes’ effects count."
+    "classes’ effects count. With many classes, or a link with kinks, many reference rows are "
+    "first gathered into groups, which can put the curve up to 3% of its range off."
 )
 
 
