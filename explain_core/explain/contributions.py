@@ -159,7 +159,11 @@ class Attribution:
 
     def values(self, codes: np.ndarray, raw: np.ndarray) -> np.ndarray:
         """Terms × rows, from a block's codes (features × rows) and raw (all outputs × rows)."""
-        outputs, terms = self.terms.outputs, self.terms.values(codes)
+        return self.of_terms(self.terms.values(codes), raw)
+
+    def of_terms(self, terms: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        """The same from the block's `RawTerms.values`."""
+        outputs = self.terms.outputs
         own = outputs.index(self.output)
         return self.baselines.contributions(
             self.response, own, raw[outputs], terms, self.repeatable

@@ -116,7 +116,7 @@ class Baselines(NamedTuple):
                 for rows in chunks:
                     yield points, rows, _chords(response, raw[0, rows], self.raw[0, points])
             return
-        along, spans = _quadrature(self.raw)
+        along, spans = _quadrature(self.raw, self.exact)
         own = _powers(raw, along)
         for points in _chunks(len(self.masses), width):
             theirs = _powers(self.raw[:, points], 1 - along)
@@ -283,10 +283,13 @@ def chord_slopes(
     return slopes, near > 0
 
 
-def _quadrature(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Gauss-Legendre nodes on [0, 1] and their weights: more, the further apart the points lie."""
+def _quadrature(raw: np.ndarray, exact: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Gauss-Legendre nodes on [0, 1] and their weights: more, the further apart the points lie.
+
+    Groups need only so many that the error stays far below that of grouping.
+    """
     longest = max(np.ptp(raw - one, axis=1).max() for one in raw) if raw.size else 0
-    return _legendre(int(np.clip(8 + longest, 20, 96)))
+    return _legendre(int(np.clip(8 + longest, 20, 96) if exact else np.clip(longest / 2, 6, 96)))
 
 
 @cache

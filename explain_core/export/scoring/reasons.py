@@ -73,12 +73,14 @@ class Reasons:
         top, amounts = self._top(codes, raw, outputs)
         labels = pa.array([feature.label for feature in features])
         # Only the values that are a reason are turned into text, one feature at a time.
-        texts, places = [pa.array([], pa.string())], np.zeros(top.shape, np.int64)
-        for position in np.unique(top):
-            ranks, rows = np.nonzero(top == position)
-            places[ranks, rows] = sum(map(len, texts)) + np.arange(len(rows))
-            texts.append(_value_texts(features[position], frame, values[position], rows, decimal))
-        all_texts = pa.concat_arrays(texts)
+        order, places = np.argsort(top, axis=None, kind="stable"), np.empty(top.shape, np.int64)
+        places.put(order, np.arange(top.size))
+        ends = np.cumsum(np.bincount(top.ravel(), minlength=len(features)))
+        each = zip(features, values, np.split(order % len(frame), ends[:-1]), strict=True)
+        texts = [
+            _value_texts(one, frame, own, rows, decimal) for one, own, rows in each if len(rows)
+        ]
+        all_texts = pa.concat_arrays([pa.array([], pa.string()), *texts])
         return [
             column
             for rank, is_none in enumerate(np.abs(amounts[0]) <= self._least)
@@ -93,7 +95,7 @@ class Reasons:
         self, codes: np.ndarray, raw: np.ndarray, outputs: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The features as ranks × rows, and their contributions as scales × ranks × rows."""
-        features = np.zeros((self.count, len(outputs)), np.int64)
+        features = np.zeros((self.count, len(outputs)), np.min_scalar_type(len(codes)))
         amounts = np.zeros((1 + self.in_units, *features.shape))
         size = min(
             [block_rows(8 * len(codes), 2048, 2**23), *(a.block_rows for a in self._attributions)]
@@ -110,22 +112,28 @@ class Reasons:
             # The order in which the kernel adds depends on the block's size. With one size for
             # all, a row's contributions are the same to the last bit, and so are its ties.
             padded = np.resize(rows, size)
-            block = np.ascontiguousarray(codes[:, padded])
-            scales = [self._plans[output].contributions(block) - self._means[output, :, None]]
-            if self.in_units:
-                scales.append(self._attributions[output].values(block, raw[:, padded]))
-            own = np.array([scale[:, : len(rows)].T for scale in scales])
+            own = self._contributions(output, codes.take(padded, axis=1), raw[:, padded])
             if self.direction:
                 # With many classes, a feature may raise a class's score and yet lower its chance.
                 own *= (self.direction * own > 0).all(axis=0)
-            sizes, each = np.abs(own[0]), np.arange(len(rows))
+            sizes, each = np.abs(own[0, :, : len(rows)].T, order="C"), np.arange(len(rows))
             for rank in range(self.count):
                 features[rank, rows] = top = sizes.argmax(axis=1)
-                amounts[:, rank, rows], sizes[each, top] = own[:, each, top], -1
+                amounts[:, rank, rows], sizes[each, top] = own[:, top, each], -1
 
         if blocks:
             list(map_blocks(fill, len(blocks), 1))
         return features, amounts
+
+    def _contributions(self, output: int, codes: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        """Of a block of rows, as scales × features × rows."""
+        means = self._means[output, :, None]
+        if not self.in_units:
+            return (self._plans[output].contributions(codes) - means)[None]
+        attribution = self._attributions[output]
+        terms = attribution.terms.values(codes)
+        own = terms[attribution.terms.outputs.index(output)]
+        return np.array([own - means, attribution.of_terms(terms, raw)])
 
 
 def _value_texts(
@@ -134,9 +142,9 @@ def _value_texts(
     """Some rows' values of a feature. A level that the model does not list stays as it came."""
     own = values[rows]
     if feature.levels is None:
-        texts = pc.replace_substring(
-            pa.array(own, from_pandas=True).cast(pa.string()), ".", decimal
-        )
+        texts = pa.array(own, from_pandas=True).cast(pa.string())
+        if decimal != ".":
+            texts = pc.replace_substring(texts, ".", decimal)
         if names := feature.value_names:
             texts = pc.coalesce(pa.array(map(names.get, own.tolist()), pa.string()), texts)
         return texts.fill_null(MISSING)

@@ -85,6 +85,7 @@ def unfamiliar_rows(
     `frame` is from `Schema.read`, `values` from `Schema.columns`, and `unread` is as in `Batch`.
     """
     found, cautions = Unfamiliar(), np.full(len(frame), "", object)
+    is_marked = np.zeros(len(frame), bool)
     for position, feature in enumerate(model.schema.features):
         masks = dict(_masks(model, position, frame, values[position]))
         if feature.column in unread:
@@ -97,11 +98,13 @@ def unfamiliar_rows(
             found.counts[feature.name, kind] = len(rows)
             if kind in _CAUTIONS:
                 cautions[rows] += f"; {feature.label} {_CAUTIONS[kind]}"
+                is_marked[rows] = True
             if kind == "unseen":
                 levels = dict.fromkeys(level_texts(feature.series(frame).take(rows)))
                 found.examples[feature.name] = list(levels)[:_MOST_EXAMPLES]
-    found.rows = int(np.count_nonzero(cautions))
-    return pa.array([words[2:] or None for words in cautions], pa.string()), found
+    texts = pa.array([words[2:] for words in cautions[is_marked]], pa.string())
+    found.rows = len(texts)
+    return texts.take(pa.array(np.cumsum(is_marked) - 1, mask=~is_marked)), found
 
 
 def level_texts(column: pd.Series) -> np.ndarray:
