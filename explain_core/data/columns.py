@@ -1,5 +1,6 @@
 """Naming and finding columns, and taking one as numbers or dates whatever its dtype."""
 
+import re
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
@@ -48,9 +49,11 @@ def _as_frame(rows: Any) -> pd.DataFrame:
     if hasattr(rows, "__arrow_c_stream__") and hasattr(rows, "columns"):
         table = rows.to_arrow() if hasattr(rows, "to_arrow") else pa.table(rows)
         return table.to_pandas()
+    package = type(rows).__module__.partition(".")[0]
+    kind = type(rows).__name__ if package == "builtins" else f"{package} {type(rows).__name__}"
     raise InputError(
         "The data must be a pandas DataFrame, a polars one or an array of rows and columns, "
-        f"not a {type(rows).__name__}."
+        f"not a {kind}."
     )
 
 
@@ -81,7 +84,7 @@ def kind_of(column: pd.Series) -> Kind:
 
 def _holds_dates(column: pd.Series) -> bool:
     first = column.dropna().head(20).astype(str)
-    if first.empty or not first.str.contains(LOOKS_LIKE_DATE).all():
+    if first.empty or not all(re.match(LOOKS_LIKE_DATE, text) for text in first):
         return False
     try:
         dates_of(column)
