@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from explain_core.data.columns import distinct_values
 from explain_core.data.levels import Level, level_positions
 from explain_core.data.schema import Feature
 from explain_core.engine.bitsets import bitset_rows
@@ -62,17 +63,27 @@ class Levers(Result):
 
     def describe(self, frame: pd.DataFrame) -> list[str]:
         """For each of the rows that were searched, such as "fee: 45 → 20; plan: basic → gold"."""
-        texts: list[list[str]] = [[] for _ in range(len(frame))]
+        changes = []
         for feature in self.features:
             old = feature.series(frame) if feature.categorical else pd.Series(feature.values(frame))
-            old, new = old.to_numpy(object), self.new_values(feature).to_numpy(object)
-            known = np.flatnonzero(pd.notna(new))
-            for row in known[
-                pd.isna(old[known]) | (old[known].astype(str) != new[known].astype(str))
-            ]:
-                before, after = (value_text(feature, own[row], digits=12) for own in (old, new))
-                texts[row].append(f"{feature.label}: {before} → {after}")
-        return ["; ".join(own) for own in texts]
+            changes.append(_change_texts(feature, old, self.new_values(feature)))
+        return ["; ".join(filter(None, own)) for own in zip(*changes, strict=True)]
+
+
+def _change_texts(feature: Feature, old: pd.Series, new: pd.Series) -> np.ndarray:
+    """Each row's change in words, or None. Each distinct pair of values is worded once."""
+    (starts, olds), (ends, news) = distinct_values(old), distinct_values(new)
+    place = {value: at for at, value in enumerate(news)}
+    staying = np.array([*(place.get(value, -1) for value in olds), -1])[starts]
+    moved = np.flatnonzero((ends >= 0) & (ends != staying))
+    pairs, distinct = pd.factorize(starts[moved] * len(news) + ends[moved])
+    olds.append(None)  # a gap is at -1
+    words, texts = partial(value_text, feature, digits=12), np.full(len(old), None)
+    after = cache(lambda end: words(news[end]))
+    each = zip(*(own.tolist() for own in np.divmod(distinct, len(news))), strict=True)
+    worded = [f"{feature.label}: {words(olds[start])} → {after(end)}" for start, end in each]
+    texts[moved] = np.array(worded, object)[pairs]
+    return texts
 
 
 class _Lever(NamedTuple):
