@@ -52,21 +52,44 @@
     const root = document.documentElement;
     root.toggleAttribute("data-busy", isBusy);
     clearTimeout(slowTimer);
+    showProgress();
     if (isBusy) slowTimer = setTimeout(() => root.toggleAttribute("data-slow", true), SLOW_MS);
     else root.removeAttribute("data-slow");
+  }
+
+  // While a slow answer is awaited, the server is asked what it is doing.
+  async function followProgress(ticket, isAwaited) {
+    const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+    for (await pause(SLOW_MS); isAwaited(); await pause(POLL_MS)) {
+      const asked = fetch(`/frame/progress?ticket=${ticket}`);
+      const state = await asked.then((response) => response.json()).catch(() => ({}));
+      if (state.message && isAwaited()) showProgress(state);
+    }
+  }
+
+  function showProgress({ message, share } = {}) {
+    const bar = document.getElementById("working");
+    if (!message) return delete bar.dataset.progress;
+    bar.dataset.progress = `${message}: ${Math.floor(100 * share)}%`;
+    bar.style.setProperty("--share", `${100 * share}%`);
   }
 
   async function update({ quiet = false } = {}) {
     request?.abort();
     clearTimeout(pollTimer);
     const mine = (request = new AbortController());
-    if (!quiet) setBusy(true);
+    const ticket = crypto.getRandomValues(new Uint32Array(4)).join("");
+    let isAnswered = false;
+    if (!quiet) {
+      setBusy(true);
+      followProgress(ticket, () => mine === request && !isAnswered);
+    }
     const answer = fetch("/frame", {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ address: here(), traces, narrow: NARROW.matches }),
+      body: JSON.stringify({ address: here(), traces, narrow: NARROW.matches, ticket }),
       signal: mine.signal,
-    });
+    }).finally(() => (isAnswered = true));
     if (!quiet) showAddress(); // while the server works
     try {
       const response = await answer;

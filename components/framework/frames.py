@@ -19,6 +19,7 @@ from components.framework.parts import PARTS, LivePart, redraw
 from components.framework.view import Trace, View
 from components.server.roles import needs
 from explain_core.export import csv_bytes
+from explain_core.progress import reporting_to
 
 
 @dataclass
@@ -26,13 +27,15 @@ class _Request:
     address: str
     traces: list[Trace]
     narrow: bool = False
+    ticket: str = ""  # under which the browser may ask how far the work is
 
 
 _REQUEST = TypeAdapter(_Request)
 
 
 def add_routes(server: Flask, view_of: Callable[[str], View], roots: list[LivePart]) -> None:
-    """Serve the redraws of these outermost parts, and each chart's numbers."""
+    """Serve the redraws of these outermost parts, their progress, and each chart's numbers."""
+    under_way: dict[str, dict[str, object]] = {}
 
     @server.post("/frame")
     @needs("viewer")
@@ -43,13 +46,23 @@ def add_routes(server: Flask, view_of: Callable[[str], View], roots: list[LivePa
             abort(400)
         view = replace(_settled(view_of(asked.address)), narrow_window=asked.narrow)
         traces = asked.traces or [Trace(root.name, stale=True) for root in roots]
-        parts = dict(redraw(view, traces))
+        state = under_way[asked.ticket] = {}
+        try:
+            with reporting_to(lambda message, share: state.update(message=message, share=share)):
+                parts = dict(redraw(view, traces))
+        finally:
+            under_way.pop(asked.ticket, None)
         answer = vars(view.reply) | {
             "address": view.address.href,
             "parts": parts,
             "traces": [asdict(trace) for trace in traces],
         }
         return Response(to_json_plotly(answer), mimetype="application/json")
+
+    @server.get("/frame/progress")
+    @needs("viewer")
+    def progress() -> dict[str, object]:
+        return dict(under_way.get(request.args.get("ticket", "?"), {}))
 
     @server.get("/chart.csv")
     @needs("viewer")

@@ -11,6 +11,7 @@ import pandas as pd
 from explain_core.data.columns import column_of, dates_of
 from explain_core.data.quantiles import Quantiles
 from explain_core.data.schema import Feature
+from explain_core.progress import tracked
 
 _DAY = pd.Timedelta(days=1)
 _EPOCH = pd.Timestamp(0)
@@ -18,6 +19,7 @@ _EPOCH = pd.Timestamp(0)
 _PERIODS = {"D": 1, "W": 7, "M": 30.4, "Q": 91.3, "Y": 365.25}
 _MOST_PERIODS = 30
 _FEBRUARY = 28  # days
+_FEW_EDGES, _BLOCK_VALUES = 64, 2**14
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Bins:
         missing = np.isnan(values)
         if self.feature.categorical:
             return np.where(missing, self.size - 1, values).astype(np.intp)
-        codes = np.searchsorted(self.edges, values)
+        codes = edges_below(self.edges, values)
         for place, code in enumerate(self.feature.special, self.ranges):
             codes[values == code] = place
         codes[missing] = self.size - 1
@@ -81,10 +83,21 @@ class Bins:
         return replace(self, edges=tuple(edges.tolist()), period=period)
 
 
+def edges_below(edges: Sequence[float], values: np.ndarray) -> np.ndarray:
+    """`np.searchsorted` for all values but NaN. With few edges, comparing with each is quicker."""
+    if len(edges) > _FEW_EDGES:
+        return np.searchsorted(edges, values)
+    counts, column = np.empty(len(values), np.intp), np.array(edges, float)[:, None]
+    for start in range(0, len(values), _BLOCK_VALUES):
+        block = slice(start, start + _BLOCK_VALUES)
+        counts[block] = (column < values[block]).view(np.uint8).sum(axis=0, dtype=np.uint8)
+    return counts
+
+
 def read_amounts(columns: Sequence[Bins], part: Any) -> Iterator[np.ndarray]:
     """Each column's amounts in the `frame` of a part of the rows, for `quantiles_of`."""
     frame = part.frame
-    return (bins.amounts(frame) for bins in columns)
+    return (bins.amounts(frame) for bins in tracked(columns, len(columns)))
 
 
 def date_of(days: float) -> pd.Timestamp:

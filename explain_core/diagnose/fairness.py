@@ -31,8 +31,10 @@ from explain_core.explain.results import Result
 from explain_core.explain.rows import Rows, RowSet, Sums
 from explain_core.models.model import Model
 from explain_core.models.operating import Cutoff
+from explain_core.progress import stage
 from explain_core.text.words import counted, quoted
 
+_WORK = "Measuring what sets the groups apart"
 FOUR_FIFTHS = 0.8  # the ratio below which US employment guidelines presume an adverse impact
 _BANDS = 5  # of a number, such as age
 _MOST_GROUPS = 50
@@ -308,8 +310,10 @@ def check_cutoff(value: float, measure: Measure) -> None:
 
 def _split(rows: RowSet, column: str, output: Level | None) -> tuple[Grouping, np.ndarray]:
     (groups,) = groups_of(rows, [column], _BANDS, _MOST_GROUPS)
-    attribution = Explainer(rows.model, rows).attribution(output=output)
-    return groups, mean_contributions(attribution, rows, groups.codes, groups.bins.size)
+    with stage(_WORK, 0, 0.4):
+        attribution = Explainer(rows.model, rows).attribution(output=output)
+    with stage(_WORK, 0.4, 1):
+        return groups, mean_contributions(attribution, rows, groups.codes, groups.bins.size)
 
 
 def _predictions(output: int, rows: Rows) -> np.ndarray:

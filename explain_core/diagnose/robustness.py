@@ -22,6 +22,9 @@ from explain_core.explain.results import Result
 from explain_core.explain.rows import Rows, Sums
 from explain_core.models.model import Model
 from explain_core.models.operating import Cutoff
+from explain_core.progress import stage, tracked
+
+_WORK = "Moving each number a little"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -87,12 +90,16 @@ def robustness(
         check_cutoff(rule.value, measure)
     numeric = [at for at, one in enumerate(features) if not (one.categorical or one.date_part)]
     read = partial(read_amounts, [Bins(features[at]) for at in numeric])
+    with stage(_WORK, 0, 0.2):
+        quantiles = quantiles_of(rows.total, read, 10)
     nudges = [
         _Nudge(at, step, _testing(model.ensemble, at))
-        for at, deciles in zip(numeric, quantiles_of(rows.total, read, 10), strict=True)
+        for at, deciles in zip(numeric, quantiles, strict=True)
         if (step := _step(deciles, share)) > 0
     ]
-    changes, crossings = rows.total(partial(_sums, nudges, position, rule))[0] / (2 * rows.mass)
+    with stage(_WORK, 0.2, 1):
+        (sums,) = rows.total(partial(_sums, nudges, position, rule))
+    changes, crossings = sums / (2 * rows.mass)
     order = np.lexsort((-changes, -crossings))
     return Robustness(
         tuple(features[nudges[at].feature] for at in order),
@@ -120,17 +127,17 @@ def _testing(ensemble: Ensemble, feature: int) -> Ensemble:
 
 def _sums(nudges: list[_Nudge], output: int, rule: Cutoff | None, rows: Rows) -> Sums:
     model, cells = rows.model, rows.model.ensemble.cells
-    codes, before = rows.codes(slice(None)).copy(), rows.response()[output]
+    codes, before = rows.codes(slice(None)), rows.response()[output]
     sums = np.zeros((2, len(nudges)))
-    for at, (feature, step, leaves) in enumerate(nudges):
-        values, own = rows.column(feature), codes[feature].copy()
+    for at, (feature, step, leaves) in enumerate(tracked(nudges, len(nudges))):
+        values, own = rows.column(feature), codes[feature]
         special = model.schema.features[feature].special
         alone = Cells([cells.cuts[feature]], cells.levels[[feature]])
         for moved in (values - step, values + step):
             new = alone.code([moved])[0]
             # A code neither moves, nor is reached by an amount.
             touched = np.flatnonzero((new != own) & ~np.isin([values, moved], special).any(axis=0))
-            block = codes[:, touched]
+            block = codes.take(touched, axis=1)
             without = rows.raw[:, touched] - leaves.predict(block)
             block[feature] = new[touched]
             after, was = model.respond(without + leaves.predict(block))[output], before[touched]

@@ -22,12 +22,14 @@ from explain_core.diagnose.outcomes import (
     outcome_terms,
     z_limit,
 )
+from explain_core.engine.blocks import map_blocks
 from explain_core.engine.pair_sums import sum_pairs
 from explain_core.errors import InputError
 from explain_core.explain.choices import output_position
 from explain_core.explain.measure import Measure
-from explain_core.explain.rows import Rows, RowSet, Sums
+from explain_core.explain.rows import Rows, RowSet, Sums, merge_sums
 from explain_core.models.model import Model, check_is_model
+from explain_core.progress import stage, tracked
 from explain_core.text.words import counted, quoted
 
 _PARTS, _MOST_LEVELS = 24, 62
@@ -41,6 +43,7 @@ _LEAST_HALF = LEAST_ROWS // 2
 # What a segment must gain, in z², for each end or level that it names, and for a second column.
 _TERM_COST, _COLUMN_COST = 3.0, 5.0
 _BLOCK_ROWS = 2**17
+_WORK = "Looking for weak segments"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -106,14 +109,22 @@ def weak_segments(
         named = [*model.features, *(name for name, own in optional.items() if present >= set(own))]
     if not len(named):
         raise InputError("Name at least one column to search, or leave `columns` out.")
-    position = output_position(model, output)
+    asked = tuple(dict.fromkeys(named)), output_position(model, output)
+    return rows.remember(("weak segments", *asked), partial(_weak_segments, rows, *asked))
+
+
+def _weak_segments(rows: RowSet, names: tuple[str, ...], position: int) -> WeakSegments:
     overall = _enough_outcomes(rows, position)
-    groups = groups_of(rows, list(dict.fromkeys(named)), _PARTS, _MOST_LEVELS)
+    with stage(_WORK, 0, 0.3):
+        groups = rows.remember(
+            ("searched groups", names), lambda: groups_of(rows, names, _PARTS, _MOST_LEVELS)
+        )
     if wide := [own.feature.name for own in groups if own.bins.size > np.iinfo(np.uint8).max]:
         raise InputError(f"{quoted(wide)} spans too many years to be searched. Leave it out.")
     search = _SegmentSearch(groups, position, len(rows))
     candidates = _candidates(rows, search, overall.dispersion)
-    tally: Any = rows.total(partial(_tally, search, candidates))[0]
+    with stage(_WORK, 0.85, 1):
+        tally: Any = rows.total(partial(_tally, search, candidates))[0]
     confirmed, tried = _confirmed(tally, len(candidates), overall)
 
     sums = np.array([tally.sums @ _holding(tally, at) for at in confirmed]).reshape(-1, 8).T
@@ -131,7 +142,7 @@ def weak_segments(
         tuple(" and ".join(one.describe(f.label) for f, one in own) for own in conditions),
         observed[order],
         overall,
-        Measure.for_model(model, "response", position),
+        Measure.for_model(rows.model, "response", position),
         tuple(Subgroup(tuple(one for _, one in own)) for own in conditions),
         tried,
     )
@@ -164,8 +175,8 @@ class _SegmentSearch:
         """Each row's group, as columns × rows."""
 
         def code() -> np.ndarray:
-            frame = rows.frame
-            return np.array([own.codes(frame).astype(np.uint8) for own in self.columns])
+            frame, columns = rows.frame, tracked(self.columns, len(self.columns))
+            return np.array([own.codes(frame).astype(np.uint8) for own in columns])
 
         return rows.remember(tuple(own.bins for own in self.columns), code)
 
@@ -175,6 +186,10 @@ class _SegmentSearch:
         A customer's rows, and copies of a row, draw the same, since they are no fresh evidence.
         The draw is a hash, so it is the same in any order and any partitions.
         """
+        key = "lots", self.row_count, *(own.bins for own in self.columns)
+        return rows.remember(key, partial(self._drawn, rows)).astype(np.int64)
+
+    def _drawn(self, rows: Rows) -> np.ndarray:
         group, index = rows.model.schema.group, rows.index
         kinds = math.prod(max(own.bins.size - 2, 1) for own in self.columns)
         if group and group in rows.columns:
@@ -184,7 +199,7 @@ class _SegmentSearch:
         else:
             labels = index if 4 * index.nunique() > len(index) else pd.RangeIndex(len(index))
         drawn = pd.util.hash_pandas_object(labels, index=False).to_numpy() >> np.uint64(32)
-        return np.maximum(drawn.astype(np.int64) % (2 * _LOTS) - _LOTS + 1, 0)
+        return np.maximum(drawn.astype(np.int64) % (2 * _LOTS) - _LOTS + 1, 0).astype(np.uint8)
 
     def half(self, dispersion: float, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """The searched half's codes, and each row's count, excess and variance as rows × 3."""
@@ -209,16 +224,17 @@ def _pair_sums(
     search: _SegmentSearch, dispersion: float, paired: np.ndarray, offsets: np.ndarray, rows: Rows
 ) -> Sums:
     codes, amounts = search.half(dispersion, rows)
-    sums = np.zeros((offsets[-1], offsets[-1], 3))
-    for start in range(0, len(amounts), _BLOCK_ROWS):
-        block = slice(start, start + _BLOCK_ROWS)
-        sums += sum_pairs(np.ascontiguousarray(codes[paired, block]), offsets, amounts[block])
-    return (sums,)
+
+    def sum_block(block: slice) -> Sums:
+        return (sum_pairs(np.ascontiguousarray(codes[paired, block]), offsets, amounts[block]),)
+
+    return merge_sums(map_blocks(sum_block, len(amounts), _BLOCK_ROWS))
 
 
 def _candidates(rows: RowSet, search: _SegmentSearch, dispersion: float) -> list[_Candidate]:
     """Of each column and pair of columns, the best segment in either direction. The best first."""
-    singles = rows.total(partial(_single_sums, search, dispersion))
+    with stage(_WORK, 0.3, 0.6):
+        singles = rows.total(partial(_single_sums, search, dispersion))
     everyone = singles[0].sum(axis=1)
     sets = [_sets(*own) for own in zip(search.columns, singles, strict=True)]
     alone = [
@@ -232,7 +248,8 @@ def _candidates(rows: RowSet, search: _SegmentSearch, dispersion: float) -> list
     ]
     paired = np.sort(np.argsort([-both.max() for both in alone], kind="stable")[:_MOST_PAIRED])
     offsets = np.cumsum([0, *(search.columns[column].bins.size for column in paired)])
-    (sums,) = rows.total(partial(_pair_sums, search, dispersion, paired, offsets))
+    with stage(_WORK, 0.6, 0.85):
+        (sums,) = rows.total(partial(_pair_sums, search, dispersion, paired, offsets))
     for (i, first), (j, second) in combinations(enumerate(paired.tolist()), 2):
         table = np.moveaxis(sums[offsets[i] : offsets[i + 1], offsets[j] : offsets[j + 1]], 2, 0)
         for way, score, a, b in _best_pairs(table.copy(), sets[first], sets[second], everyone):

@@ -24,11 +24,13 @@ from explain_core.explain.results import Result
 from explain_core.explain.rows import RowSet, Weight
 from explain_core.models.model import Model, check_is_model
 from explain_core.models.profile import Profile, shares_in
+from explain_core.progress import stage
 from explain_core.text.words import counted
 
 SOME_PSI, LARGE_PSI = 0.1, 0.25  # where credit practice sees some change, and a large one
 _LEAST_SHARE = 1e-4  # stands for an empty bin, whose logarithm would be infinite
 _LUCK = 0.001  # small, since every feature is tested
+_WORK = "Holding the later rows against the earlier ones"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -178,17 +180,18 @@ def stability(
         first, start = Period(names[0], model.reference.rows, attribution.average), np.zeros(1)
     else:
         earlier = _enough(checked_rows(model, before, weight=weight), names[0])
-        profile = earlier.remember("profile", lambda: Profile.over(model.schema, earlier.total))
-        attribution = Explainer(model, earlier).attribution(output=output)
+        with stage(_WORK, 0, 0.3):
+            profile = earlier.remember("profile", lambda: Profile.over(model.schema, earlier.total))
+        with stage(_WORK, 0.3, 0.7):
+            attribution = Explainer(model, earlier).attribution(output=output)
         first = _period(names[0], earlier, position)
         if weight is False and model.schema.exposure:
             first = Period(names[0], len(earlier), first.predicted)  # unweighted rates mislead
-        start = earlier.remember(
-            ("mean contributions", position), lambda: mean_contributions(attribution, earlier)[:, 0]
-        )
+        start = _own_contributions(attribution, earlier)
     second = _period(names[1], later, position, first.score.metric)
     measure, features = Measure.for_model(model, "response", position), model.schema.features
-    parts = mean_contributions(attribution, later)[:, 0] - start
+    with stage(_WORK, 0.8, 1):
+        parts = mean_contributions(attribution, later)[:, 0] - start
     bins = profile.bins(model.schema, model.outputs)
     spreads = list(
         zip(bins, map(np.array, profile.shares), shares_in(bins, later.total), strict=True)
@@ -213,6 +216,17 @@ def _enough(rows: RowSet, name: str) -> RowSet:
             f"It takes at least {LEAST_ROWS}."
         )
     return rows
+
+
+def _own_contributions(attribution: Attribution, reference: RowSet) -> np.ndarray:
+    """The reference's mean contributions. Unless groups stand for it, each two rows cancel out."""
+    if attribution.exact:
+        return np.zeros(1)
+    with stage(_WORK, 0.7, 0.8):
+        return reference.remember(
+            ("mean contributions", attribution.output),
+            lambda: mean_contributions(attribution, reference)[:, 0],
+        )
 
 
 def _on_file(model: Model, output: int) -> tuple[Profile, Attribution]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeVar
 
+from explain_core.progress import tracked
 from explain_core.threads import CORES, cached_property
 
 T = TypeVar("T")
@@ -84,7 +85,7 @@ def map_blocks(work: Callable[[slice], T], rows: int, size: int) -> Iterator[T]:
     pool = _pool(os.getpid())
     pending = deque((block, pool.submit(work, block)) for block in blocks)
     try:
-        while pending:
+        for _ in tracked(blocks, len(blocks)):
             block, future = pending.popleft()
             # Doing a block that is still queued, a caller never waits behind other work, nor for
             # a thread that it occupies itself.

@@ -22,6 +22,7 @@ from explain_core.export.scoring.writers import CsvWriter, write_parquet, write_
 from explain_core.export.spreadsheets import MOST_ROWS
 from explain_core.models.model import Model, check_is_model
 from explain_core.models.operating import Cutoff
+from explain_core.progress import stage
 
 # A file travels without its page, so the heading carries the warning.
 _CHANGES, _CHANGES_IN_A_FILE = "best_changes", "best_changes (the model's view; no proof of cause)"
@@ -58,7 +59,8 @@ def action_list(
     rule, frame = _rule(model, cutoff), model.schema.read(rows)
     if not len(frame):
         raise InputError("There are no rows to rank. Choose a wider subgroup, or another file.")
-    scored = score(model, frame, reasons=reasons, cutoff=rule)
+    with stage("Finding each row’s reasons"):
+        scored = score(model, frame, reasons=reasons, cutoff=rule)
     if isinstance(rows, Table):
         for place, (_, written) in enumerate(rows.written(rows.frame.columns).items()):
             scored.isetitem(place, written)
@@ -66,7 +68,9 @@ def action_list(
     if levers or limits:
         reference = rows_of(model, data.train if isinstance(data, Dataset) else data)
         coded = Rows.of(model, frame)
-        best = best_changes(reference, coded, levers, -rule.adverse, changes, limits, rule.output)
+        aim = -rule.adverse
+        with stage("Finding each row’s best changes"):
+            best = best_changes(reference, coded, levers, aim, changes, limits, rule.output)
         added = {"best_prediction": best.table["best"].to_numpy(), _CHANGES: best.describe(frame)}
     scored = scored.rename(columns={name: f"{name} (input)" for name in ("rank", *added)})
     key = "prediction" if model.outputs == 1 else f"probability_{rule.output}"

@@ -11,6 +11,7 @@ from explain_core.data.subgroups import Subgroup
 from explain_core.explain.study import Part
 from explain_core.export.action_list import action_list, write_action_list
 from explain_core.models.operating import Cutoff
+from explain_core.progress import reporting_to
 from explain_core.workspace.context import JobContext
 from explain_core.workspace.frames import read_frame, write_frame
 from explain_core.workspace.tasks.reading import uploaded
@@ -79,9 +80,9 @@ def _write_list(
 ) -> dict[str, Any]:
     """`asked` holds the keywords of `action_list`, with the cut-off as its fields."""
     study = context.workspace.open(model_id)
-    context.progress("Finding each row’s reasons and best changes")
     keywords: dict[str, Any] = asked | {"cutoff": Cutoff(**asked["cutoff"])}
-    ranked = action_list(study.model, study.reference, rows, **keywords)
+    with reporting_to(context.progress):
+        ranked = action_list(study.model, study.reference, rows, **keywords)
     context.progress("Writing the list")
     write_action_list(ranked, context.output(filename))
     return {"rows": len(ranked), "selected": int(ranked["selected"].sum()), "notes": []}
