@@ -6,6 +6,8 @@ from importlib import import_module
 SUITES = [
     "explanations",
     "training",
+    "large",
+    "release",
     "reading",
     "checks",
     "refining",
@@ -13,6 +15,8 @@ SUITES = [
     "compiling",
     "cluster",
     "wide",
+    "pages",
+    "commands",
 ]
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
-"""Weak segments beside sliceline, best changes beside DiCE, and every check on a million rows."""
+"""Weak segments beside sliceline, and best changes beside DiCE."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -8,16 +7,8 @@ import numpy as np
 import pandas as pd
 
 import explain_core as ec
-from benchmarks.timing import (
-    Timed,
-    duration,
-    print_head,
-    print_race,
-    print_race_head,
-    print_row,
-    timed,
-)
-from benchmarks.workloads import L2, fitted, public_file
+from benchmarks.timing import Timed, print_race, print_race_head, processor_time
+from benchmarks.workloads import public_file
 
 _TARGET = "default payment next month"
 _LEVERS = ["LIMIT_BAL", "BILL_AMT1", "PAY_AMT1"]
@@ -25,20 +16,18 @@ _PEER_ROWS = 20
 
 
 def run() -> None:
-    """The two races on Taiwan, in processor seconds, and then the large table."""
+    """The two races on Taiwan, in processor seconds."""
     data = ec.prepare(ec.read_table(public_file("taiwan_credit.csv")).frame, _TARGET)
     model = ec.train(data)
     print_race_head()
     _race_segments(model, data.frame)
     _race_levers(model, data)
-    _large()
 
 
-def _processor_time(call: Callable[[], Any]) -> Timed:
+def _second_run(call: Callable[[], Any]) -> Timed:
     """The second run, so that no compiling or importing is counted."""
     call()
-    start = time.process_time()
-    return Timed(call(), time.process_time() - start)
+    return processor_time(call)
 
 
 def _race_segments(model: Any, frame: pd.DataFrame) -> None:
@@ -54,7 +43,7 @@ def _race_segments(model: Any, frame: pd.DataFrame) -> None:
         inputs = frame[model.features].apply(_deciles)
         return Slicefinder(alpha=0.95, k=8, max_l=2, min_sup=30, verbose=False).fit(inputs, errors)
 
-    ours, theirs = _processor_time(lambda: ec.weak_segments(model, frame)), _processor_time(slices)
+    ours, theirs = _second_run(lambda: ec.weak_segments(model, frame)), _second_run(slices)
     assert (ours.answer.subgroups[0].mask(frame) == planted).mean() > 0.99
     assert len(theirs.answer.top_slices_)
     print_race("Weak segments of two conditions, Taiwan", ours, "sliceline", theirs, 20)
@@ -76,7 +65,7 @@ def _race_levers(model: Any, data: Any) -> None:
             return self.predict_proba(rows).argmax(axis=1)
 
     inputs = data.frame[model.features]
-    ours = _processor_time(lambda: ec.Explainer(model, data.train).levers(inputs, _LEVERS))
+    ours = _second_run(lambda: ec.Explainer(model, data.train).levers(inputs, _LEVERS))
     # DiCE only seeks to cross 50%, so it gets rows for which that can be done.
     table = ours.answer.table
     asked = inputs[(table["prediction"] > 0.5) & (table["best"] < 0.4)][:_PEER_ROWS]
@@ -86,7 +75,7 @@ def _race_levers(model: Any, data: Any) -> None:
         outcome_name=_TARGET,
     )
     dice = dice_ml.Dice(described, dice_ml.Model(model=Classifier(), backend="sklearn"), "random")
-    theirs = _processor_time(
+    theirs = _second_run(
         lambda: dice.generate_counterfactuals(asked, 1, features_to_vary=_LEVERS, random_seed=0)
     )
     for label, example in zip(asked.index, theirs.answer.cf_examples_list, strict=True):
@@ -96,28 +85,3 @@ def _race_levers(model: Any, data: Any) -> None:
     scaled = theirs._replace(seconds=theirs.seconds / len(asked) * len(inputs))
     peer = f"DiCE, from {len(asked)} rows"
     print_race("Best two of three levers, 30,000 rows", ours, peer, scaled, 1000)
-
-
-def _large() -> None:
-    library, frame = fitted(L2)
-    random = np.random.default_rng(0)
-    frame = frame.assign(
-        y=(random.random(len(frame)) < library.predict_proba(frame)[:, 1]).astype(int),
-        group=random.integers(0, 4, len(frame)),
-    )
-    model = ec.adopt(library, frame[:50_000], "y")
-    half = len(frame) // 2
-    checks = {
-        "fit_by": lambda: ec.fit_by(model, frame, "x0"),
-        "lift": lambda: ec.lift(model, frame),
-        "weak_segments": lambda: ec.weak_segments(model, frame),
-        "stability, half against half": lambda: ec.stability(model, frame[:half], frame[half:]),
-        "robustness": lambda: ec.robustness(model, frame),
-        "fairness": lambda: ec.fairness(model, frame, "group"),
-        "cutoffs": lambda: ec.cutoffs(model, frame, 100, 30),
-    }
-    size = frame.memory_usage().sum() / 2**20
-    print_head(f"From a DataFrame of 1,000,000 × 30 ({size:,.0f} MB)", "Time", "Memory on top")
-    for name, check in checks.items():
-        result = timed(check)
-        print_row(f"`{name}`", duration(result.seconds), f"{result.megabytes:,.0f} MB")

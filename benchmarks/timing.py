@@ -22,17 +22,26 @@ class Timed(NamedTuple):
 
 def timed(call: Callable[[], Any]) -> Timed:
     """Run the call until three seconds are spent, at most nine times. Memory is read on Linux."""
+    first = _once(call, time.perf_counter)
+    times = [first.seconds]
+    while sum(times) < _SECONDS_OF_REPEATS and len(times) < _MOST_REPEATS:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return first._replace(seconds=min(times))
+
+
+def processor_time(call: Callable[[], Any]) -> Timed:
+    """One run, in processor seconds. Those of all threads are added up."""
+    return _once(call, time.process_time)
+
+
+def _once(call: Callable[[], Any], clock: Callable[[], float]) -> Timed:
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
-    before, times = megabytes("VmRSS"), []
-    while sum(times) < _SECONDS_OF_REPEATS and len(times) < _MOST_REPEATS:
-        start = time.perf_counter()
-        answer = call()
-        times.append(time.perf_counter() - start)
-        if len(times) == 1:
-            peak = megabytes("VmHWM") - before
-    return Timed(answer, min(times), peak)
+    before, start = megabytes("VmRSS"), clock()
+    return Timed(call(), clock() - start, megabytes("VmHWM") - before)
 
 
 def megabytes(field: str) -> float:

@@ -1,6 +1,5 @@
-"""Default training at depth 2: against InterpretML's EBM at its defaults, and on a million rows."""
+"""Default training at depth 2, against InterpretML's EBM at its defaults."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,7 +9,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 
 import explain_core as ec
 from benchmarks.timing import duration, print_head, print_row, timed
-from benchmarks.workloads import public_file, simulate
+from benchmarks.workloads import public_file
 from explain_core.data.preparation import Dataset
 
 
@@ -34,20 +33,6 @@ def run() -> None:
             scores = f"{our_score:.4f}", f"{our_score - their_score:+.4f}"
             ratio = f"{theirs.seconds / ours.seconds:.0f}"
             print_row("", library, *scores, duration(ours.seconds), ratio)
-    run_large()
-
-
-def run_large() -> None:
-    """Print each library's processor time and test score on 1,000,000 × 20."""
-    frame, score = simulate(1_000_000, 20)
-    data = ec.prepare(frame.assign(y=score > 0), "y")
-    print_head("1,000,000 × 20", "Trees", "Test AUC", "Processor time")
-    for library in ("lightgbm", "xgboost", "catboost"):
-        start = time.process_time()
-        model = ec.train(data, library)
-        seconds = time.process_time() - start
-        auc = ec.accuracy(model, data.test).score
-        print_row(library, f"{model.trees:,}", f"{auc:.4f}", duration(seconds))
 
 
 def _data_sets() -> Iterator[tuple[str, Dataset]]:

@@ -1,89 +1,95 @@
-"""Every public method on shapes that nothing was tuned to. There is no peer: look for outliers."""
+"""Every public call on shapes that nothing was tuned to. There is no peer: look for outliers."""
 
-import time
-from collections.abc import Callable
-from typing import Any, NamedTuple
-
-import numpy as np
-import pandas as pd
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import explain_core as ec
-from benchmarks.timing import duration, print_head, print_row
-from benchmarks.workloads import simulate
+from benchmarks.shapes import SHAPES, Costs, Shape, prepared, print_by_shape, trained
+from benchmarks.timing import duration, processor_time
 from explain_core.explain.warm_up import warm_up
 
-_TRAINING_ROWS = 50_000
+Calls = Iterator[tuple[str, Callable[[], object]]]
+LEVERS = ["x2", "x6", "channel"]
+FIRST_USE = Shape("Imports and kernels", 500, trees=5)
+_MEGABYTES_OF_NOTE = 100
 
 
-class Shape(NamedTuple):
-    """A model and the rows to explain. All have gaps, and two categorical features."""
-
-    library: str
-    rows: int
-    features: int = 20
-    depth: int = 2
-    trees: int = 300
-    classes: int = 2
-
-
-SHAPES = [
-    Shape("lightgbm", 1_000),
-    Shape("lightgbm", 100_000),
-    Shape("lightgbm", 1_000_000),
-    Shape("lightgbm", 100_000, trees=3_000),
-    Shape("xgboost", 100_000, depth=3),
-    Shape("catboost", 100_000, depth=6),
-    Shape("xgboost", 100_000, classes=5),
-    Shape("lightgbm", 20_000, features=500),
-    Shape("xgboost", 20_000, features=500, depth=6, trees=100),
-    Shape("xgboost", 100_000, depth=10, trees=100),
-]
-JOBS: dict[str, Callable[[Any], object]] = {
-    "All raw PD": lambda explainer: explainer.partial_dependences(scale="raw"),
-    "One PD": lambda explainer: explainer.partial_dependence("x2"),
-    "Two-feature PD": lambda explainer: explainer.partial_dependence("x0", "x1"),
-    "One pair": lambda explainer: explainer.effect("x0", "region"),
-    "Contributions": lambda explainer: explainer.contributions(),
-    "Feature importance": lambda explainer: explainer.feature_importance(),
-    "Effect importance": lambda explainer: explainer.effect_importance(),
-    "One case": lambda explainer: explainer.case(0),
-    "Drivers": lambda explainer: explainer.drivers(),
-    "One case in points": lambda explainer: explainer.case(0, scale="response"),
-    "Accumulated effect": lambda explainer: explainer.accumulated_effect("x2"),
-    "Segments": lambda explainer: explainer.segments("x2"),
-    "Joint effects": lambda explainer: explainer.with_weighting("joint").effect("x0"),
-}
-
-
-def run(shapes: list[Shape] = SHAPES) -> None:
-    """Print the time of each first call, in the order of the columns."""
+def run() -> None:
+    """Print the processor time of each first call, and the memory of those that take much."""
     warm_up()
-    print_head("Model", "Rows × features", "Leaves", "Coding", *JOBS)
-    for shape in shapes:
-        frame = _table(shape)
-        data = ec.prepare(frame[:_TRAINING_ROWS], "y")
-        model = ec.train(data, shape.library, max_depth=shape.depth, n_estimators=shape.trees)
-        start = time.perf_counter()
-        explainer = ec.Explainer(model, frame)
-        times = [duration(time.perf_counter() - start)]
-        for job in JOBS.values():
-            start = time.perf_counter()
-            try:
-                job(explainer)
-                times.append(duration(time.perf_counter() - start))
-            except ec.InputError:
-                times.append(f"refused in {duration(time.perf_counter() - start)}")
-        name = f"{shape.library}, depth {shape.depth}, {shape.classes} classes"
-        size = f"{shape.rows:,} × {shape.features}"
-        print_row(name, size, f"{model.ensemble.leaf_count:,}", *times)
+    for title, calls in [("Explaining", explaining), ("Checking and handing over", checking)]:
+        list(_costs(calls, FIRST_USE))
+        print_by_shape(title, partial(_costs, calls), SHAPES)
 
 
-def _table(shape: Shape) -> pd.DataFrame:
-    frame, score = simulate(shape.rows, shape.features - 2)
-    random = np.random.default_rng(0)
-    for name, levels in [("region", 100), ("channel", 4)]:
-        level = random.integers(levels, size=shape.rows)
-        frame[name] = np.array([f"{name} {n}" for n in range(levels)])[level]
-        score += random.normal(0, 0.5, levels)[level]
-    frame = frame.mask(random.random(frame.shape) < 0.05)
-    return frame.assign(y=pd.qcut(score, shape.classes, labels=list("abcde")[: shape.classes]))
+def _costs(calls: Callable[[Shape], Calls], shape: Shape) -> Costs:
+    for job, call in calls(shape):
+        cost = processor_time(partial(_is_refused, call))
+        memory = f", {cost.megabytes:,.0f} MB" * (cost.megabytes >= _MEGABYTES_OF_NOTE)
+        yield job, "refused in " * cost.answer + duration(cost.seconds) + memory
+
+
+def _is_refused(call: Callable[[], object]) -> bool:
+    try:
+        call()
+    except ec.InputError:
+        return True
+    return False
+
+
+def explaining(shape: Shape) -> Calls:
+    """From top to bottom on one explainer, so a call finds what those above it have kept."""
+    model, data = trained(shape)
+    yield "`Explainer`", lambda: ec.Explainer(model, data.frame)
+    explainer = ec.Explainer(model, data.frame)
+    yield from {
+        "Raw PD of all features": lambda: explainer.partial_dependences(scale="raw"),
+        "PD of one feature": lambda: explainer.partial_dependence("x2"),
+        "PD of two features": lambda: explainer.partial_dependence("x0", "x1"),
+        "`effect` of a pair": lambda: explainer.effect("x0", "region"),
+        "`contributions`, raw": explainer.contributions,
+        "`feature_importance`": explainer.feature_importance,
+        "`effect_importance`": explainer.effect_importance,
+        "`case`, raw": lambda: explainer.case(0),
+        "`drivers`": explainer.drivers,
+        "`contributions`, response": lambda: explainer.contributions(scale="response"),
+        "`case`, response": lambda: explainer.case(1, scale="response"),
+        "`accumulated_effect`": lambda: explainer.accumulated_effect("x2"),
+        "`segments` of a feature": lambda: explainer.segments("x2"),
+        "`segments` of the prediction": explainer.segments,
+        "`levers`, two of three": lambda: explainer.levers(None, LEVERS),
+        "`effect`, joint weighting": lambda: explainer.with_weighting("joint").effect("x0"),
+    }.items()
+
+
+def checking(shape: Shape) -> Calls:
+    """Each from the model and a DataFrame."""
+    model, data = trained(shape)
+    frame, train, test = data.frame, data.train, data.test
+    of: dict[str, Any] = {"output": "a"} if shape.classes > 2 else {}
+    cutoff = ec.Cutoff(0.3, **of)
+    with TemporaryDirectory() as folder:
+        yield from {
+            "`prepare`": lambda: prepared(shape, frame),
+            "`accuracy`": lambda: ec.accuracy(model, data),
+            "`fit_by`": lambda: ec.fit_by(model, frame, "x0", **of),
+            "`lift`": lambda: ec.lift(model, frame, **of),
+            "`weak_segments`": lambda: ec.weak_segments(model, frame, **of),
+            "`stability`": lambda: ec.stability(model, train, test, **of),
+            "`over_time`": lambda: ec.over_time(model, frame, "opened", **of),
+            "`robustness`": lambda: ec.robustness(model, frame, **of),
+            "`fairness`": lambda: ec.fairness(model, frame, "group", 0.3, **of),
+            "`cutoffs`": lambda: ec.cutoffs(model, frame, 100, 30, **of),
+            "`check_study`": lambda: ec.check_study(ec.Study.of(model, data)),
+            "`edit`": lambda: ec.edit(model, data, "flatten", "x2", low=1, reason="Few rows"),
+            "`score`": lambda: ec.score(model, frame),
+            "`action_list`": lambda: ec.action_list(model, data, frame, cutoff, levers=LEVERS),
+            "`scorecard_table`": lambda: ec.scorecard_table(model),
+            "`scorecard_sql`": lambda: ec.scorecard_sql(model, dialect="postgres"),
+            "`write_report`": lambda: ec.write_report(model, data, Path(folder, "report.html")),
+        }.items()
+    if not shape.classes:
+        yield "`intervals`", lambda: ec.intervals(model, data, frame)
