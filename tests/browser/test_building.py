@@ -38,6 +38,7 @@ def test_a_newcomer_gets_from_a_file_to_a_model(visit, empty_workspace, tmp_path
     assert user.query["model"] == info.id
     assert not user.all("#row-count")  # the header's rows do not apply to this page
     assert len(user.all(".js-plotly-plot")) == 4  # ROC, calibration, confusion and the loss
+    assert f"The model has {opened.model.trees:,} trees" in user.text()
 
 
 def test_files_are_refused_reread_renamed_and_deleted(visit, trained_workspace, tmp_path):
