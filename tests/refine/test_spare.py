@@ -34,7 +34,7 @@ def test_a_file_of_just_the_used_columns_is_scored_and_checked(tmp_path):
     model, rows, out = (str(tmp_path / name) for name in ("m.glassboost", "rows.csv", "out.csv"))
     simple.save(model)
     # What no prediction needs may also be there, and unreadable.
-    for frame in (few, few.assign(score="none yet", area=1.5)):
+    for frame in (few, few.assign(score="none yet", area=1.5, noise="0.5")):
         frame.to_csv(rows, index=False)
         for command in (["score", model, rows, "--out", out], ["check", model, rows]):
             ran = CliRunner().invoke(glassboost, command, catch_exceptions=False)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -107,10 +106,13 @@ def typed_frame(
     for name, text in texts.items():
         if name in expected:
             column = surveyed.get(name, Evidence())
-            with suppress(*[InputError] * expected[name].spare):
+            try:
                 types[name] = trained_type(name, column, expected[name], conventions, "refused")
-                continue
-        if name in surveyed:
+            except InputError:
+                if not expected[name].spare:
+                    raise
+                types[name] = choose_type(name, column, conventions)
+        elif name in surveyed:
             types[name] = choose_type(name, surveyed[name], conventions)
         else:
             labelled = name in earlier and earlier[name].notation.kind == "text"
