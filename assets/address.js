@@ -48,12 +48,12 @@
   };
 
   // No style hangs on "busy", since restyling the page would slow every quick redraw.
-  function setBusy(isBusy) {
+  function setBusy(isBusy, awaited) {
     const root = document.documentElement;
     root.toggleAttribute("data-busy", isBusy);
     clearTimeout(slowTimer);
     showProgress();
-    if (isBusy) slowTimer = setTimeout(() => root.toggleAttribute("data-slow", true), SLOW_MS);
+    if (isBusy) slowTimer = setTimeout(() => root.setAttribute("data-slow", awaited), SLOW_MS);
     else root.removeAttribute("data-slow");
   }
 
@@ -74,14 +74,14 @@
     bar.style.setProperty("--share", `${100 * share}%`);
   }
 
-  async function update({ quiet = false } = {}) {
+  async function update({ quiet = false, awaited = "page" } = {}) {
     request?.abort();
     clearTimeout(pollTimer);
     const mine = (request = new AbortController());
     const ticket = crypto.getRandomValues(new Uint32Array(4)).join("");
     let isAnswered = false;
     if (!quiet) {
-      setBusy(true);
+      setBusy(true, awaited);
       followProgress(ticket, () => mine === request && !isAnswered);
     }
     const answer = fetch("/frame", {
@@ -117,7 +117,7 @@
     await app.drawCharts();
     if (mine !== request) return;
     if (frame.poll) pollTimer = setTimeout(() => update({ quiet: true }), POLL_MS);
-    obey(frame, { replace: true });
+    obey(frame, { replace: true, awaited: "cards" }); // what is drawn already stays readable
   }
 
   function enterPage() {
@@ -243,7 +243,7 @@
       trace.stale ||= reply.refresh.includes("*") || reply.refresh.includes(trace.name);
     }
     if (reply.go) app.go(reply.go, options);
-    else if (reply.refresh.length) update();
+    else if (reply.refresh.length) update(options);
   }
 
   document.addEventListener("click", (event) => {
