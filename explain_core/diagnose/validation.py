@@ -123,9 +123,7 @@ def _output(study: Study) -> Level | None:
 
 
 def _segments(study: Study, output: Level | None) -> WeakSegments:
-    return study.rows.remember(
-        ("weak segments", output), lambda: weak_segments(study.model, study.rows, output=output)
-    )
+    return weak_segments(study.model, study.rows, output=output)
 
 
 def _fairness(study: Study, column: str) -> Fairness:
