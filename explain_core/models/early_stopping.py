@@ -20,6 +20,10 @@ _SLOWEST_RATE = 0.05
 _ENOUGH_ROUNDS = 400
 _PATIENCE, _PATIENCE_SHARE = 60, 0.2
 _LEAST_GAIN = 1e-4  # as a share of the loss
+# From this many rows trees are dear: the first learn from a sample, and the last are left out.
+VAST_ROWS = 500_000
+_LAST_SHARE, _WORTH_THE_TIME = 0.25, 0.004
+_RECENT_ROUNDS, _HOLDING_SHARE = 10, 0.4
 
 
 @dataclass
@@ -29,6 +33,7 @@ class Search:
     learning_rate: float
     patience: int | None = None
     fewest_rounds: int = 0
+    is_thrifty: bool = False
     train_losses: list[float] = field(default_factory=list)
     losses: list[float] = field(default_factory=list)
     best_loss: float = math.inf
@@ -55,12 +60,43 @@ class Search:
         if self.losses[-1] + _LEAST_GAIN * abs(self.losses[-1]) < self.best_loss:
             self.best_loss, self.best_round = self.losses[-1], len(self.losses)
 
+    def take_all_rows(self) -> None:
+        """Note that the head start is over. Where it levelled off, more rows may still gain."""
+        self.fewest_rounds = len(self.losses) + self._last_rounds
+        self.is_thrifty = True
+
+    @property
+    def _last_rounds(self) -> int:
+        return max(_PATIENCE, int(_LAST_SHARE * len(self.losses)))
+
     @property
     def exhausted(self) -> bool:
         """Whether the loss has stopped falling. A long run gets more patience."""
         waited = len(self.losses) - self.best_round
         patience = self.patience or max(_PATIENCE, _PATIENCE_SHARE * self.best_round)
-        return waited >= patience and len(self.losses) >= self.fewest_rounds
+        is_over = waited >= patience or (self.is_thrifty and self._gains_little)
+        return is_over and len(self.losses) >= self.fewest_rounds
+
+    @property
+    def _gains_little(self) -> bool:
+        """Whether the last quarter of the trees gained next to nothing.
+
+        That is judged against the whole gain where the data tell little, and against the loss
+        that is left where they tell nearly all.
+        """
+        earlier = self.losses[: -self._last_rounds]
+        least = min(self.losses)
+        scale = min(self.losses[0] - least, abs(least))
+        return min(earlier, default=math.inf) - least < _WORTH_THE_TIME * scale
+
+    @property
+    def fits_noise(self) -> bool:
+        """Whether the held-out rows got little of what the last trees gained on their own rows."""
+        recent = max(_RECENT_ROUNDS, int(_LAST_SHARE * len(self.losses)))
+        if len(self.losses) <= recent:
+            return False
+        own, held = (curve[-recent - 1] - curve[-1] for curve in (self.train_losses, self.losses))
+        return held <= _HOLDING_SHARE * own
 
 
 def hold_outs(split: Split, seed: int, *, only_one: bool = False) -> list[np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 from explain_core.data.preparation import Dataset
 from explain_core.engine.monotone import broken_directions
 from explain_core.errors import InputError
-from explain_core.models.early_stopping import Search, hold_outs, stop_early
+from explain_core.models.early_stopping import VAST_ROWS, Search, hold_outs, stop_early
 from explain_core.models.libraries import LIBRARIES
 from explain_core.models.libraries.adapter import Trainer
 from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher
@@ -29,6 +29,7 @@ from explain_core.models.settings import (
 
 _LEARNING_RATE = 0.1
 _MOST_ROUNDS = 3_000
+_HEAD_START_SHARE = 0.16
 
 
 class Learner:
@@ -80,6 +81,8 @@ class Learner:
         def run(search: Search, held: np.ndarray) -> Search:
             nonlocal fitted
             at_rate = replace(plan, learning_rate=search.learning_rate)
+            if is_vast:
+                at_rate = self._with_head_start(at_rate, search, held)
             fitted = self.fit(at_rate, ~held, held, partial(self.monitor.searching, search))
             return search
 
@@ -89,6 +92,9 @@ class Learner:
         held_out = list(filter(self._can_judge, held_out))
         rate_is_free = settings.learning_rate is None and settings.n_estimators is None
         rate = self.library.initial_rate if rate_is_free else None
+        # A library's own parameters may not allow going on from a model.
+        is_vast = one_hold_out and rate_is_free and not settings.native
+        is_vast &= len(self.outcomes) >= VAST_ROWS
         chosen, found = stop_early(plan, run, held_out, rate, settings.patience)
         if found is not None:
             self.monitor.show(found)
@@ -122,6 +128,24 @@ class Learner:
         model = read_model(fitted, schema, frame, Trained(replace(self.settings, chosen_rate=rate)))
         self._check_directions(fitted, plan)
         return model
+
+    def _with_head_start(
+        self, plan: TrainingPlan, search: Search, held: np.ndarray
+    ) -> TrainingPlan:
+        """The plan that goes on from a sample's trees. The first trees need few rows to be sure."""
+        sample = ~held & (np.random.default_rng(plan.seed).random(len(held)) < _HEAD_START_SHARE)
+        if not self._can_judge(~sample):
+            return plan
+
+        def watch(train_loss: float | None, loss: float | None) -> bool:
+            return self.monitor.searching(search, train_loss, loss) or search.fits_noise
+
+        first = replace(plan, rounds=-(-plan.rounds // 2), measures_training_loss=True)
+        start = self.fit(first, sample, held, watch)
+        search.take_all_rows()
+        if not plan.measures_training_loss:
+            search.train_losses.clear()
+        return replace(plan, start=start, rounds=plan.rounds - len(search.losses))
 
     def _can_judge(self, held: np.ndarray) -> bool:
         """Whether some rows that count are held out, and the others have something to learn."""

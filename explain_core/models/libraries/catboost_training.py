@@ -64,14 +64,15 @@ def train_booster(
         parameters["classes_count"] = plan.outputs
     # Under a log link CatBoost starts from 1 whatever the amounts are, and can then diverge.
     logged = plan.objective.split(":")[0] in ("Poisson", "Tweedie")
-    start = float(np.log(np.average(rows.target, weights=rows.weights))) if logged else 0.0
+    needs_start = logged and plan.start is None
+    start = float(np.log(np.average(rows.target, weights=rows.weights))) if needs_start else 0.0
 
     if plan.power == 1 and rows.weights is not None and "reg_lambda" not in plan.native:
         # CatBoost multiplies its penalty by the mean weight, so an exposure's unit would matter.
         parameters["l2_leaf_reg"] = 3 / float(rows.weights.mean())
 
     def pool(examples: Examples) -> Any:
-        baseline = np.full(len(examples.target), start) if logged else None
+        baseline = np.full(len(examples.target), start) if needs_start else None
         return pool_of(
             examples.matrix, label=examples.target, weight=examples.weights, baseline=baseline
         )
@@ -80,8 +81,10 @@ def train_booster(
         parameters | {_MAIN_NAMES.get(name, name): value for name, value in plan.native.items()}
     )
     validation = None if held_out is None else pool(held_out)
-    model.fit(pool(rows), eval_set=validation, callbacks=[Callback()])
+    earlier = plan.start and plan.start.fitted
+    model.fit(pool(rows), eval_set=validation, callbacks=[Callback()], init_model=earlier)
     if logged:
+        start += model.get_scale_and_bias()[1]
         model.set_scale_and_bias(1, start)
         raw = partial(model.predict, prediction_type="RawFormulaVal")
         model.set_scale_and_bias(

@@ -1,11 +1,14 @@
 """Trains a LightGBM model."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from explain_core.data.schema import Feature, Schema, Target
+from explain_core.engine.build import build_ensemble
 from explain_core.errors import InputError
 from explain_core.models.libraries.plan_training import (
     Examples,
@@ -50,21 +53,18 @@ def train_booster(
         "cat_smooth": np.clip(count // 20, 1, 10),
     }
     if plan.randomized:
-        parameters |= {"feature_fraction_bynode": plan.share_of_features(0.5), "lambda_l2": 10}
+        share = plan.share_of_features(plan.usual_share)
+        parameters |= {"feature_fraction_bynode": share, "lambda_l2": 10}
     if any(plan.directions):
         parameters["monotone_constraints"] = list(plan.directions)
     if plan.groups:
         parameters["interaction_constraints"] = [list(group) for group in plan.groups]
     parameters |= _under_main_names(plan.native)
     by_level = [j for j, feature in enumerate(plan.features) if feature.categorical]
-    training = lightgbm.Dataset(
-        rows.matrix, rows.target, weight=rows.weights, categorical_feature=by_level
-    )
+    training = lightgbm.Dataset(*rows[:2], categorical_feature=by_level, **_per_row(plan, rows))
     watched = {"training": training} if plan.measures_training_loss else {}
     if held_out is not None:
-        watched["validation"] = training.create_valid(
-            held_out.matrix, held_out.target, weight=held_out.weights
-        )
+        watched["validation"] = training.create_valid(*held_out[:2], **_per_row(plan, held_out))
     booster = lightgbm.train(
         parameters,
         training,
@@ -73,11 +73,36 @@ def train_booster(
         valid_names=list(watched),
         callbacks=[callback],
     )
+    if plan.start is not None:
+        booster = lightgbm.Booster(model_str=_joined(plan.start.fitted, booster))
     raw = partial(booster.predict, raw_score=True)
     if shift := shortfall(plan, rows, lambda: np.asarray(raw(rows.matrix))):
         for leaf in range(booster.dump_model(num_iteration=1)["tree_info"][0]["num_leaves"]):
             booster.set_leaf_output(0, leaf, booster.get_leaf_output(0, leaf) + shift)
     return booster
+
+
+def _per_row(plan: TrainingPlan, rows: Examples) -> dict[str, Any]:
+    """The rows' weights, and the raw predictions from which training goes on.
+
+    With `init_model`, LightGBM would take half as long for those as for training the trees.
+    """
+    if plan.start is None:
+        return {"weight": rows.weights}
+    unscaled = tuple(Feature(one.name, levels=one.levels) for one in plan.features)
+    ensemble = build_ensemble(plan.start.forest(), Schema(unscaled, Target("", "regression")))
+    raw = ensemble.predict(ensemble.cells.code(list(rows.matrix.T)))
+    return {"weight": rows.weights, "init_score": raw.ravel()}
+
+
+def _joined(first: Any, second: Any) -> str:
+    """The text of a model with the trees of both. The list of their sizes is optional."""
+    (_, *earlier, _), (head, *later, tail) = (
+        re.split(r"(?m)^(?:Tree=\d+\n|(?=end of trees$))", booster.model_to_string())
+        for booster in (first, second)
+    )
+    trees = [f"Tree={number}\n{tree}" for number, tree in enumerate([*earlier, *later])]
+    return "".join([re.sub(r"(?m)^tree_sizes=.*\n", "", head), *trees, tail])
 
 
 def _under_main_names(native: Mapping[str, Any]) -> dict[str, Any]:

@@ -48,6 +48,12 @@ class TrainingPlan:
     # Whether to choose splits with some chance, and to damp leaves of few rows. Greedy shallow
     # trees can go on for ever without finding a pair whose features show nothing on their own.
     randomized: bool
+    start: Any = None  # the `Trainer` of an earlier run, to whose trees these are added
+
+    @property
+    def usual_share(self) -> float:
+        """Of the features. After a head start most pairs are found, and each tree should gain."""
+        return 0.5 if self.start is None else 0.8
 
     def share_of_features(self, share: float) -> float:
         """The share for a split to choose from, raised so that it has three features or all."""

@@ -45,6 +45,7 @@ def train_booster(
 
     def table(examples: Examples, like: Any = None) -> Any:
         binned = plan.native.get("tree_method", "hist") in ("hist", "auto")
+        binned &= plan.start is None  # the earlier trees' cuts lie within this table's bins
         options = {"ref": like, "max_bin": plan.native.get("max_bin")} if binned else {}
         return (xgboost.QuantileDMatrix if binned else xgboost.DMatrix)(
             np.clip(examples.matrix, -BOUND, BOUND),
@@ -62,7 +63,7 @@ def train_booster(
         "seed": plan.seed,
     }
     if plan.randomized:
-        parameters["colsample_bynode"] = plan.share_of_features(0.5)
+        parameters["colsample_bynode"] = plan.share_of_features(plan.usual_share)
         parameters["lambda" if "lambda" in plan.native else "reg_lambda"] = 10
     if plan.power is not None:
         # Before version 3, XGBoost starts one Newton step from 1, which large amounts overflow.
@@ -90,6 +91,7 @@ def train_booster(
             evals=watched,
             callbacks=[Callback()],
             verbose_eval=False,
+            xgb_model=plan.start and plan.start.fitted,
         )
     for warning in caught:
         if unused := re.search(r"Parameters: \{ (.*) \} are not used", str(warning.message)):
