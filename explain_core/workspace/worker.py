@@ -1,5 +1,6 @@
 """The process that runs one job. It reads its task from stdin, and reports on stdout."""
 
+import gc
 import importlib
 import json
 import logging
@@ -43,6 +44,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this
     tasks: queue.Queue[bytes] = queue.Queue()
     threading.Thread(target=_listen, args=(pipe, tasks), daemon=True).start()
+    gc.disable()  # imports leave no garbage, and looking for it takes a sixth of their time
     for module in _LIKELY_NEEDED:
         if not tasks.empty():
             break
@@ -56,6 +58,9 @@ def main() -> None:
     from explain_core.workspace.context import JobContext
     from explain_core.workspace.users import acting_as
     from explain_core.workspace.workspace import Workspace
+
+    gc.freeze()
+    gc.enable()
 
     def report(**changes: Any) -> None:
         reports.write(json.dumps(changes) + "\n")
