@@ -9,7 +9,9 @@ INSTALL := $(BIN)/python tools/install.py --editable
 # numpy 1.26 has wheels for Python 3.11 and 3.12 only.
 OLDEST_PYTHON ?= python3.11
 OLDEST ?= .venv-oldest
-PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# A file's tests stay in one process, since they share trained models. Files go in the order of
+# their names, which starts with the slow ones, in the browser. Otherwise those would come last.
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: run benchmark test test-oldest lint format clean
 
@@ -17,7 +19,6 @@ PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 run: $(VENV)/.installed
 	$(BIN)/glassboost serve $(ARGS)
 
-# A file's tests stay in one process, since they share trained models.
 test: $(VENV)/.installed-test
 	$(BIN)/python $(PYTEST) $(ARGS)
 

@@ -1,5 +1,6 @@
 """Fixtures that every part of the suite shares."""
 
+import gc
 import os
 import sys
 import time
@@ -10,6 +11,9 @@ from hypothesis import settings
 
 # Test processes share the cores, so OpenMP's threads must sleep while they wait, not spin.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin whatever they are told
+# Among so many libraries' objects, looking for garbage as often as usual takes a tenth of the time.
+gc.set_threshold(30_000)
 # Property tests draw the same examples on every run, and have no time limit.
 settings.load_profile("ci")
 

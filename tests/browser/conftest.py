@@ -34,7 +34,8 @@ def chromium(tmp_path_factory):
 
     options = _ChromiumOptions()
     options.binary_location = _BROWSER
-    for flag in CHROMIUM_FLAGS:
+    # With no graphics card, drawing each frame of an animation costs more than the app's own work.
+    for flag in [*CHROMIUM_FLAGS, "--force-prefers-reduced-motion"]:
         options.add_argument(flag)
     downloads = str(tmp_path_factory.mktemp("downloads"))
     with pytest.MonkeyPatch.context() as patch:

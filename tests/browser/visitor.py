@@ -40,7 +40,7 @@ class Visitor:
     def until(self, condition, timeout=PATIENCE):
         """The first true value of `condition()`."""
         ignored = NoSuchElementException, StaleElementReferenceException
-        return WebDriverWait(self.driver, timeout, 0.05, ignored).until(lambda _: condition())
+        return WebDriverWait(self.driver, timeout, 0.15, ignored).until(lambda _: condition())
 
     def open(self, address):
         self.driver.get(self.url + address)
