@@ -50,7 +50,7 @@ def decision(view: View) -> Content:
     """The decision with its comment, and what it was or would be made on."""
     sign_off = view.workspace.reviews.sign_off(view.info.id)
     verdicts, count = sign_off.verdicts, len(view.info.features)
-    opening = "At that time, of" if sign_off.decision else "Of"
+    opening = "At the decision, of" if sign_off.decision else "Of"
     summary = (
         f"{opening} {counted(count, 'feature')}: {verdicts.count('accept'):,} accepted, "
         f"{verdicts.count('question'):,} questioned, {count - len(verdicts):,} undecided."
