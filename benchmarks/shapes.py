@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,11 +28,11 @@ class Shape(NamedTuple):
 
 
 SHAPES = [
-    Shape("1,000 rows", 1_000),
-    Shape("A million rows", 1_000_000),
-    Shape("500 columns", 20_000, features=500),
-    Shape("Depth 10", 100_000, "xgboost", depth=10, trees=100),
-    Shape("Five classes", 100_000, "xgboost", classes=5),
+    Shape("Small", 1_000),
+    Shape("Long", 1_000_000),
+    Shape("Wide", 20_000, features=500),
+    Shape("Depth 10", 20_000, "xgboost", depth=10, trees=100),
+    Shape("Five classes", 50_000, "xgboost", classes=5),
     Shape("Claims", 200_000, "catboost", classes=0),
 ]
 # A job's name, and what it cost.
@@ -65,17 +66,19 @@ def prepared(shape: Shape, frame: pd.DataFrame) -> ec.Dataset:
     return ec.prepare(frame, "y", **roles)
 
 
+@cache
 def trained(shape: Shape) -> tuple[ec.Model, ec.Dataset]:
     """The model and all its rows. To save time, it learns from the first of them."""
     frame = table_of(shape)
     data, first = prepared(shape, frame), prepared(shape, frame[:_TRAINING_ROWS])
     model = ec.train(first, shape.library, max_depth=shape.depth, n_estimators=shape.trees)
+    _ = model.reference  # made at first use, which is no part of that call's cost
     return model, replace(data, schema=model.schema)
 
 
 def print_by_shape(title: str, costs: Callable[[Shape], Costs], shapes: Iterable[Shape]) -> None:
     """A row for each job, and a column for each shape."""
-    columns = {shape.name: dict(costs(shape)) for shape in shapes}
+    columns = {f"{one.name}, {one.rows:,} × {one.features}": dict(costs(one)) for one in shapes}
     print_head(title, *columns)
     for job in dict.fromkeys(job for column in columns.values() for job in column):
         print_row(job, *(column.get(job, "") for column in columns.values()))

@@ -14,6 +14,11 @@ from explain_core.explain.warm_up import warm_up
 Calls = Iterator[tuple[str, Callable[[], object]]]
 LEVERS = ["x2", "x6", "channel"]
 FIRST_USE = Shape("Imports and kernels", 500, trees=5)
+_LARGER_MODELS = [
+    Shape("3,000 trees", 100_000, trees=3_000),
+    Shape("Depth 3", 100_000, "xgboost", depth=3),
+    Shape("CatBoost, depth 6", 100_000, "catboost", depth=6),
+]
 _MEGABYTES_OF_NOTE = 100
 
 
@@ -23,6 +28,7 @@ def run() -> None:
     for title, calls in [("Explaining", explaining), ("Checking and handing over", checking)]:
         list(_costs(calls, FIRST_USE))
         print_by_shape(title, partial(_costs, calls), SHAPES)
+    print_by_shape("Explaining larger models", partial(_costs, explaining), _LARGER_MODELS)
 
 
 def _costs(calls: Callable[[Shape], Calls], shape: Shape) -> Costs:

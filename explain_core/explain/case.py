@@ -27,7 +27,7 @@ def one_row(row: Any, reference: RowSet) -> Rows:
             raise InputError(f"There is no row {row}: the reference has {len(reference):,} rows.")
         row = reference.take(np.array([row]))
     if isinstance(row, Mapping | pd.Series):
-        row = pd.DataFrame([dict(row)])
+        return Rows.of(reference.model, pd.DataFrame([dict(row)]), weight=False)
     rows = rows_of(reference.model, row)
     if not isinstance(rows, Rows) or len(rows) != 1:
         raise InputError("A case is exactly one row.")
