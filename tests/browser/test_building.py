@@ -98,6 +98,7 @@ def test_mistakes_keep_the_choices_and_all_of_them_reach_the_model(visit, empty_
     user.toggle("use.e")
     user.choose("type.shop", "Category")
     user.choose("scale.d", "Log (1 + x)")
+    user.press("Change their share, test on the latest rows, or keep groups together")
     user.choose("test", "25%")
     user.type(field("name.c"), "Footfall", then="")  # still being typed as the link is followed
     user.press("Continue to training")

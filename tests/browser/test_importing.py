@@ -29,11 +29,11 @@ def test_an_offset_model_is_refused_until_its_exposure_is_named(visit, empty_wor
     user.sees("900 rows")
     user.open("/train")
     user.choose("outcome", "claims")
+    user.press("Check it against its own predictions, or name an exposure or weight")
     user.choose("own-predictions", "expected")
     user.upload(tmp_path / "frequency.json")
     user.sees("does not predict what the column 'expected' holds")
 
-    user.press("Exposure or weight")
     user.choose("own-exposure", "years")
     user.upload(tmp_path / "frequency.json")
     user.sees("See what it learned")

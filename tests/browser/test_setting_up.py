@@ -62,15 +62,17 @@ def test_frequency_and_then_severity(visit, empty_workspace):
     user.type(field("from.power"), "1,000")
     assert "No row is left" in user.text(".problem")
     user.type(field("from.power"), "60")
-    user.press("Test on the latest rows, or keep groups together")
+    user.press("Change their share, test on the latest rows, or keep groups together")
     user.choose("time", "start")
-    user.press("Special codes (1 found)")
+    since = frame.start.quantile(0.7, interpolation="lower")
+    user.type(field("since"), f"{since:%d %b %Y}")
+    assert not user.all(field("test"))
     user.type(field("codes.age"), "−1, 999")
     user.sees("−1 in 0 rows")
     user.press("Continue to training")
     study = trained(user, empty_workspace)
     assert len(study.frame) == ((frame.claims > 0) & (frame.power >= 60)).sum()
-    assert study.data.train.start.max() < study.data.test.start.min()
+    assert study.data.train.start.max() < since <= study.data.test.start.min()
     assert study.model.settings.objective == "gamma"
     assert study.model.schema.features[1].special == (-1, 999)
     assert "Random test" in user.text()
@@ -79,9 +81,11 @@ def test_frequency_and_then_severity(visit, empty_workspace):
 def test_roles_that_are_not_in_use_are_folded_away(visit, empty_workspace):
     empty_workspace.datasets.store(simulate_loans(300, 1), "Loans")
     user = visit(empty_workspace, "/setup?target=Loan+amount")
-    for key in ("exposure", "time", "together", "weight"):
+    for key in ("exposure", "test", "time", "together", "weight"):
         assert not user.find(field(key)).is_displayed()
-    assert user.find(field("test")).is_displayed()
+    # As many as release 0.1 showed, outside the table of columns.
+    shown = user.all("main :is([data-control], summary):not(table *)")
+    assert sum(one.is_displayed() for one in shown) == 8
 
 
 _OVERFLOWS = """

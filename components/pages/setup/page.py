@@ -20,16 +20,10 @@ from components.pages.setup.origin import (
     profile_of,
     starting_point,
 )
-from components.pages.setup.roles import (
-    numbers_in,
-    other_roles,
-    role_select,
-    special_codes,
-    suggestion,
-)
+from components.pages.setup.roles import codes_and_roles, numbers_in, role_select, suggestion
 from components.widgets import controls
 from components.widgets.layout import card, disclosure, row
-from components.widgets.paging import matching, one_page, search_field
+from components.widgets.paging import PAGE_SIZE, matching, one_page, search_field
 from components.widgets.states import link_button, note
 from explain_core.data import TEST_SIZE, Leak, Setup, kept_rows, overall_rate, split_of, usable_rows
 from explain_core.errors import InputError
@@ -78,6 +72,7 @@ def layout(view: View) -> Content:
         choices = Choices.read(view)
     except InputError as error:
         return _refusal(view, dataset, pickers, error)
+    is_long = len(choices.proposal.columns) > PAGE_SIZE
     return [
         card(
             "What to predict",
@@ -91,11 +86,10 @@ def layout(view: View) -> Content:
         card(
             "What to predict it from",
             _columns(view),
-            special_codes(view, choices),
-            *other_roles(view, choices),
+            *codes_and_roles(view, choices),
             about="Use only what is known before the outcome. You can still look up a case by an "
             "identifier that is switched off.",
-            actions=search_field(view, "Find a column"),
+            actions=search_field(view, "Find a column") if is_long or view.get("find") else None,
         ),
         _split(view, choices),
         _onward(view, "onward"),
@@ -143,8 +137,6 @@ def _target_controls(view: View, choices: Choices) -> list[Content]:
         fields.append(
             controls.select(view, "positive", label, classes, first, resets=["direction"])
         )
-    if target.task == "regression" and not choices.start.exposure:
-        fields.append(scaling_select(view, choices, target.name, "Scaling"))
     return [*fields, name_field(view, choices, target.name, "Display name")]
 
 
@@ -177,14 +169,19 @@ def _chosen_by_target(start: Setup) -> Content:
 
 
 def _exposure(view: View, choices: Choices) -> Content:
-    """The exposure of an amount, folded away unless there is one."""
-    if choices.proposal.target.task != "regression":
+    """The exposure or the scaling of an amount, folded away unless there is one."""
+    start, target = choices.start, choices.proposal.target
+    if target.task != "regression":
         return None
+    is_scaled = target.name in start.scale or view.get(f"scale.{target.name}")
     return disclosure(
-        "Predict a rate, such as claims per year",
-        _fields(_exposure_select(view, numbers_in(choices), choices.first.exposure)),
+        "Predict a rate, such as claims per year, or scale the amounts",
+        _fields(
+            _exposure_select(view, numbers_in(choices), choices.first.exposure),
+            None if start.exposure else scaling_select(view, choices, target.name, "Scaling"),
+        ),
         _rate(view, choices),
-        is_open=bool(choices.start.exposure or choices.first.exposure),
+        is_open=bool(start.exposure or choices.first.exposure or is_scaled),
     )
 
 
@@ -279,12 +276,12 @@ def _split(view: View, choices: Choices) -> Content:
         remark = html.P(f"{words} Train shows both results.", className="quiet small")
     return card(
         "Rows held back for testing",
-        _fields(
-            _share(view),
-            controls.text(view, "seed", "Seed (picks the rows)", str(first.seed)),
-        ),
         disclosure(
-            "Test on the latest rows, or keep groups together",
+            "Change their share, test on the latest rows, or keep groups together",
+            _fields(
+                _share(view),
+                controls.text(view, "seed", "Seed (picks the rows)", str(first.seed)),
+            ),
             html.P(_OTHER_SPLITS, className="quiet"),
             _fields(
                 role_select(view, "time", "The latest rows by", times, first.time, **by_time),

@@ -46,8 +46,8 @@ def suggestion(view: View, choices: Choices, role: str) -> Content:
     return None
 
 
-def other_roles(view: View, choices: Choices) -> list[Content]:
-    """The weight and the protected columns, folded away unless there are any."""
+def codes_and_roles(view: View, choices: Choices) -> list[Content]:
+    """The special codes, the weight and the protected columns, folded away unless a role is set."""
     first, start = choices.first, choices.start
     columns = {name: name for name in choices.proposal.columns}
     fields = [
@@ -60,8 +60,10 @@ def other_roles(view: View, choices: Choices) -> list[Content]:
         "A row with weight 2 counts twice, in training and in every figure. A protected column "
         "stays out of the model, and the Fairness page compares its groups."
     )
+    found = f" ({len(choices.first_codes)} found)" if choices.first_codes else ""
     form = disclosure(
-        "Weights and protected columns",
+        f"Special codes{found}, weights and protected columns",
+        *_special_codes(view, choices),
         html.P(hint, className="quiet"),
         html.Div(fields, className="fields wide"),
         is_open=bool(start.weight or start.protected),
@@ -69,7 +71,7 @@ def other_roles(view: View, choices: Choices) -> list[Content]:
     return [form, *(suggestion(view, choices, role) for role in ("weight", "protected"))]
 
 
-def special_codes(view: View, choices: Choices) -> Content:
+def _special_codes(view: View, choices: Choices) -> list[Content]:
     """The columns that have special codes, and each one's codes."""
     first = list(choices.first_codes)
     names = {name: name for name in (*numbers_in(choices), *first)}
@@ -77,12 +79,11 @@ def special_codes(view: View, choices: Choices) -> Content:
         "A code such as −999 for “unknown” is no amount. Each gets a step of its own, apart from "
         "the real values. Values that are frequent and lie far from the rest are listed already."
     )
-    return disclosure(
-        f"Special codes ({len(first)} found)" if first else "Special codes",
+    return [
         html.P(hint, className="quiet"),
         controls.multi_select(view, "coded", "Columns with codes", names, first, placeholder="Add"),
         _code_fields(view),
-    )
+    ]
 
 
 @part

@@ -24,16 +24,17 @@ _COLUMNS = {
 def import_card(view: View, dataset: DatasetInfo) -> Content:
     """The data set, the columns that have a role, and where to drop the file."""
     hint = "XGBoost .json or .ubj, LightGBM .txt, CatBoost .cbm, or .glassboost"
+    has_choice = len(view.workspace.datasets.list()) > 1
     return card(
         "Or import a model that was trained elsewhere",
         columns(
-            stack(dataset_select(view, dataset), _column_choices(view)),
+            stack(dataset_select(view, dataset) if has_choice else None, _column_choices(view)),
             drop_zone("model-file", "Drop a model file here, or choose one", hint),
         ),
         html.Div(id="import-problem"),
         about=(
-            "Choose the columns first, then drop the file. Its features are matched by name. A "
-            "column of its own predictions proves that it predicts here as it does at home."
+            "Choose the columns first, then drop the file. Its features are matched by name to "
+            f"those of {dataset.name}."
         ),
     )
 
@@ -53,9 +54,9 @@ def _column_choices(view: View) -> Content:
         )
         for role, (key, label) in _COLUMNS.items()
     )
-    is_weighted = any(view.get(_COLUMNS[role][0]) for role in ("exposure", "weight"))
-    counting = disclosure("Exposure or weight", exposure, weight, is_open=is_weighted)
-    return stack(target, predictions, counting)
+    is_set = any(view.get(key) for role, (key, _) in _COLUMNS.items() if role != "target")
+    title = "Check it against its own predictions, or name an exposure or weight"
+    return stack(target, disclosure(title, predictions, exposure, weight, is_open=is_set))
 
 
 @callback(dropped("model-file"), problems="import-problem", role="editor")
