@@ -177,7 +177,9 @@ def _over_time(view: View, column: str, job_id: str) -> OverTime | None:
     rows = _file_rows(view, job_id) if job_id else view.rows
     if (column := column or view.opened.model.schema.time or "") not in rows.columns:
         return None
-    result = ec.over_time(view.opened.model, rows, column, output=view.output)
+    study = view.opened
+    is_test = None if job_id else study.is_test[study.mask(view.part, view.subgroup)]
+    result = ec.over_time(study.model, rows, column, output=view.output, is_test=is_test)
     return result if len(result.labels) > 1 else None
 
 
@@ -241,7 +243,6 @@ def _summary(view: View, later: _Later, result: Stability) -> Content:
 def _periods(view: View, later: _Later) -> Content:
     if (result := _over_time(view, later.column, later.job_id)) is None:
         return None
-    # Where training ends, the score drops even if nothing in the world has changed.
     footer = None if later.job_id else rows_note(view)
     scores = result.scores and chart_card(
         view, result.scores, "Accuracy over time", key="scores", footer=footer

@@ -49,19 +49,24 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ScoresOverTime(Result):
-    """The headline score in each period. NaN where a period has too few outcomes."""
+    """The headline score in each period. NaN where a period has too few outcomes.
+
+    `trained` counts the first periods, in which the model was trained, if later ones are all new.
+    """
 
     labels: tuple[str, ...]
     metric: str
     values: np.ndarray
     margins: np.ndarray
+    trained: int = 0
 
     @property
     def vary(self) -> bool | None:
-        """Whether the scores differ by more than luck (Cochran's Q at 5%). None if unknown."""
+        """Whether the later scores differ by more than luck (Cochran's Q at 5%), or None."""
         from scipy.special import chdtri
 
         known = np.isfinite(self.values) & (self.margins > 0)
+        known[: self.trained] = False  # the score drops where training ends, whatever else changes
         if known.sum() < 2:
             return None
         values, precisions = self.values[known], (Z / self.margins[known]) ** 2
@@ -102,7 +107,12 @@ class OverTime(Fit):
 
 
 def over_time(
-    model: Model, frame: Any, column: str | None = None, *, output: Level | None = None
+    model: Model,
+    frame: Any,
+    column: str | None = None,
+    *,
+    output: Level | None = None,
+    is_test: np.ndarray | None = None,
 ) -> OverTime:
     """The mean prediction in each period, with the actual and the score where outcomes are known.
 
@@ -113,6 +123,7 @@ def over_time(
         frame: A pandas or Dask DataFrame. It needs no outcomes.
         column: Dates, numbers or periods such as 2024-Q1. By default, the model's time column.
         output: The class, in a model of many.
+        is_test: Which rows were held back. Scores of unseen periods are then tested apart.
     """
     check_is_model(model)
     if not (column := column or model.schema.time):
@@ -133,7 +144,7 @@ def over_time(
         groups.feature.label,
         counts[held].astype(np.int64),
         np.where(observed.counts, observed.predicted, ratio(totals, masses)[held]),
-        _scores(rows, groups, held, labels),
+        _scores(rows, groups, held, labels, is_test),
     )
 
 
@@ -195,10 +206,18 @@ def _sums(groups: Grouping, output: int, rows: Rows) -> Sums:
 
 
 def _scores(
-    rows: RowSet, groups: Grouping, held: np.ndarray, labels: tuple[str, ...]
+    rows: RowSet,
+    groups: Grouping,
+    held: np.ndarray,
+    labels: tuple[str, ...],
+    is_test: np.ndarray | None,
 ) -> ScoresOverTime | None:
     if not isinstance(rows, Rows) or not (metric := Score.of(rows).metric):
         return None
     codes = groups.codes(rows.frame)
     values, margins = np.array([Score.of(rows.where(codes == at), metric)[1:] for at in held]).T
-    return ScoresOverTime(labels, metric, values, margins) if np.isfinite(values).any() else None
+    if not np.isfinite(values).any():
+        return None
+    seen = np.flatnonzero(np.isin(held, codes if is_test is None else codes[~is_test]))
+    trained = int(seen[-1]) + 1 if len(seen) else 0
+    return ScoresOverTime(labels, metric, values, margins, trained if trained < len(held) else 0)

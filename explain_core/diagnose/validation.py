@@ -172,13 +172,10 @@ def _stability_section(study: Study) -> Section:
         section.about = " ".join([opening, *verdicts.outcome_sentences(later)])
         if not (model.schema.split_by_time and study.is_test.any()):
             section.about += f" {hindsight_note(study, time_column(study) or '')}"
-        periods = section.attempt(lambda: over_time(model, study.rows, output=output))
+        periods = section.attempt(
+            lambda: over_time(model, study.rows, output=output, is_test=study.is_test)
+        )
         section.add(periods, periods and periods.scores, later.shift, later)
-        if periods and periods.scores and model.schema.split_by_time and study.is_test.any():
-            section.about += (
-                " The earlier periods are the training rows, which flatter the model. So its score "
-                "can drop where the test rows begin, even if nothing has changed."
-            )
     nudged = robustness(model, study.rows, output=output)
     section.add(nudged if nudged.features else None)
     return section

@@ -119,3 +119,12 @@ def test_a_dates_year_is_no_change_but_a_year_of_birth_is():
     assert result.by_psi[0].feature.name == "born (year)"
     changed, left_out = ec.describe(result).split("Left out")
     assert "opened" not in changed and "opened (year)" in left_out
+
+
+def test_the_drop_where_training_ends_is_no_change_over_time():
+    frame = LATER[[*FEATURES, "left"]].assign(period=np.arange(len(LATER)) // 500)
+    data = ec.prepare(frame, "left", time="period", test_from=4)
+    model = ec.train(data, max_depth=6, n_estimators=60)
+    assert ec.over_time(model, frame).scores.vary
+    scores = ec.over_time(model, frame, is_test=data.split.is_test).scores
+    assert scores.vary is False and "trained on rows up to 3," in ec.describe(scores)

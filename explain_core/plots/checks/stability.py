@@ -107,12 +107,16 @@ class ScoresOverTimeChart(Chart[ScoresOverTime], draws=ScoresOverTime):
         low, high = (f"{metric.text(result.values[at])} in {result.labels[at]}" for at in ends)
         if ends[0] == ends[1]:
             return f"Only one period has outcomes enough: {metric.noun} is {low}."
+        words, later = f"{metric.name} runs from {low} to {high}.", ""
+        if result.trained:
+            last, later = result.labels[result.trained - 1], "later "
+            words += f" The model was trained on rows up to {last}, which flatters those periods."
         luck = {
-            True: " The periods differ by more than luck explains.",
-            False: " Luck alone could explain such differences.",
+            True: f" The {later}periods differ by more than luck explains.",
+            False: f" Luck alone could explain how the {later}periods differ.",
             None: "",
         }
-        return f"{metric.name} runs from {low} to {high}.{luck[result.vary]}"
+        return words + luck[result.vary]
 
     def help(self) -> Help:
         metric = METRICS[self.result.metric]
