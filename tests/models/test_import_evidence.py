@@ -289,3 +289,6 @@ def test_a_space_after_each_comma_is_no_part_of_a_level(tmp_path):
     assert model.predict(ec.read_table(path)) == pytest.approx(fitted.predict(frame))
     shouted = frame.assign(plan="BASIC")
     assert model.predict(shouted) == pytest.approx(fitted.predict(shouted))
+    shouted.to_csv(path, index=False)
+    notes = ec.score_file(model, path, tmp_path / "shouted.csv").notes
+    assert "does not take 'BASIC' for 'basic'" in " ".join(notes)

@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from explain_core.data.columns import distinct_values
-from explain_core.data.levels import OTHER, as_level
+from explain_core.data.levels import OTHER, as_level, level_key
 from explain_core.data.reading.notation import readings_of
+from explain_core.data.schema import Feature
 from explain_core.models.model import Model
 from explain_core.text.numbers import number_text
 from explain_core.text.words import counted, quoted
@@ -54,6 +55,7 @@ class Unfamiliar:
                 levels = quoted(level[:40] for level in self.examples[name])
                 notes.append(
                     f"{start} {counted(rows)} with a level not seen in training, such as {levels}."
+                    + _other_spelling(feature, self.examples[name])
                 )
             if rows := self.counts[name, "pooled"]:
                 notes.append(
@@ -75,6 +77,17 @@ class Unfamiliar:
             if rows := self.counts[name, "untimed"]:
                 notes.append(f"{start} {counted(rows)} with no time of day, scored as midnight.")
         return notes
+
+
+def _other_spelling(feature: Feature, unseen: list[str]) -> str:
+    """The cause, where a level is new only to a model that matches text exactly."""
+    known = {level_key(level): level for level in feature.listed}
+    if not (respelt := [level for level in unseen if level_key(level) in known]):
+        return ""
+    return (
+        f" The model was trained elsewhere, and does not take {quoted(respelt[:1])} for "
+        f"{quoted([known[level_key(respelt[0])]])}. Spell the levels as in training."
+    )
 
 
 def unfamiliar_rows(
