@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from explain_core.cli.options import FILE, keep_inputs, out_option, read_data, reads_data
-from explain_core.errors import InputError
 from explain_core.terminal import ProgressLine, tell
 
 if TYPE_CHECKING:
@@ -17,8 +15,6 @@ if TYPE_CHECKING:
 
     from explain_core.explain.study import Study
     from explain_core.models.model import Model
-
-_USUAL_SHARE = 0.2
 
 
 def _effects_option(name: str, text: str) -> Any:
@@ -73,41 +69,16 @@ def simplify(model: Path, data: Path, out: Path, **options: Any) -> None:
 
 
 def _split(model: Model, frame: pd.DataFrame, share: float | None, seed: int | None) -> Study:
-    """The rows, held back as training did it. A model's file holds only their counts."""
-    import numpy as np
-
-    from explain_core.data.splitting import Split
+    """The rows, held back as training did it if that can be found, and otherwise as asked."""
     from explain_core.explain.study import Study
-    from explain_core.models.origins import training_settings
 
-    study, schema = Study.of(model, frame), model.schema
+    study = Study.of(model, frame)
     if not study.has_outcomes:
         return study
-    if seed is None:
-        seed = settings.seed if (settings := training_settings(model.origin)) else 0
-    known = study.frame[np.isfinite(study.rows.outcomes)]
-    rules = Split.of(np.zeros(len(known), bool), known, schema)
-    reference = model.known_reference()
-
-    def drawn(share: float) -> Study:
-        split = Split.draw(known, schema.target, share, seed, rules.time, rules.group)
-        return Study(model, split.frame, split)
-
-    def is_recorded(study: Study) -> bool:
-        counts = [count for own in (reference.counts if reference else ()) for count in (*own, 0)]
-        return study.reference.counts.tolist() == counts
-
-    study = drawn(_USUAL_SHARE if share is None else share)
-    if is_recorded(study):
-        return study
-    left = 1 - reference.rows / len(known) if reference and share is None else 0
-    # Training was given a round share, or for a split by time perhaps a date.
-    for guess in (round(left, 2), left):
-        with suppress(InputError):
-            if guess > 0 and is_recorded(other := drawn(guess)):
-                return other
+    if found := study.as_trained(share, seed):
+        return found
     tell(
         "Note: These training rows are not those that the model records, so it may have seen "
         "the test rows. For a fair test, give training's file, --test-size and --seed."
     )
-    return study
+    return study.drawn(share, seed)

@@ -1,6 +1,7 @@
 """A model with its rows and their split: what is explained, checked, compared and reported on."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from explain_core.data.columns import with_text_names
 from explain_core.data.levels import Level
 from explain_core.data.preparation import Dataset
-from explain_core.data.setup import Setup
+from explain_core.data.setup import TEST_SIZE, Setup
 from explain_core.data.splitting import Split
 from explain_core.data.subgroups import Subgroup
 from explain_core.errors import InputError
@@ -19,6 +20,7 @@ from explain_core.explain.results import Weighting
 from explain_core.explain.rows import Rows
 from explain_core.models.accuracy import Accuracy, ScoredRows, accuracy_of
 from explain_core.models.model import Model
+from explain_core.models.origins import training_settings
 from explain_core.threads import cached_property
 
 Part = Literal["all", "train", "test"]
@@ -50,6 +52,34 @@ class Study:
             return Study(model, data.frame, data.split, data.setup, data.notes)
         model = model_of(model, with_text_names(data))
         return Study(model, model.schema.read(data))
+
+    def drawn(self, share: float | None = None, seed: int | None = None) -> "Study":
+        """The rows that have an outcome, split by the model's rules and by default its seed."""
+        schema = self.model.schema
+        if seed is None:
+            seed = settings.seed if (settings := training_settings(self.model.origin)) else 0
+        known = self.frame[np.isfinite(self.rows.outcomes)]
+        rules = Split.of(np.zeros(len(known), bool), known, schema)
+        share = TEST_SIZE if share is None else share
+        split = Split.draw(known, schema.target, share, seed, rules.time, rules.group)
+        return Study(self.model, split.frame, split)
+
+    def as_trained(self, share: float | None = None, seed: int | None = None) -> "Study | None":
+        """The same under training's own split, or None if that cannot be found in these rows.
+
+        A model's file holds no rows, but the count in each cell, which a split has to match.
+        """
+        if not (self.has_outcomes and (reference := self.model.known_reference())):
+            return None
+        counts = [count for own in reference.counts for count in (*own, 0)]
+        left = 1 - reference.rows / int(np.isfinite(self.rows.outcomes).sum())
+        # Training was given a round share, or for a split by time perhaps a date.
+        shares = (TEST_SIZE, round(left, 2), left) if share is None else (share,)
+        for guess in dict.fromkeys(shares if left > 0 else ()):
+            with suppress(InputError):
+                if (study := self.drawn(guess, seed)).reference.counts.tolist() == counts:
+                    return study
+        return None
 
     @property
     def is_test(self) -> np.ndarray:

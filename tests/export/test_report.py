@@ -93,7 +93,7 @@ def test_no_row_shows_unless_it_is_added(tmp_path):
     frame = data.frame.assign(customer=[f"Customer-{n}" for n in range(len(data.frame))])
     report = Report(tmp_path, model, frame)
     everything = report.text + json.dumps(report.figures)
-    assert "Customer-" not in everything and "may include some that the model was" in report.text
+    assert "Customer-" not in everything and "test rows that it never saw" in report.text
     numbers = _numbers(report.figures)
     for own in (frame["spend"], model.predict(frame), frame[AMOUNT]):
         # The ends of a range and of its cells are some row's values, but only a few.
@@ -103,7 +103,8 @@ def test_no_row_shows_unless_it_is_added(tmp_path):
 
     added = Report(tmp_path, model, frame, cases=frame.loc[[7]])
     assert (
-        ec.describe(ec.Explainer(model, frame).case(7, scale="response")) in added.text
+        ec.describe(ec.Explainer(model, data.train).case(frame.iloc[7], scale="response"))
+        in added.text
         and "Case 7" in added.text
     )
     with pytest.raises(ec.InputError, match="up to 20 cases"):

@@ -55,6 +55,11 @@ def test_report_explains_the_model_on_the_given_rows():
     main(["report", "model.glassboost", "data.csv", "--out", "r.html", "--title", "Spend & age"])
     page = Path("r.html").read_text("utf-8")
     assert all(words in page for words in ("Spend &amp; age", "data.csv", "300 rows"))
+    model, data = small_model()
+    assert f"{ec.accuracy(model, data).score:.3f}" in page and "60 test rows that it never" in page
+    data.frame[:200].to_csv("part.csv", index=False)
+    main(["report", "model.glassboost", "part.csv", "--out", "r.html"])
+    assert "may include some that the model was trained on" in Path("r.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from explain_core.explain.study import Study
 from explain_core.export.report.content import Report, ReviewLike
 from explain_core.export.report.page import html_of
 from explain_core.models.model import Model
+from explain_core.models.origins import training_settings
 from explain_core.progress import Progress, silent
 
 __all__ = ["Report", "save_report", "write_report"]
@@ -36,7 +37,8 @@ def write_report(
 
     Args:
         model: Any Glassboost model.
-        data: What `prepare` gave, or plain rows.
+        data: What `prepare` gave, or plain rows. In the table that the model was trained from,
+            the test rows are found again.
         out: An .html file. It appears whole or not at all.
         title: The report's heading.
         source: The name of the data.
@@ -46,8 +48,11 @@ def write_report(
         weighting: How effects are purified, as in `Explainer`.
         progress: Told what is being done, and the share that is finished.
     """
+    study = Study.of(model, data)
+    if study.split is None and training_settings(study.model.origin):
+        study = study.as_trained() or study
     report = Report(
-        Study.of(model, data),
+        study,
         weighting=weighting,
         notes=notes,
         review=review,
