@@ -19,7 +19,9 @@ LinkName = Literal[
     "square",
     "yeo_johnson",
     "normal",
+    "logit",
 ]
+LEAST_CHANCE = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Link:
     - "square": `x * x`, which rises only from 0 on
     - "yeo_johnson": the inverse of that transform, with `factor` as its lambda
     - "normal": the standard normal distribution function
+    - "logit": the log-odds of a chance that is held `LEAST_CHANCE` away from 0 and 1
 
     "logistic" is applied to `factor * x`.
     """
@@ -90,6 +93,9 @@ class Link:
                 from scipy.special import ndtr
 
                 return ndtr(raw)
+            case "logit":
+                chances = np.clip(raw, LEAST_CHANCE, 1 - LEAST_CHANCE)
+                return np.log(chances / (1 - chances))
         for step in self.steps:
             raw = step.apply(raw)
         return raw

@@ -128,7 +128,7 @@ def read_model_file(path: Path) -> ModelFile:
         )
     try:
         with zipfile.ZipFile(path) as archive:
-            _check_unpacked(archive)
+            _check_unpacked(archive, path)
             header = json.loads(archive.read(_DESCRIPTION))
             if header["format"] > FORMAT_VERSION or header["model"]["library"] not in ADAPTERS:
                 raise InputError(
@@ -138,7 +138,7 @@ def read_model_file(path: Path) -> ModelFile:
             reference = _reference_in(archive)
             if _TREES in archive.namelist():
                 return ModelFile(description, archive.read(_TREES), reference)
-            ensemble = _ensemble_in(archive.read(_ENSEMBLE), description)
+            ensemble = _ensemble_in(archive.read(_ENSEMBLE), description, path)
             return ModelFile(description, ensemble, reference)
     except InputError:
         raise
@@ -153,8 +153,9 @@ def damaged(path: Path) -> InputError:
     )
 
 
-def _check_unpacked(archive: zipfile.ZipFile) -> None:
-    check_file_size(sum(member.file_size for member in archive.infolist()), "The model file")
+def _check_unpacked(archive: zipfile.ZipFile, path: Path) -> None:
+    size = sum(member.file_size for member in archive.infolist())
+    check_file_size(size, f"The model file '{path.name}'")
 
 
 def _migrated(header: dict[str, Any]) -> dict[str, Any]:
@@ -176,9 +177,9 @@ def _reference_in(archive: zipfile.ZipFile) -> Reference | None:
     return TypeAdapter(Reference).validate_python(fields)
 
 
-def _ensemble_in(content: bytes, description: Description) -> Ensemble:
+def _ensemble_in(content: bytes, description: Description, path: Path) -> Ensemble:
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        _check_unpacked(arrays.zip)
+        _check_unpacked(arrays.zip, path)
         ensemble = Ensemble.from_arrays(arrays)
     check_ensemble(ensemble, description.schema)
     return ensemble

@@ -130,12 +130,18 @@ def test_names_become_distinct_and_then_stay(names):
     assert text_names(made) == made
 
 
+def shares_below(amounts):
+    """QuantileTransformer's rule. Since scikit-learn 1.10 it has another kind of quantile."""
+    shares = np.linspace(0, 1, 1_000)
+    return np.interp(amounts, pd.Series(amounts[:, 0]).quantile(shares), shares)
+
+
 @pytest.mark.parametrize(
     ("method", "reference"),
     [
         ("standardize", preprocessing.StandardScaler()),
         ("minmax", preprocessing.MinMaxScaler()),
-        ("quantile", preprocessing.QuantileTransformer()),
+        ("quantile", preprocessing.FunctionTransformer(shares_below)),
         ("log1p", preprocessing.FunctionTransformer(np.log1p)),
     ],
 )

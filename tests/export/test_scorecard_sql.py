@@ -350,6 +350,7 @@ def test_a_row_with_a_cell_that_cannot_be_read_gets_null(database):
         Link("power", 1.5),
         Link("yeo_johnson", 0.5),
         Link("yeo_johnson", 0.0),
+        Link("logit"),
     ],
 )
 def test_a_chain_of_links(database, step):

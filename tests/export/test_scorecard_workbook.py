@@ -128,6 +128,7 @@ def test_rates_codes_and_edits_are_spelt_out(tmp_path):
         (Link("logistic"), Link("interpolated", knots=(0, 0.3, 1), values=(0.1, 0.2, 0.9))),
         (Link("logistic", 2), Link("linear", -3, 1), Link("logistic", -1)),
         (Link("linear", 0.3, -0.2), Link("yeo_johnson", 0.5), Link("exp"), Link("power", 0.7)),
+        (Link("linear", 0.3, 0.5), Link("logit"), Link("linear", 0.4, 0.1), Link("logistic")),
     ],
 )
 def test_the_last_step_spells_out_a_calibrated_link(tmp_path, steps):
@@ -140,5 +141,6 @@ def test_the_last_step_spells_out_a_calibrated_link(tmp_path, steps):
     (step,) = [words for words, _ in book["How to use"].values if str(words).startswith("3. ")]
     formula = step.partition(": ")[2].translate(str.maketrans({"×": "*", "−": "-", "^": "**"}))
     names = {"EXP": np.exp, "MAX": np.maximum, "total": model.predict(frame, scale="raw")}
+    names |= {"LN": np.log, "MIN": np.minimum}
     names["CURVE1"] = lambda x: np.interp(x, *np.array(list(book["CURVE1"].values)[1:]).T)
     np.testing.assert_allclose(eval(formula, names), model.predict(frame))

@@ -203,6 +203,24 @@ def test_wrappers_that_no_link_gives_are_refused(shops):
         ec.adopt(make_pipeline(encoding(), trees()), frame)
 
 
+@pytest.mark.parametrize("method", ["sigmoid", "isotonic"])
+@pytest.mark.parametrize(
+    "inner",
+    [
+        trees(lightgbm.LGBMClassifier),
+        trees(xgboost.XGBClassifier),
+        ensemble.HistGradientBoostingClassifier(max_iter=15),
+        ensemble.RandomForestClassifier(8, max_depth=5, random_state=0),
+    ],
+    ids=lambda inner: type(inner).__name__,
+)
+def test_a_calibrator_is_given_what_scikit_learn_gives_it(shops, inner, method):
+    frame, labels = shops[0].drop(columns="town"), shops[1] > 6
+    fitted = calibration.CalibratedClassifierCV(inner, method=method, cv=2, ensemble=False)
+    model = ec.adopt(fitted.fit(frame, labels), frame)
+    assert model.predict(frame) == pytest.approx(fitted.predict_proba(frame)[:, 1], abs=1e-5)
+
+
 @pytest.mark.skipif(not hasattr(calibration, "_TemperatureScaling"), reason="from sklearn 1.8")
 @pytest.mark.parametrize("kind", [lightgbm.LGBMClassifier, xgboost.XGBClassifier])
 @pytest.mark.parametrize("classes", [2, 3])

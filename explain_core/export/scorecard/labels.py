@@ -11,7 +11,7 @@ from explain_core.data.schema import Feature
 from explain_core.explain.axis import MISSING
 from explain_core.explain.measure import Measure
 from explain_core.export.scorecard.tables import Banding
-from explain_core.models.link import Link
+from explain_core.models.link import LEAST_CHANCE, Link
 from explain_core.models.model import Model
 from explain_core.text.numbers import number_text
 
@@ -129,6 +129,7 @@ def _formula(link: Link, x: str) -> str:
         return f"(1 + {power:.15g} × {value}) ^ (1 / {power:.15g})" if power else f"EXP({value})"
 
     scaled = x if link.factor == 1 else f"{link.factor:.15g} × {x}"
+    chance = f"MIN(MAX({x}, {LEAST_CHANCE:.15g}), 1 − {LEAST_CHANCE:.15g})"
     above, below = undone(f"MAX({x}, 0)", link.factor), undone(f"MAX(−{x}, 0)", 2 - link.factor)
     return {
         "identity": x,
@@ -141,4 +142,5 @@ def _formula(link: Link, x: str) -> str:
         "power": f"MAX({x}, 0) ^ {link.factor:.15g}",
         "yeo_johnson": f"{above} − {below}",
         "normal": f"NORMSDIST({x})",
+        "logit": f"LN({chance} / (1 − {chance}))",
     }[link.name]

@@ -140,7 +140,12 @@ def _linear(factor: float, shift: float) -> Link:
 
 def _calibrated(steps: list[Link], pair: Any, outputs: int) -> list[Link]:
     """The steps to a calibrated chance, from those to the model's own."""
-    on_raw, calibrator = hasattr(pair.estimator, "decision_function"), pair.calibrators[0]
+    import sklearn
+
+    # From 1.10 a calibrator is always given chances, and the sigmoid takes their log-odds.
+    by_chances = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10)
+    on_raw = hasattr(pair.estimator, "decision_function") and not by_chances
+    calibrator = pair.calibrators[0]
     if pair.method == "temperature" and on_raw:
         # For two classes, the scores -f and f go through a softmax.
         sharpness = calibrator.beta_ * (1 if outputs > 1 else 2)
@@ -156,8 +161,17 @@ def _calibrated(steps: list[Link], pair: Any, outputs: int) -> list[Link]:
         )
     before = [] if on_raw else steps
     if pair.method == "sigmoid":
+        before = _log_odds(before) if by_chances else before
         return [*before, _linear(-calibrator.a_, -calibrator.b_), Link("logistic")]
     return [*before, _interpolated(calibrator.X_thresholds_, calibrator.y_thresholds_)]
+
+
+def _log_odds(steps: list[Link]) -> list[Link]:
+    """The steps to the log-odds of the chance that these give."""
+    *before, last = steps
+    return (
+        [*before, _linear(last.factor, 0)] if last.name == "logistic" else [*steps, Link("logit")]
+    )
 
 
 def _interpolated(knots: np.ndarray, values: np.ndarray) -> Link:

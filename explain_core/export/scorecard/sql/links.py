@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
+
 from explain_core.data.scaling import Scaler
 from explain_core.errors import InputError
 from explain_core.export.scorecard.sql.dialects import Dialect
 from explain_core.export.scorecard.sql.syntax import Lines, amount, case, when
-from explain_core.models.link import Link
+from explain_core.models.link import LEAST_CHANCE, Link
 
 _SOFTPLUS_IS_LINEAR_FROM = 40
 _LARGEST_EXPONENT = 700  # some databases stop where exp() overflows or underflows
@@ -20,6 +22,11 @@ def linked(link: Link, raw: str, sql: Dialect) -> Lines:
     if link.name == "yeo_johnson":
         above, below = _box_cox(raw, link.factor), _box_cox(f"(0 - {raw})", 2 - link.factor)
         return [when(f"{raw} >= 0", f"{above} - 1", f"1 - {below}")]
+    if link.name == "logit":
+        ends = np.array([LEAST_CHANCE, 1 - LEAST_CHANCE])
+        (low, high), (least, most) = map(amount, ends), map(amount, link.apply(ends))
+        beyond = [(f"{raw} < {low}", least), (f"{raw} > {high}", most)]
+        return case(beyond, f"{sql.logarithm}({raw} / (1 - {raw}))")
     softplus = f"{sql.logarithm}(1 + {exp(raw)})"
     formulas = {
         "identity": raw,
