@@ -342,7 +342,7 @@ class Schema:
 
     def recased(self, names: Iterable[str]) -> dict[str, str]:
         """Its own name for each of these columns that has that name in another letter case."""
-        return recased_names(names, self.expected())
+        return recased_names(names, [*self.expected(), *self._other_columns])
 
     def position(self, name: str) -> int:
         """Where a feature stands in the model's order."""

@@ -25,6 +25,8 @@ class ClusterRows(RowSet):
     ) -> None:
         schema = model.schema
         super().__init__(model, weight_columns(schema, weight))
+        if recased := schema.recased(map(str, frame.columns)):
+            frame = frame.rename(columns=recased)
         self._frame, self._extra = frame, extra
         wanted = {schema.target.name, schema.exposure, *schema.names, *schema.inputs}
         wanted |= {*self.weighed_by, *extra}

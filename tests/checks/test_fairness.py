@@ -72,6 +72,14 @@ def test_partitions_equal_memory_with_a_number_cut_into_bands():
     pd.testing.assert_frame_equal(whole.gap().table, parts.gap().table, atol=1e-7)
 
 
+@pytest.mark.parametrize("held", [pd.DataFrame, in_partitions])
+def test_a_protected_column_is_found_in_another_letter_case(held):
+    data = ec.prepare(LATER[["age", "fee", "sex", "left"]], "left", protected=["sex"])
+    model, shouted = ec.train(data, n_estimators=10), held(LATER.rename(columns=str.upper))
+    found, expected = (fairness(model, rows, "sex", cutoff=0.4) for rows in (shouted, LATER))
+    pd.testing.assert_frame_equal(found.table, expected.table)
+
+
 def test_a_tiny_group_is_never_the_yardstick_and_what_is_unknown_is_said():
     model, _ = trained()
     frame = LATER.drop(columns="left")
