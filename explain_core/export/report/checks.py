@@ -37,7 +37,7 @@ def checks(report: Report) -> list[CheckSection]:
 def _rates(result: Fairness) -> TextTable:
     """Each group's rates with their intervals. The ratio compares the shares that are favoured."""
     cells = {
-        heading: [f"{figure} ({interval})" if interval else figure for figure, interval in own]
+        heading: [f"{figure}\n({interval})" if interval else figure for figure, interval in own]
         for heading, own in rate_cells(result).items()
     }
     lines = list(zip(result.labels, *cells.values(), strict=True))
