@@ -10,7 +10,7 @@ import pytest
 import xgboost
 from model_checks import XGBOOST
 from scipy import sparse
-from sklearn import compose, ensemble, impute, pipeline, preprocessing
+from sklearn import compose, ensemble, impute, model_selection, pipeline, preprocessing
 
 import explain_core as ec
 from explain_core.errors import InputError
@@ -292,3 +292,12 @@ def test_a_space_after_each_comma_is_no_part_of_a_level(tmp_path):
     shouted.to_csv(path, index=False)
     notes = ec.score_file(model, path, tmp_path / "shouted.csv").notes
     assert "does not take 'BASIC' for 'basic'" in " ".join(notes)
+
+
+def test_a_threshold_that_is_left_behind_is_named():
+    frame = pd.DataFrame({"x": np.arange(60.0)})
+    inner = ensemble.GradientBoostingClassifier(n_estimators=2)
+    for own in (inner, pipeline.make_pipeline(preprocessing.StandardScaler(), inner)):
+        fitted = model_selection.FixedThresholdClassifier(own, threshold=0.2)
+        model = ec.adopt(fitted.fit(frame, frame["x"] > 40), frame)
+        assert "threshold of 0.2, which is not kept" in model.notes[-1]

@@ -64,7 +64,7 @@ class Reader:
         """The tree model alone, on the columns that it receives."""
         self.start = adapter.replaced_by_offset()
         model = read_model(adapter, Schema(adapter.features, _target(adapter)), frame, Adopted())
-        return model.with_description(notes=tuple(adapter.notes))
+        return model.with_description(notes=(*adapter.notes, *self._wrapped.notes))
 
     def _wrapped_model(self, inputs: Sequence[str] | int) -> Model:
         wrapped = self._wrapped
@@ -74,7 +74,7 @@ class Reader:
         rows = some_rows(frame, _REAL_ROWS)
         self._check_agrees(model, trees, rows, probe.predict(rows))
         self._check_agrees(model, trees, *edge_cases(probe, model))
-        return model
+        return model.with_description(notes=wrapped.notes)
 
     def _pipeline_probe(self) -> tuple[pd.DataFrame, Probe]:
         """The first step says which columns a pipeline takes, unless it is the user's own."""

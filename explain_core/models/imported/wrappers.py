@@ -25,17 +25,19 @@ class Wrapped:
         steps: What transforms the columns, in order.
         estimator: The tree model.
         finishers: The calibrators and target transforms, innermost first.
+        threshold: That of a threshold classifier, which plays no part in a chance.
     """
 
     outer: Any
     steps: tuple[Any, ...]
     estimator: Any
     finishers: tuple[Any, ...]
+    threshold: float | str = "auto"
 
     @classmethod
     def of(cls, fitted: Any) -> "Wrapped":
         """Take off pipelines, searches, calibrators and target transforms, in any order."""
-        inner, steps = fitted, []
+        inner, steps, threshold = fitted, [], "auto"
         finishers: list[Any] = []
         while True:
             if is_a(inner, "Pipeline"):
@@ -47,6 +49,8 @@ class Wrapped:
                 inner = inner.estimator
             elif is_a(inner, "BaseThresholdClassifier", "RFE"):
                 steps += [inner] if hasattr(inner, "support_") else []
+                threshold = getattr(inner, "threshold", threshold)
+                threshold = getattr(inner, "best_threshold_", threshold)
                 inner = _fitted_part(inner, "estimator_")
             elif is_a(inner, "TransformedTargetRegressor"):
                 finishers.insert(0, inner)
@@ -55,7 +59,8 @@ class Wrapped:
                 finishers.insert(0, _only_calibrated(inner))
                 inner = finishers[0].estimator
             else:
-                return cls(fitted, tuple(filter(transforms, steps)), inner, tuple(finishers))
+                used = tuple(filter(transforms, steps))
+                return cls(fitted, used, inner, tuple(finishers), threshold)
 
     @property
     def library(self) -> type[Adapter]:
@@ -68,6 +73,16 @@ class Wrapped:
             f"A {type(self.estimator).__name__} is not a model that Glassboost can read. It takes "
             "fitted XGBoost, LightGBM and CatBoost models, and scikit-learn's trees, forests and "
             "boosting, alone or at the end of a pipeline."
+        )
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What is left behind with the wrappers."""
+        if self.threshold == "auto":
+            return ()
+        return (
+            f"It decided at a threshold of {self.threshold:.4g}, which is not kept. To decide in "
+            "the same way, keep that as its cut-off, on the Action list.",
         )
 
     def predict(self, rows: Any) -> np.ndarray:
