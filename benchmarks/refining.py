@@ -31,7 +31,7 @@ from explain_core.workspace.tasks.explaining import warm_up
 from explain_core.workspace.workspace import Workspace
 
 _CURVES = {"a": lambda x: np.sin(3 * x), "b": lambda x: 0.8 * x, "c": lambda x: x**2}
-_SAMPLES = 12
+_SAMPLES, _POINTS = 12, (600, 50, 20)
 
 
 class _Table(NamedTuple):
@@ -79,7 +79,7 @@ def race() -> None:
     """Each table's test scores, sizes and times. Ours includes training and the path."""
     print_head(
         *("Data", "EBM (terms)", "Trained (effects)", "20 effects", "Suggested (effects)"),
-        *("EBM's time", "Train + path + fit", "Times faster"),
+        *("EBM's time", "Train + path + fit", "Times faster", "Lines of 20 effects"),
     )
     for name, table in _TABLES.items():
         data = _prepared(table)
@@ -99,6 +99,7 @@ def race() -> None:
             f"{theirs['seconds']:.0f} s",
             f"{training:.1f} + {ranking:.1f} + {fitting:.1f} s",
             f"{theirs['seconds'] / (training + ranking + fitting):.1f}",
+            f"{len(ec.scorecard_table(twenty, _POINTS if data.schema.target.classes else None)):,}",
         )
 
 
