@@ -1,10 +1,11 @@
 """Simple models against InterpretML's EBM at its defaults, and how well bands cover the truth.
 
-Times are CPU seconds. EBM takes a quarter of an hour, so if GLASSBOOST_EBM_RESULTS names a folder,
+Times are CPU seconds, but for those in Chromium. EBM takes a quarter of an hour, so if GLASSBOOST_EBM_RESULTS names a folder,
 its results are kept there and used again.
 """
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -21,12 +22,12 @@ from sklearn.model_selection import train_test_split
 
 import explain_core as ec
 from app import create_app
+from benchmarks.browser import chromium, redraw_seconds, served, wait_for_chart
 from benchmarks.timing import duration, print_head, print_row
 from benchmarks.workloads import public_file
 from explain_core.data.preparation import Dataset
 from explain_core.data.splitting import Split
 from explain_core.models.ranking import Ranking
-from explain_core.workspace.storing import store_model
 from explain_core.workspace.tasks.explaining import warm_up
 from explain_core.workspace.workspace import Workspace
 
@@ -104,33 +105,44 @@ def race() -> None:
 
 
 def editing() -> None:
-    """The server's time to redraw Refine for a new edit, against that for another feature."""
-    print_head("Taiwan", "Another feature", "An edit", "Ratio", "Target")
+    """The time to redraw Refine for a new edit, against that for another feature."""
+    print_head("Taiwan", "Timed", "Another feature", "An edit", "Ratio", "Target")
     data = _prepared(_TABLES["taiwan"])
     model = ec.train(data)
+    page, features = "/refine?step=edit&feature=", ["PAY_0", "LIMIT_BAL", "PAY_3", "BILL_AMT1"]
+    features += ["PAY_AMT1", "PAY_AMT2", "PAY_AMT3"]
+    edits = [f"LIMIT_BAL&low.LIMIT_BAL={low}0000" for low in range(5, 40, 5)]
     for name, own in {"20 effects": ec.simplify(model, data, 20), "Trained": model}.items():
-        with TemporaryDirectory() as folder, closing(Workspace(Path(folder))) as workspace:
-            dataset = workspace.datasets.store(data.frame, name)
-            rows = data.frame, data.test_positions, ec.accuracy(own, data)
-            info = store_model(workspace, own, *rows, name, dataset_id=dataset.id)
-            page, features = f"/refine?model={info.id}&step=edit&feature=", ["PAY_0", "LIMIT_BAL"]
-            features += ["PAY_3", "BILL_AMT1", "PAY_AMT1", "PAY_AMT2", "PAY_AMT3"]
-            edits = [f"LIMIT_BAL&low.LIMIT_BAL={low}00000" for low in range(1, 8)]
-            other, edit = (
-                _redraw(workspace, [page + one for one in each]) for each in (features, edits)
-            )
-        print_row(name, duration(other), duration(edit), f"{edit / other:.1f}", "at most 3")
+        with TemporaryDirectory() as folder:
+            info = ec.add_to_workspace(own, data, name=name, workspace=folder)
+            for where, timed in {"On the server": _redraw, "Until drawn": _drawn}.items():
+                other, edit = (
+                    timed(folder, [f"{page}{one}&model={info.id}" for one in each])
+                    for each in (features, edits)
+                )
+                times = duration(other), duration(edit), f"{edit / other:.1f}"
+                print_row(name, where, *times, "at most 3")
 
 
-def _redraw(workspace: Workspace, addresses: list[str]) -> float:
-    """The median time of going from each address to the next."""
-    client, traces, seconds = create_app(workspace).server.test_client(), [], []
-    for address in addresses:
-        asked = {"address": address, "traces": traces}
-        reply, spent = _cpu(partial(client.post, "/frame", json=asked))
-        assert reply.json["figures"]
-        traces = reply.json["traces"]
-        seconds.append(spent)
+def _drawn(folder: str, addresses: list[str]) -> float:
+    """The median time in Chromium from following each address but the first, until its curve."""
+    command = [str(Path(sys.executable).with_name("glassboost")), "serve", "--no-browser"]
+    with served([*command, "--workspace", folder, "--port"]) as site, chromium() as driver:
+        driver.get(site + addresses[0])
+        wait_for_chart(driver, ".chart-plot")
+        return redraw_seconds(driver, ".chart-plot", "glassboost.go(value)", addresses[1:])
+
+
+def _redraw(folder: str, addresses: list[str]) -> float:
+    """The server's median time for going from each address to the next."""
+    with closing(Workspace(Path(folder))) as workspace:
+        client, traces, seconds = create_app(workspace).server.test_client(), [], []
+        for address in addresses:
+            asked = {"address": address, "traces": traces}
+            reply, spent = _cpu(partial(client.post, "/frame", json=asked))
+            assert reply.json["figures"]
+            traces = reply.json["traces"]
+            seconds.append(spent)
     return float(np.median(seconds[1:]))
 
 
