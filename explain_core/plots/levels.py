@@ -46,7 +46,7 @@ def levels_chart(curves: Sequence[Curve], full_range: bool = False, narrow: bool
     figure = chart(
         traces,
         height=124 + len(cells) * (36 if len(cells) <= 8 else 22),
-        hovermode="y",
+        hovermode="y" if alone else "y unified",  # Plotly tilts the labels of several traces
         xaxis=value_axis(first.reading, padded(first.baseline, *reach), 3 if narrow else 5)
         | {"domain": [0, 0.74 if narrow else 0.82]},
         xaxis2={

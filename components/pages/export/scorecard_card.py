@@ -101,7 +101,7 @@ def _made(view: View, kind: str, label: str, choices: dict[str, Any]) -> Content
     notes = job.result["notes"] if job.result["basis"] == basis else []
     return [
         download(job, label, basis, "The choices have changed since the last file. Make it again."),
-        html.P(" ".join(notes), className="quiet") if notes else None,
+        *(html.P(words, className="quiet") for words in notes),
     ]
 
 

@@ -28,11 +28,11 @@ def layout(view: View) -> Content:
 
 @cached
 def _effects(view: View) -> dict[str, str]:
-    """Every feature, and the pairs that the model lists, the largest first."""
+    """Every feature, and then the pairs that the model lists, the largest first."""
     labels = {feature.name: feature.label for feature in view.opened.model.schema.known}
     with suppress(InputError):  # a very deep model does not list its effects
         terms = view.opened.importance("effect", output=view.output).terms
-        return {term.name: term.label for term in terms if len(term.features) in (1, 2)} | labels
+        return labels | {term.name: term.label for term in terms if len(term.features) == 2}
     return labels
 
 
