@@ -1,7 +1,7 @@
 """Simple models against InterpretML's EBM at its defaults, and how well bands cover the truth.
 
-Times are CPU seconds, but for those in Chromium. EBM takes a quarter of an hour, so if GLASSBOOST_EBM_RESULTS names a folder,
-its results are kept there and used again.
+Times are CPU seconds, but for those in Chromium. EBM takes a quarter of an hour, so if
+GLASSBOOST_EBM_RESULTS names a folder, its results are kept there and used again.
 """
 
 import os
