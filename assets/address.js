@@ -189,7 +189,8 @@
     if (!chosen) return;
     mark(chosen, "true");
     const above = chosen.offsetTop - list.scrollTop;
-    if (above < 0 || above > list.clientHeight) list.scrollTop += above - list.clientHeight / 2;
+    const room = list.clientHeight - chosen.offsetHeight;
+    if (above < 0 || above > room) list.scrollTop += above - room / 2;
   }
 
   function choose(key, control, value) {

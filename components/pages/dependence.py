@@ -152,7 +152,7 @@ def _segments(view: View) -> Content:
         [
             subgroup_anchor(view, subgroup),
             f"{count:,}",
-            f"{step.start} → {step.end}",
+            f"{step.start}\N{NO-BREAK SPACE}→\N{NO-BREAK SPACE}{step.end}",
             step.inside,
             step.outside,
         ]

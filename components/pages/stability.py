@@ -62,7 +62,7 @@ def _layout(view: View) -> Content:
 def _kinds(view: View) -> dict[str, str]:
     """The comparisons on offer, the most telling first."""
     periods = {"periods": "Two periods"} if _times(view) else {}
-    test = {"test": "Training and test rows"} if view.info.test_rows else {}
+    test = {"test": "Train and test"} if view.info.test_rows else {}
     by_time = view.opened.model.schema.split_by_time
     return (test | periods if by_time else periods | test) | {"file": "A later file"}
 

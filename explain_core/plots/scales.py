@@ -55,6 +55,8 @@ def ticks(reading: Reading, low: float, high: float, count: int = 6) -> Spec:
             texts = [f"{number(100 * (factor - 1), 6, signed=True)}%" for factor in factors]
     else:
         values = round_values(low, high, count + 1)
+        if len(values) < 2:  # a lone zero gives no scale
+            values = round_values(low, high, 2 * count)
         if kind == "probability" and not reading.change:
             values = values[(values >= 0) & (values <= 1 + 1e-9)]
             texts = [f"{number(100 * value, 8)}%" for value in values]

@@ -65,6 +65,11 @@ def test_each_multiplier_tick_stands_at_its_logarithm(span, below):
     assert low - 1e-9 <= min(axis["tickvals"]) <= max(axis["tickvals"]) <= high + 1e-9
 
 
+def test_a_short_scale_has_more_than_its_zero():
+    for reach in np.geomspace(0.01, 0.1, 25):
+        assert 3 <= len(ticks(reading("amount"), -reach, reach, 3)["tickvals"]) <= 7
+
+
 def test_users_text_is_escaped_after_it_is_shortened():
     assert literal('<a href="x">$1 & $2</a>') == '&lt;a href="x"&gt;&#36;1 &amp; &#36;2&lt;/a&gt;'
     assert literal("<" * 30 + "end", 9) == "&lt;" * 5 + "…end"

@@ -157,6 +157,11 @@ def on_lines(
         }
         above = [{"text": text, "y": at - 0.2} | look for at, text in enumerate(texts)]
         layout["annotations"] = [*layout.get("annotations", ()), *above]
+        layout["shapes"] = [  # a rule would run through the labels, so it keeps to the marks
+            rule | {"yref": "y", "y0": at, "y1": at + 0.45}
+            for rule in layout.get("shapes", ())
+            for at in range(len(labels))
+        ]
         side, line = side | {"showticklabels": False}, 42
         traces = [own | {"y": [at + 0.2 for at in own["y"]]} for own in traces]
         traces = [own | {"width": 0.34} if own["type"] == "bar" else own for own in traces]
