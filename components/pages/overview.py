@@ -34,6 +34,7 @@ _TWO_RANKINGS = (
     "Importance, below, is the statistician's ranking. It squares each move of the model's score, "
     "so large moves weigh far more than under Drivers, and the order can differ."
 )
+_ONE_CLASS = " It also sees only this class's own score, though every class's moves its chance."
 
 
 @part
@@ -123,7 +124,7 @@ def _effects(view: View) -> Content:
 @part
 def _importances(view: View) -> Content:
     return [
-        html.P(_TWO_RANKINGS, className="quiet"),
+        html.P(_TWO_RANKINGS + _ONE_CLASS * (view.info.task == "multiclass"), className="quiet"),
         columns(_bars(view, "feature"), _bars(view, "effect")),
         _orders(view.importance("effect")),
     ]
