@@ -330,7 +330,9 @@ def _ranked(rows: RowSet, output: int, measure: Measure) -> tuple[float | None, 
     gini, (shares, outcome_shares) = float(area / greatest), curves[0]
     if floor < 0:
         return gini, None
-    kept = np.unique(np.searchsorted(shares + outcome_shares, np.linspace(0, 2, _LORENZ_POINTS)))
+    spread = np.searchsorted(shares + outcome_shares, np.linspace(0, 2, _LORENZ_POINTS))
+    tenths = np.searchsorted(shares, np.arange(1, 10) / 10)  # exact there, since they are quoted
+    kept = np.unique(np.concatenate([spread, tenths - 1, tenths]))
     return gini, Lorenz(shares[kept], outcome_shares[kept], gini, measure)
 
 

@@ -113,6 +113,14 @@ def test_the_gini_of_a_class_is_twice_the_auc_less_one():
     assert result.lorenz.table.iloc[[0, -1]].to_numpy().tolist() == [[0, 0], [1, 1]]
 
 
+def test_the_lorenz_curve_is_exact_at_the_share_that_is_quoted():
+    model, _ = trained("spend")
+    curve, spent = lift(model, LATER).lorenz, LATER["spend"].groupby(model.predict(LATER))
+    shares, totals = (np.cumsum([0, *own]) / own.sum() for own in (spent.size(), spent.sum()))
+    found = np.interp(0.8, curve.shares, curve.outcome_shares)
+    assert found == pytest.approx(np.interp(0.8, shares, totals), abs=1e-9)
+
+
 def test_with_exposure_the_actual_is_claims_per_year():
     model, _ = trained("claims", exposure="years")
     sums = LATER.assign(expected=model.predict(LATER) * LATER["years"]).groupby("plan")

@@ -249,7 +249,8 @@ def test_californias_curves_name_their_partners_and_quote_usual_districts(data_d
     inside = segments.subgroups[0].mask(data.train)
     for side in (data.train["latitude"][inside], data.train["latitude"][~inside]):
         assert all(side.min() <= float(end) <= side.max() for end in ends)
-    assert "longitude is closely tied" in ec.check_direction(explainer, "latitude", 1).sentence
+    sentence = ec.check_direction(explainer, "latitude", 1).sentence
+    assert found(r"it (falls by) [\d,]+\. .* longitude is closely tied", sentence)
 
     sentence = describe(explainer.partial_dependence("population"))
     quoted = re.findall(r"(?:population|it) is (?:[\d,]+ to )?([\d,]+)", sentence)

@@ -125,9 +125,12 @@ def predicted(curve: PartialDependence) -> str:
 
 
 def move_text(curve: PartialDependence, start: float, end: float) -> str:
-    """Such as "rises from 17% to 25%"."""
+    """Such as "rises from 17% to 25%". With partners held fixed, no row may have such levels."""
+    verb = "rises" if end > start else "falls"
+    if curve.partners:
+        return f"{verb} by {Reading(curve.measure, change=True).size(abs(end - start))}"
     before, after = Reading(curve.measure).texts(start, end)
-    return f"{'rises' if end > start else 'falls'} from {before} to {after}"
+    return f"{verb} from {before} to {after}"
 
 
 def rows_text(rows: float, total: int) -> str:

@@ -81,7 +81,9 @@ class PathChart(Chart[SimplificationPath], draws=SimplificationPath):
         words = f"With {counted(chosen, 'effect')}, the estimated {path.score_name} is {own}"
         if own != most:
             words += f", against {most} at best, with {best}"
-        return f"{words}. The suggestion is {path.suggested}, after which each effect adds little."
+        words += f". The suggestion is {path.suggested}, after which each effect adds little."
+        beyond = " It goes by the fit of every prediction, which this score tells only in part."
+        return words + beyond * (path.suggested > best and own != most)
 
     def help(self) -> Help:
         return Help(
