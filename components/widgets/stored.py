@@ -67,9 +67,12 @@ def _ask(view: View, _clicks: Any) -> tuple[str, Content, bool]:
     action, kind = asked["action"], asked["kind"]
     names = {entry.id: entry.name for entry in _store(view, kind).list()}
     name = names.get(asked["entry"], f"This {kind}")
-    title, outcome = f"{action} the {kind}", "renamed" if action == "Rename" else "deleted"
+    title = f"{action} the {kind}"
     try:
-        view.workspace.check_unapproved(asked["entry"], f"this cannot be {outcome}")
+        if action == "Rename":
+            view.workspace.check_unapproved(asked["entry"], "this cannot be renamed")
+        else:
+            view.workspace.check_deletable(asked["entry"])
     except InputError as error:
         close = dmc.Button("Close", id="stored-cancel", variant="default")
         refusal = note(str(error), tone="warning")

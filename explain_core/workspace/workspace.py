@@ -105,7 +105,7 @@ class Workspace:
         They only measure it, so an approved model may gain them. Those that it has must stay.
         """
         with self.scratch.lock:
-            if self.is_approved(self.models.get(model_id)) and self.open(model_id).model.bands:
+            if self.open(model_id).model.bands:
                 self.check_unapproved(model_id, "its bands cannot be replaced")
             self.models.attach(model_id, BANDS_FILE, bands)
 
@@ -137,27 +137,25 @@ class Workspace:
     def check_unapproved(self, entry_id: str, refusal: str) -> None:
         """Refuse to change an approved model, or its data set, until the approval is withdrawn.
 
-        Hold the lock from here to the change, so that no approval comes in between.
+        A damaged history may hide an approval, so it is refused too. Hold the lock from here to
+        the change, so that no approval comes in between.
         """
-        current_user().require("editor")
-        models = [info for info in self.models.list() if entry_id in (info.id, info.dataset_id)]
-        if approved := [f"“{info.name}”" for info in models if self.is_approved(info)]:
-            raise InputError(
-                f"{listed(approved)} {'is' if len(approved) == 1 else 'are'} approved, so "
-                f"{refusal}. An approver must first withdraw the approval, on Review."
-            )
+        self._refuse_if(self._read_approval, entry_id, refusal)
+
+    def check_deletable(self, entry_id: str) -> None:
+        """The same for deleting, which must stay possible for what is damaged."""
+        self._refuse_if(self.is_approved, entry_id, "this cannot be deleted")
 
     def is_approved(self, info: ModelInfo) -> bool:
         """Whether the last decision on a model approved it. A damaged history approves nothing."""
         with suppress(InputError):
-            decision = self.history.latest(info.id, "decision")
-            return decision is not None and decision.value == "approved"
+            return self._read_approval(info)
         return False
 
     def delete_model(self, model_id: str) -> None:
         """Delete a model, its history, and the files that jobs made from it."""
         with self.scratch.lock:
-            self.check_unapproved(model_id, "this cannot be deleted")
+            self.check_deletable(model_id)
             # A damaged model can be deleted too, and so can any on a full disk.
             with suppress(InputError, OSError):
                 keep_recipe(self.datasets, self.models.get(model_id))
@@ -167,7 +165,7 @@ class Workspace:
 
     def delete_dataset(self, dataset_id: str) -> None:
         """Delete a data set and all that holds its rows. `models.of` says which models go too."""
-        self.check_unapproved(dataset_id, "this cannot be deleted")
+        self.check_deletable(dataset_id)
         self.jobs.end_about(dataset_id, "The data set has been deleted, and this work with it.")
         for model in self.models.of(dataset_id):
             self.delete_model(model.id)
@@ -227,6 +225,21 @@ class Workspace:
     def close(self) -> None:
         """End every job's process."""
         self.jobs.close()
+
+    def _read_approval(self, info: ModelInfo) -> bool:
+        decision = self.history.latest(info.id, "decision")
+        return decision is not None and decision.value == "approved"
+
+    def _refuse_if(
+        self, approves: Callable[[ModelInfo], bool], entry_id: str, refusal: str
+    ) -> None:
+        current_user().require("editor")
+        models = [info for info in self.models.list() if entry_id in (info.id, info.dataset_id)]
+        if approved := [f"“{info.name}”" for info in models if approves(info)]:
+            raise InputError(
+                f"{listed(approved)} {'is' if len(approved) == 1 else 'are'} approved, so "
+                f"{refusal}. An approver must first withdraw the approval, on Review."
+            )
 
     def _uploads_in_use(self) -> set[str | None]:
         return {info.upload_id for info in self.datasets.list()}

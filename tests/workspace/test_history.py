@@ -150,6 +150,23 @@ def test_what_was_approved_stays_as_it_is_until_the_approval_is_withdrawn(worksp
     assert workspace.datasets.get(model.dataset_id).name == "Older"
 
 
+def test_a_damaged_history_may_hide_an_approval_so_only_deleting_is_left(workspace, model):
+    workspace.reviews.decide(model.id, "approved")
+    path = workspace.models.folder(model.id) / "history.jsonl"
+    path.write_bytes(path.read_bytes().replace(b'"kind"', b'"knd"', 1))
+    for change in (
+        lambda: workspace.put_cutoff(model.id, Cutoff(11)),
+        lambda: workspace.rename_model(model.id, "Old"),
+        lambda: workspace.rename_dataset(model.dataset_id, "Older"),
+    ):
+        with pytest.raises(DamagedError, match="history is damaged"):
+            change()
+    opened = workspace.open(model.id)
+    assert (opened.model.cutoff, opened.info.name) == (None, model.name)
+    workspace.delete_dataset(model.dataset_id)
+    assert workspace.models.list() == []
+
+
 def test_a_review_goes_on_after_an_approval_and_is_not_taken_for_its_basis(workspace, model):
     workspace.reviews.update(model.id, "age", verdict="question")
     workspace.reviews.decide(model.id, "approved")
