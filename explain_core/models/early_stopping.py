@@ -22,7 +22,8 @@ _PATIENCE, _PATIENCE_SHARE = 60, 0.2
 _LEAST_GAIN = 1e-4  # as a share of the loss
 # From this many rows trees are dear: the first learn from a sample, and the last are left out.
 VAST_ROWS = 500_000
-_LAST_SHARE, _WORTH_THE_TIME = 0.25, 0.004
+_LAST_SHARE, _WORTH_THE_TIME = 0.25, 0.0045
+_ROUNDS_BEFORE_THRIFT = 600  # until then, the loss may level off before a pair is found
 _RECENT_ROUNDS, _HOLDING_SHARE = 10, 0.4
 
 
@@ -84,6 +85,8 @@ class Search:
         That is judged against the whole gain where the data tell little, and against the loss
         that is left where they tell nearly all.
         """
+        if len(self.losses) < _ROUNDS_BEFORE_THRIFT:
+            return False
         earlier = self.losses[: -self._last_rounds]
         least = min(self.losses)
         scale = min(self.losses[0] - least, abs(least))

@@ -76,6 +76,13 @@ def test_the_earlier_stop_leaves_little_whether_the_data_tell_little_or_much(flo
     assert search.losses[-1] - floor < 0.01 * min(gain, floor)
 
 
+def test_an_early_plateau_does_not_end_training():
+    search = Search(0.4, is_thrifty=True)
+    for done in range(500):
+        search.add(None, 0.42 + 0.2 * 0.9**done - done / 500_000)
+        assert not search.exhausted
+
+
 def test_the_head_start_ends_once_its_gains_stay_with_its_own_rows():
     search = Search(0.4)
     while not search.fits_noise:

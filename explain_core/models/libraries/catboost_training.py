@@ -58,6 +58,8 @@ def train_booster(
         parameters["score_function"] = "L2"  # the split that lowers the loss most
     if plan.randomized and not {"subsample", "bagging_temperature"} & set(plan.native):
         parameters["bootstrap_type"] = "No"
+    if plan.start is not None:  # the rows are then so many that a part of them finds the splits
+        parameters |= {"bootstrap_type": "Bernoulli", "subsample": 0.4}
     if any(plan.directions):
         parameters |= {"monotone_constraints": list(plan.directions), "model_shrink_rate": 0}
     if plan.outputs > 1:
