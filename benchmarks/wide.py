@@ -18,6 +18,8 @@ _LARGER_MODELS = [
     Shape("3,000 trees", 100_000, trees=3_000),
     Shape("Depth 3", 100_000, "xgboost", depth=3),
     Shape("CatBoost, depth 6", 100_000, "catboost", depth=6),
+    Shape("Wide, depth 6", 20_000, "xgboost", features=500, depth=6, trees=100),
+    Shape("Depth 10", 100_000, "xgboost", depth=10, trees=100),
 ]
 _MEGABYTES_OF_NOTE = 100
 
