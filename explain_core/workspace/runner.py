@@ -29,6 +29,7 @@ _DIED = (
     "Nothing that was saved before is lost. Try again, with less data if it is large."
 )
 _INTERRUPTED = "Glassboost was stopped before this work finished. Start it again."
+_GIVING_WAY = 10  # in steps of niceness: a tenth of the time, where others want it
 _SECONDS_BEFORE_RETRY = 10
 _log = logging.getLogger(__name__)
 
@@ -83,6 +84,7 @@ class _Active:
     job: Job
     user: User
     then: Callable[[Any], object] | None = None
+    unasked: bool = False
     process: subprocess.Popen[bytes] | None = None
     stopped: dict[str, Any] | None = None  # how the job is to end, once it was told to stop
     ended: threading.Event = field(default_factory=threading.Event)
@@ -110,17 +112,19 @@ class Runner:
         *args: Any,
         about: tuple[str, ...] = (),
         then: Callable[[Any], object] | None = None,
+        unasked: bool = False,
         **kwargs: Any,
     ) -> Job:
         """Run `function(context, *args, **kwargs)`, where `context` is a `JobContext`.
 
         The function must be importable, and return what JSON can hold. It runs in the name of the
         current user. Deleting anything that `about` names ends the job and deletes its file.
-        `then` is called in this process with the result, if the job succeeds.
+        `then` is called in this process with the result, if the job succeeds. A job that is
+        `unasked` gives way to pages and to other jobs.
         """
         current_user().require("editor")
         job = Job(name=title, kind=kind, about=about)
-        return self._submit(_Active(job, current_user(), then), function, args, kwargs)
+        return self._submit(_Active(job, current_user(), then, unasked), function, args, kwargs)
 
     def shared(
         self,
@@ -246,6 +250,8 @@ class Runner:
                 if active.stopped:
                     return
                 active.process = self._take_process()
+                if active.unasked and sys.platform != "win32":
+                    os.setpriority(os.PRIO_PROCESS, active.process.pid, os.nice(0) + _GIVING_WAY)
                 active.job = replace(active.job, state="running", message="Starting")
             ending = _follow(active, task)
         except Exception as error:
@@ -309,7 +315,7 @@ def _orphaned(job: Job) -> Job:
 
 def _spawn() -> subprocess.Popen[bytes]:
     # A fresh interpreter, since a fork of a process that has used OpenMP or numba can hang.
-    # Its own session keeps the terminal's signals for the server, which then ends it.
+    # Its own group keeps the terminal's signals for the server, which then ends it.
     paths = os.pathsep.join(map(os.path.abspath, sys.path))
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "explain_core.workspace.worker"],
@@ -317,7 +323,7 @@ def _spawn() -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         # Jobs share the cores, so OpenMP's threads must sleep while they wait, not spin.
         env={"OMP_WAIT_POLICY": "passive", **os.environ, "PYTHONPATH": paths},
-        start_new_session=True,
+        process_group=0,
     )
 
 

@@ -33,6 +33,14 @@ def start_waiting(workspace, signal_file, **options):
     return job, int(workspace.jobs.get(job.id).message.split()[1])
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no niceness")
+@pytest.mark.parametrize("unasked", [True, False])
+def test_only_a_job_that_nobody_asked_for_gives_way(workspace, tmp_path, unasked):
+    _, process = start_waiting(workspace, tmp_path / "go", unasked=unasked)
+    assert os.getpriority(os.PRIO_PROCESS, process) == min(os.nice(0) + 10 * unasked, 19)
+    assert os.getpgid(process) != os.getpgid(0)  # so Ctrl-C reaches only the server
+
+
 def test_a_job_runs_in_the_spare_process_and_its_end_outlasts_a_restart(workspace):
     workspace.jobs.keep_spare()
     started = workspace.jobs.start("test", "Write", job_functions.write_file, "../a b.csv", "text")

@@ -139,16 +139,17 @@ def queue_bands(workspace: Workspace, model_id: str) -> None:
         and model.ensemble.leaf_count <= _QUICK_LEAVES
     )
     if is_quick and model.bands is None and not why_no_bands(opened):
-        start_bands(workspace, model_id)
+        start_bands(workspace, model_id, unasked=True)
 
 
-def start_bands(workspace: Workspace, model_id: str) -> Job:
+def start_bands(workspace: Workspace, model_id: str, *, unasked: bool = False) -> Job:
     """Work out a model's bands and keep them with it, or join the job that does."""
     job = bands_job(workspace, model_id)
     if job is not None and not job.finished:
         return job
     title = "Working out how sure the curves are"
-    return workspace.jobs.start("bands", title, _make_bands, model_id, about=(model_id,))
+    about = (model_id,)
+    return workspace.jobs.start("bands", title, _make_bands, model_id, about=about, unasked=unasked)
 
 
 def bands_job(workspace: Workspace, model_id: str) -> Job | None:
