@@ -57,9 +57,9 @@ def subroutine(function: Callable[..., T]) -> Callable[..., T]:
 def inner_loop(function: Callable[..., T]) -> Callable[..., T]:
     """A subroutine that makes no array and returns none.
 
-    So it counts no references, which for a short loop takes longer than the loop itself.
+    So it counts no references and is inlined. Either takes longer than a short loop itself.
     """
-    return Deferred(function, lambda numba: numba.njit(_nrt=False, **_PART))
+    return Deferred(function, lambda numba: numba.njit(_nrt=False, forceinline=True, **_PART))
 
 
 def intrinsic(function: Callable[..., Any]) -> Any:
