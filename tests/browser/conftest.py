@@ -87,6 +87,7 @@ def visit(chromium, server):
 
     yield start
     errors = chromium.get_logs()
+    driver.delete_network_conditions()  # they hold for every tab
     for window in set(driver.window_handles) - {blank}:
         driver.switch_to.window(window)
         driver.close()
