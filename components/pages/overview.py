@@ -28,7 +28,7 @@ from explain_core.text import percents
 
 _BARS, _DRIVERS = 10, 14
 _SMALL_CHARTS = 6
-_MANY_ROWS = 200_000
+_FEW_ROWS, _MANY_ROWS = 5_000, 200_000
 _STANDOUTS = "The segments that differ most"
 _TWO_RANKINGS = (
     "Importance, below, is the statistician's ranking. It squares each move of the model's score, "
@@ -44,18 +44,20 @@ def _overview(view: View) -> Content:
     # Each card is a pass over the rows, unless it is stored. Of many, the first is shown at once.
     large = view.row_count > _MANY_ROWS
     slow = large and view.subgroup is not None
+    # On arrival the drivers, which are stored, need not wait for the rows or for the other charts.
+    arriving = view.row_count > _FEW_ROWS and view.part == "all" and not view.subgroup
     drivers = chart_card(
         view, results.drivers(view), "Drivers", link=partial(term_href, view), top=_DRIVERS
     )
     beside = (
         _summary.later(view, "The model", slow=slow),
-        _standouts.later(view, _STANDOUTS, slow=large),
+        _standouts.later(view, _STANDOUTS, slow=large or arriving),
     )
     return [
         weighting_note(view),
         columns(drivers, stack(*beside)),
-        _effects.later(view, "The largest effects", slow=large),
-        _importances.later(view, "Importance", slow=slow),
+        _effects.later(view, "The largest effects", slow=large or arriving),
+        _importances.later(view, "Importance", slow=slow or arriving),
     ]
 
 
