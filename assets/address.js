@@ -128,9 +128,9 @@
     pageLink(shownPath)?.scrollIntoView({ block: "nearest", inline: "center" });
   }
 
-  // The button that starts a job may be far from where its progress shows.
+  // The button that starts a job may be far from where its progress shows. Bands come unasked.
   function showNewJob() {
-    const job = document.querySelector(".job, .job-ending");
+    const job = document.querySelector(":is(.job, .job-ending):not(.unasked *)");
     if (job && job !== shownJob) job.scrollIntoView({ block: "nearest" });
     shownJob = job;
   }

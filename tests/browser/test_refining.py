@@ -109,6 +109,10 @@ def test_bands_are_added_on_request(visit, trained_workspace, model_ids):
     assert "Likely range" not in str(visitor.figure())
     visitor.press("Add bands")
     visitor.sees("Working out how sure the curves are")
+    visitor.resize(1280, 500)
+    visitor.driver.execute_script("scrollTo(0, 0); glassboost.go('?feature=Credit score')")
+    visitor.settle()
+    assert visitor.driver.execute_script("return scrollY") == 0  # not down to the progress
     visitor.until(lambda: "Likely range" in visitor.text(".chart-plot"))
     assert not visitor.all("#add-bands, .job")
     visitor.press("Partial dependence", "nav")

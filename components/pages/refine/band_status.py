@@ -24,7 +24,7 @@ def band_status(view: View) -> Content:
         )
     job = bands_job(view.workspace, opened.info.id)
     if job is not None and not job.finished:
-        return _waiting(view)
+        return _waiting(view, "unasked")
     may = current_user().may("editor")
     button = dmc.Button("Add bands", id="add-bands", variant="default", disabled=not may)
     words = "Bands show how sure each curve is. " + (
