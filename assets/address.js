@@ -10,7 +10,10 @@
   let traces = []; // what each part on the page read when it was drawn
   let shownPath = null;
   let shownJob = null;
+  let shownAddress = null;
   let shownQuery = new URLSearchParams(location.search);
+  let showing = null; // answers are shown one after the other, and each one whole
+  let sidebar = null;
   let request = null;
   let pollTimer = null;
   let slowTimer = null;
@@ -22,9 +25,17 @@
   const controls = () => everyTrace().flatMap((trace) => Object.entries(trace.controls));
   const propsOf = (id) => window.dash_component_api.getLayout(id)?.props;
   const setProps = (id, props) => propsOf(id) && window.dash_clientside.set_props(id, props);
-  const pageLinks = () => [...document.querySelectorAll("[data-page]")];
+  const pageLinks = () => (sidebar ??= [...document.querySelectorAll("[data-page]")]);
   const pageLink = (path) => pageLinks().find((link) => link.dataset.page === path);
   const keptBy = (path) => pageLink(path)?.dataset.keeps.split(" ") ?? ["model"];
+
+  // A hidden tab paints nothing, and must not wait for that.
+  const painted = () =>
+    new Promise((resolve) => {
+      if (document.hidden) return resolve();
+      requestAnimationFrame(() => setTimeout(resolve));
+      setTimeout(resolve, SLOW_MS);
+    });
 
   // A link holds only what it changes. The rest comes from the address that it is followed from.
   function resolve(href) {
@@ -95,7 +106,8 @@
       const response = await answer;
       if (response.status === 401 || response.redirected) return location.reload(); // signed out
       const frame = await response.json();
-      if (mine === request) await show(frame, mine);
+      await Promise.allSettled([showing]);
+      if (mine === request) await (showing = show(frame, mine));
     } catch (error) {
       if (mine !== request) return;
       if (error instanceof TypeError || error instanceof SyntaxError) notify(OFFLINE, true);
@@ -109,15 +121,25 @@
     traces = frame.traces;
     history.replaceState(null, "", frame.address);
     app.keepFigures(frame.figures);
-    for (const [id, children] of Object.entries(frame.parts)) setProps(id, { children });
+    // A chart is what the user waits for. Controls beside it and later cards follow its paint.
+    const [parts, hasChart] = [Object.entries(frame.parts), ([id]) => frame.with_charts.includes(id)];
+    if (parts.some(hasChart)) {
+      await showParts(parts.filter(hasChart));
+      await painted();
+    }
+    await showParts(parts.filter((part) => !hasChart(part)));
+    if (mine !== request) return;
+    if (frame.poll) pollTimer = setTimeout(() => update({ quiet: true }), POLL_MS);
+    obey(frame, { replace: true, awaited: "cards" }); // what is drawn already stays readable
+  }
+
+  async function showParts(parts) {
+    for (const [id, children] of parts) setProps(id, { children });
     await null; // React draws in a microtask
     showAddress();
     if (shownPath !== location.pathname) enterPage();
     showNewJob();
     await app.drawCharts();
-    if (mine !== request) return;
-    if (frame.poll) pollTimer = setTimeout(() => update({ quiet: true }), POLL_MS);
-    obey(frame, { replace: true, awaited: "cards" }); // what is drawn already stays readable
   }
 
   function enterPage() {
@@ -159,10 +181,11 @@
       if (!same(propsOf(control.id)?.[prop], value)) setProps(control.id, { [prop]: value });
     }
     shownQuery = query;
-    for (const link of pageLinks()) {
+    for (const link of shownAddress === here() ? [] : pageLinks()) {
       link.href = resolve(`${link.dataset.page}?${lastChoices(link, query)}`);
       mark(link, link.dataset.page === location.pathname && "page");
     }
+    shownAddress = here();
     document.querySelectorAll("[data-ranked]").forEach(markChosen);
   }
 

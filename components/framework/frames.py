@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from components.framework.address import Address
 from components.framework.page import all_pages
-from components.framework.parts import PARTS, LivePart, redraw
+from components.framework.parts import PARTS, Content, LivePart, redraw
 from components.framework.view import Trace, View
 from components.server.roles import needs
 from explain_core.export import csv_bytes
@@ -49,12 +49,13 @@ def add_routes(server: Flask, view_of: Callable[[str], View], roots: list[LivePa
         state = under_way[asked.ticket] = {}
         try:
             with reporting_to(lambda message, share: state.update(message=message, share=share)):
-                parts = dict(redraw(view, traces))
+                parts, with_charts = _changed_parts(view, traces)
         finally:
             under_way.pop(asked.ticket, None)
         answer = vars(view.reply) | {
             "address": view.address.href,
             "parts": parts,
+            "with_charts": with_charts,
             "traces": [asdict(trace) for trace in traces],
         }
         return Response(to_json_plotly(answer), mimetype="application/json")
@@ -78,6 +79,17 @@ def add_routes(server: Flask, view_of: Callable[[str], View], roots: list[LivePa
         table = pd.concat([table, pd.DataFrame(download.about, table.index)], axis=1)
         filename = f"{' '.join(download.title.split())}.csv"
         return send_file(BytesIO(csv_bytes(table)), "text/csv", True, filename)
+
+
+def _changed_parts(view: View, traces: list[Trace]) -> tuple[dict[str, Content], list[str]]:
+    """The parts that have changed, and the names of those among them that hold a chart."""
+    parts, with_charts, figures = {}, [], 0
+    for name, content in redraw(view, traces):
+        parts[name] = content
+        if len(view.reply.figures) > figures:
+            with_charts.append(name)
+        figures = len(view.reply.figures)
+    return parts, with_charts
 
 
 def _settled(view: View) -> View:
