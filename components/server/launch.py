@@ -2,9 +2,9 @@
 
 import errno
 import logging
-import os
 import secrets
 import socket
+import subprocess
 import threading
 import webbrowser
 from contextlib import closing
@@ -29,6 +29,8 @@ _SHARE_FOR_RESULTS = 0.25  # of the memory; the rest is for open models and data
 
 def serve(
     *,
+    password: str | None,
+    worker: subprocess.Popen[bytes],
     host: str,
     port: int,
     public_url: str | None,
@@ -39,11 +41,11 @@ def serve(
     example: str | None,
     no_browser: bool,
 ) -> None:
-    """Serve the dashboard until Ctrl-C or SIGTERM. `memory` is in GiB."""
-    password = os.environ.pop("GLASSBOOST_PASSWORD", None)
+    """Serve until Ctrl-C or SIGTERM. `worker` is for the first job, and `memory` is in GiB."""
     access = Access(host, public_url, password, trusted_proxy, user_header)
     RESULTS.limit = _SHARE_FOR_RESULTS * memory * 2**30
     store = Workspace(workspace, memory=int(memory * 2**30 - RESULTS.limit))
+    store.jobs.take_over(worker)
     with store.served() as announce, closing(store), _listen(host, port) as listener:
         announce(_local_url(listener))
         training = None

@@ -40,6 +40,7 @@ def _take_over_process() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Collecting the libraries' objects on the way out would be a quarter of a short command.
     atexit.register(gc.freeze)
+    gc.set_threshold(30_000)  # and looking among them as often as usual, a tenth
 
 
 def _fail(message: str, status: int) -> NoReturn:

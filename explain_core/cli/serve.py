@@ -1,11 +1,14 @@
 """The command that opens the dashboard."""
 
 import importlib
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
 import click
+
+from explain_core.workspace.processes import spawn
 
 workspace_option = click.option(
     "--workspace",
@@ -47,4 +50,7 @@ def serve(**options: Any) -> None:
     # A wheel holds the front end inside this package, and a checkout holds it beside it.
     package = Path(__file__).resolve().parents[1]
     sys.path.insert(0, str(package / "_web" if (package / "_web").is_dir() else package.parent))
-    importlib.import_module("components.server.launch").serve(**options)
+    password = os.environ.pop("GLASSBOOST_PASSWORD", None)  # no job inherits it
+    worker = spawn()  # it loads its libraries while this process does
+    launch = importlib.import_module("components.server.launch")
+    launch.serve(password=password, worker=worker, **options)

@@ -18,6 +18,7 @@ from typing import Any, Literal
 from explain_core.errors import InputError, message_for
 from explain_core.threads import CORES
 from explain_core.workspace.files import NotFoundError, Scratch, age
+from explain_core.workspace.processes import end, spawn
 from explain_core.workspace.store import Entry, Store
 from explain_core.workspace.uploads import stored_name
 from explain_core.workspace.users import User, acting_as, current_user, owner
@@ -185,11 +186,15 @@ class Runner:
             raise NotFoundError("That job has no file to download.")
         return output_path(self.store.folder(job_id), job.download)
 
+    def take_over(self, worker: subprocess.Popen[bytes]) -> None:
+        """Run the first job in a process that `spawn` has started already."""
+        self._spare = worker
+
     def keep_spare(self) -> None:
         """From now on keep one process waiting, its libraries loaded, for the next job."""
         with self._lock:
             self._keeps_spare = True
-            self._spare = self._spare or _spawn()
+            self._spare = self._spare or spawn()
 
     def end_about(self, entry_id: str, reason: str) -> None:
         """End the jobs that work on what is being deleted, and delete their files and results."""
@@ -216,7 +221,7 @@ class Runner:
         for job_id in reversed([*self._active]):
             self._stop(job_id, _failure(_INTERRUPTED))
         if spare:
-            _end(spare)
+            end(spare)
 
     def _submit(
         self,
@@ -257,7 +262,7 @@ class Runner:
         except Exception as error:
             ending = _failure(message_for(error))
         if active.process:
-            _end(active.process)
+            end(active.process)
             self._scratch.sweep()
         with self._lock:
             self._finish(active, ending or active.stopped or _failure(_DIED))
@@ -273,7 +278,7 @@ class Runner:
 
     def _take_process(self) -> subprocess.Popen[bytes]:
         spare, self._spare = self._spare, None
-        return spare if spare and spare.poll() is None else _spawn()
+        return spare if spare and spare.poll() is None else spawn()
 
     def _finish(self, active: _Active, ending: dict[str, Any]) -> None:
         job = active.job = replace(active.job, **ending)
@@ -311,22 +316,3 @@ def _failure(message: str) -> dict[str, Any]:
 def _orphaned(job: Job) -> Job:
     """A stored job that nobody is running has failed, unless it had finished."""
     return job if job.finished else replace(job, **_failure(_INTERRUPTED))
-
-
-def _spawn() -> subprocess.Popen[bytes]:
-    # A fresh interpreter, since a fork of a process that has used OpenMP or numba can hang.
-    # Its own group keeps the terminal's signals for the server, which then ends it.
-    paths = os.pathsep.join(map(os.path.abspath, sys.path))
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "explain_core.workspace.worker"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        # Jobs share the cores, so OpenMP's threads must sleep while they wait, not spin.
-        env={"OMP_WAIT_POLICY": "passive", **os.environ, "PYTHONPATH": paths},
-        process_group=0,
-    )
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    with suppress(OSError), process:
-        process.kill()

@@ -60,6 +60,7 @@ def main() -> None:
     from explain_core.workspace.workspace import Workspace
 
     gc.freeze()
+    gc.set_threshold(30_000)  # more libraries may follow
     gc.enable()
 
     def report(**changes: Any) -> None:
