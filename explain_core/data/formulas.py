@@ -49,6 +49,10 @@ def _find_sum(
     def fits(terms: list[int]) -> bool:
         return _fit(table[:, terms], target)[0] < _MOST_UNEXPLAINED
 
+    # Without gaps, no fewer columns fit better than all of them.
+    unexplained, weights = _fit(table[:, terms], target)
+    if weights.size and unexplained >= _MOST_UNEXPLAINED and np.isfinite(table[:, terms]).all():
+        return None
     # The shortest list is tried first, since each further column may bring gaps.
     chosen = next((terms[:n] for n in range(1, len(terms) + 1) if fits(terms[:n])), None)
     if chosen is None:

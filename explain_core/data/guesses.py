@@ -152,9 +152,13 @@ def _role_of_numbers(values: np.ndarray, words: list[str]) -> Role:
     # So many amounts in so narrow a range would repeat by chance. Serial numbers never do.
     expected_repeats = rows * (rows - 1) / 2 / (high - low + 1)
     counts_rows = low in (0, 1) and high - low + 1 == rows
-    if (counts_rows or expected_repeats > 20) and len(pd.unique(values)) == rows:
+    if (counts_rows or expected_repeats > 20) and _never_repeat(values):
         return "identifier"
     return "feature"
+
+
+def _never_repeat(values: np.ndarray) -> bool:
+    return all(len(pd.unique(part)) == len(part) for part in (values[:2_000], values))
 
 
 def _look_like_accounts(values: np.ndarray, high: float) -> bool:

@@ -70,7 +70,9 @@ class Split:
                 f"The classes of '{target.name}' have too few rows to keep any for testing. "
                 "Choose a target whose values repeat."
             )
-        return replace(whole, is_test=is_test)
+        split = replace(whole, is_test=is_test)
+        vars(split)["_groups"] = whole._groups  # finding the copies is a pass over every column
+        return split
 
     @classmethod
     def since(
