@@ -66,14 +66,16 @@ def _place_cuts(
         distinct, which = np.unique(thresholds[chosen], return_inverse=True)
         moved[chosen] = original_cuts(distinct, scaler, forest.cast)[which]
 
-    cuts, ends = [], np.zeros(len(moved), np.int64)
-    by_feature = Ragged.gather(features, np.arange(len(features)), len(scalers))
-    for feature in range(len(scalers)):
-        own = by_feature.at(feature)
-        own = own[~np.isnan(moved[own])]
-        cuts.append(np.unique(moved[own][moved[own] < np.inf]))
-        ends[own] = np.searchsorted(cuts[-1], moved[own]) + 1
-    return cuts, ends
+    # In order of feature and cut. Infinity sends all cells left without being a cut, and NaN none.
+    order = np.argsort(moved)
+    order = order[np.argsort(features[order], kind="stable")]
+    feature, cut = features[order], moved[order]
+    is_new = cut < np.inf
+    is_new[1:] &= (cut[1:] != cut[:-1]) | (feature[1:] != feature[:-1])
+    cuts = Ragged.of(np.bincount(feature[is_new], minlength=len(scalers)), cut[is_new])
+    ends = np.zeros(len(moved), np.int64)
+    ends[order] = (is_new.cumsum() - cuts.starts[feature] + (cut == np.inf)) * ~np.isnan(cut)
+    return [cuts.at(position) for position in range(cuts.size)], ends
 
 
 def _runs_of_levels(

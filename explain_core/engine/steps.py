@@ -63,5 +63,5 @@ def bound_signs(bounds: Ragged) -> np.ndarray:
 def accumulate(corners: np.ndarray) -> np.ndarray:
     """Turn a table of corners into the table of their boxes' sums, in place."""
     for axis in range(corners.ndim):
-        np.cumsum(corners, axis=axis, out=corners)
+        np.add.accumulate(corners, axis, out=corners)
     return corners

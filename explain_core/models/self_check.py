@@ -15,6 +15,7 @@ from explain_core.models.model import Model
 from explain_core.models.origins import Origin
 
 _REAL_ROWS = 128
+_SPECIAL_NUMBERS = np.array([np.nan, 0.0, np.inf, -np.inf])
 _FEWEST_PROBES, _MOST_PROBES = 256, 1_024
 
 
@@ -85,6 +86,6 @@ def _edge_cases(feature: Feature, cuts: np.ndarray) -> np.ndarray:
     """Every level and an unseen one, or each cut and the number just above it. Gaps in both."""
     if feature.levels is not None:
         return np.append(np.arange(len(feature.levels) + 1), np.nan)
-    special = np.repeat([np.nan, 0.0, np.inf, -np.inf], 1 + len(cuts) // 32)
+    special = _SPECIAL_NUMBERS.repeat(1 + len(cuts) // 32)
     with np.errstate(over="ignore"):
         return np.concatenate([cuts, np.nextafter(cuts, np.inf), special])

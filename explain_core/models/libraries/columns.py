@@ -32,6 +32,8 @@ def levels_in(column: pd.Series) -> tuple[Level, ...]:
 
 def holds_numbers(column: pd.Series) -> bool:
     """Whether every value is a number, a truth value or a numeral, whatever the column's type."""
+    if column.dtype.kind in "biuf":
+        return True
     try:
         numbers_of(column)
     except InputError:
@@ -41,8 +43,11 @@ def holds_numbers(column: pd.Series) -> bool:
 
 def holds_flags(column: pd.Series) -> bool:
     """Whether every value is 0 or 1, with no gaps."""
-    parts = (column.iloc[:100], column)  # Most columns fail at once.
-    return column.dtype.kind in "biuf" and all(np.isin(numbers_of(p), (0, 1)).all() for p in parts)
+    if column.dtype.kind not in "biuf":
+        return False
+    values = numbers_of(column, keep_float32=True)
+    # Most columns fail at once.
+    return all(((part == 0) | (part == 1)).all() for part in (values[:100], values))
 
 
 def numeric_feature(column: pd.Series) -> Feature:
