@@ -41,7 +41,7 @@ def kernel(function: Callable[..., T]) -> Callable[..., T]:
     """Compile a function on its first call, and keep it on disk. It releases the GIL."""
 
     def compile_with(numba: Any, function: Callable[..., T]) -> Any:
-        compiled = numba.njit(function, nogil=True, error_model="numpy")
+        compiled = numba.njit(function, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
         with suppress(RuntimeError):  # with no folder to write to, each process compiles anew
             compiled.enable_caching()
         return compiled

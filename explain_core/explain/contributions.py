@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from explain_core.engine.blocks import block_rows
+from explain_core.engine.slopes import adding_up
 from explain_core.explain.decomposition import ClosedForm, Decomposition
 from explain_core.explain.effects import purification
 from explain_core.explain.grid import Grid, points_on
 from explain_core.explain.results import By, Weighting
 from explain_core.explain.rows import Rows, RowSet, Sums
-from explain_core.models.baselines import GROUPED_SAMPLE, Baselines, Condenser, Groups, adding_up
+from explain_core.models.baselines import GROUPED_SAMPLE, Baselines, Condenser, Groups
 from explain_core.models.model import Model
 from explain_core.models.response import Response
 
@@ -116,7 +117,6 @@ class Attribution:
     terms: RawTerms
     output: int
     baselines: Baselines
-    repeatable: bool = False  # see `Baselines.contributions`
 
     @classmethod
     def of(cls, reference: RowSet, terms: RawTerms, output: int) -> "Attribution":
@@ -132,7 +132,7 @@ class Attribution:
         shares = model.reference.shares(ensemble.cells)
         outputs = response.coupled(output, model.outputs)
         terms = RawTerms({own: ClosedForm(ensemble, own, shares) for own in outputs}, "feature")
-        return cls(response, terms, output, baselines, repeatable=True)
+        return cls(response, terms, output, baselines)
 
     @staticmethod
     def in_file(model: Model) -> bool:
@@ -165,9 +165,7 @@ class Attribution:
         """The same from the block's `RawTerms.values`."""
         outputs = self.terms.outputs
         own = outputs.index(self.output)
-        return self.baselines.contributions(
-            self.response, own, raw[outputs], terms, self.repeatable
-        )
+        return self.baselines.contributions(self.response, own, raw[outputs], terms)
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,8 +187,8 @@ class RowByRow:
         """As for `Attribution`."""
         raw, own = raw[self.terms.outputs], self.terms.outputs.index(self.output)
         against = partial(_sums_against, self.terms, own, raw, self.terms.values(codes))
-        means = self.reference.total(against)[0] / self.reference.mass
-        return adding_up(means, self.reference.link(raw)[own] - self.average)
+        (sums,) = self.reference.total(against)
+        return adding_up(sums, self.reference.mass, self.reference.link(raw)[own] - self.average)
 
 
 def attribution_for(

@@ -1,5 +1,6 @@
 """Which of a feature's cells a result lists, and how many rows lie in each."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -134,12 +135,11 @@ def points_on(
 
     Every axis has one place more than it lists, for the rows that no listed cell stands for.
     """
-    points, size = np.zeros((), np.int64), 1
-    for grid in grids:
-        length = len(grid.cells) + 1
-        points = points * length + grid.groups[rows.cells_of(grid.feature, block)]
-        size *= length
-    return points, size
+    lengths = [len(grid.cells) + 1 for grid in grids]
+    points, *others = (grid.groups.take(rows.cells_of(grid.feature, block)) for grid in grids)
+    for length, places in zip(lengths[1:], others, strict=True):
+        points = points * length + places
+    return points, math.prod(lengths)
 
 
 def _listed(grids: Sequence[Grid], per_point: np.ndarray) -> np.ndarray:

@@ -14,13 +14,20 @@ every class's terms count. That, and a `g` with kinks, needs the rows themselves
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
 
-from explain_core.engine.blocks import inner_loop, kernel
+from explain_core.engine.blocks import block_rows
+from explain_core.engine.slopes import (
+    add_over_points,
+    adding_up,
+    chebyshev_values,
+    chord_slopes,
+    softmax_slopes,
+)
 from explain_core.models.response import Response
 
 GROUPS = 128
@@ -30,6 +37,7 @@ _RESOLVED = 1e-12  # the last coefficients of g, against its largest value
 _NEAR = 1e-6  # raw predictions closer than this, relatively, have the slope of their middle
 # So many rows by so many points keep their slopes in the processor's cache.
 _PAIRS_AT_ONCE, _POINTS_AT_ONCE = 2**16, 256
+_FEW_ROWS, _POLYNOMIAL_ROWS = 64, 1024
 
 
 class Baselines(NamedTuple):
@@ -57,44 +65,26 @@ class Baselines(NamedTuple):
         return self.responses / self.masses.sum()
 
     def contributions(
-        self,
-        response: Response,
-        output: int,
-        raw: np.ndarray,
-        terms: np.ndarray,
-        repeatable: bool = False,
+        self, response: Response, output: int, raw: np.ndarray, terms: np.ndarray
     ) -> np.ndarray:
-        """Terms × rows for one output, from rows given as in `of_rows`.
-
-        `repeatable` is slower, and gives a row the same last bits whatever the batch or threads.
-        """
+        """Terms × rows for one output, from rows given as in `of_rows`."""
         if response.shape == "linear":
             # Over so long a stretch, a large origin costs the slope no digits.
             slope = np.diff(response(np.array([[0, 2.0**60]]))).item() / 2.0**60
             return (terms[0] - self.terms[0] / self.masses) * slope
-        means = self.sums(response, output, raw, terms, repeatable) / self.masses.sum()
-        return adding_up(means, response(raw)[output] - self.average[output])
+        sums = self.sums(response, output, raw, terms)
+        return adding_up(sums, self.masses.sum(), response(raw)[output] - self.average[output])
 
     def sums(
-        self,
-        response: Response,
-        output: int,
-        raw: np.ndarray,
-        terms: np.ndarray,
-        repeatable: bool = False,
+        self, response: Response, output: int, raw: np.ndarray, terms: np.ndarray
     ) -> np.ndarray:
         """The same as weighted sums over the points, not yet divided by their mass."""
-
-        def over_points(amounts: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-            # A matrix product adds in an order that depends on how it shares out its work.
-            return np.einsum("...p,rp->...r", amounts, slopes) if repeatable else amounts @ slopes.T
-
-        sums = np.zeros(terms.shape[1:])
-        for points, rows, slopes in self._slopes(response, output, raw):
-            for ours, theirs, own in zip(terms, self.terms, slopes, strict=True):
-                part = ours[:, rows] * over_points(self.masses[points], own)
-                part -= over_points(theirs[:, points], own)
-                sums[:, rows] += part
+        ours, sums = np.ascontiguousarray(terms), np.zeros(terms.shape[1:])
+        width = max(_POINTS_AT_ONCE, _PAIRS_AT_ONCE // 16 // max(raw.shape[1], 1))
+        for points in _chunks(len(self.masses), width):
+            masses, theirs = self.masses[points].copy(), self.terms[..., points].copy()
+            for first, slopes in self._slopes(response, output, points, raw):
+                add_over_points(slopes, masses, theirs, ours, first, sums)
         return sums
 
     def shifted(self, response: Response, output: int, shifts: np.ndarray) -> np.ndarray:
@@ -105,36 +95,21 @@ class Baselines(NamedTuple):
         return np.concatenate(sums) / self.masses.sum()
 
     def _slopes(
-        self, response: Response, output: int, raw: np.ndarray
-    ) -> Iterator[tuple[slice, slice, np.ndarray]]:
-        """Some points, some rows, and the slopes between them as outputs × rows × points."""
-        count = raw.shape[1]
-        width = min(len(self.masses), max(_POINTS_AT_ONCE, _PAIRS_AT_ONCE // 16 // max(count, 1)))
-        chunks = _chunks(count, 1 << (_PAIRS_AT_ONCE // max(width, 1)).bit_length() - 1)
-        if response.shape != "softmax":
-            for points in _chunks(len(self.masses), width):
-                for rows in chunks:
-                    yield points, rows, _chords(response, raw[0, rows], self.raw[0, points])
-            return
-        along, spans = _quadrature(self.raw, self.exact)
-        own = _powers(raw, along)
-        for points in _chunks(len(self.masses), width):
-            theirs = _powers(self.raw[:, points], 1 - along)
-            for rows in chunks:
-                ours = np.ascontiguousarray(own[..., rows])
-                yield points, rows, softmax_slopes(ours, theirs, spans, output)
-
-
-def adding_up(contributions: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """Share what each row's contributions miss of its total among them, by size, in place.
-
-    That is rounding, unless the baselines are groups.
-    """
-    sizes = np.abs(contributions)
-    whole = sizes.sum(axis=0)
-    sizes *= (totals - contributions.sum(axis=0)) / np.where(whole > 0, whole, np.inf)
-    contributions += sizes
-    return contributions
+        self, response: Response, output: int, points: slice, raw: np.ndarray
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """For each run of rows, its first, and the slopes as outputs × points × rows."""
+        theirs, between = self.raw[:, points], partial(_chords, response)
+        if response.shape == "softmax":
+            along, spans = _quadrature(self.raw, self.exact)
+            theirs, raw = _powers(theirs, 1 - along), _powers(raw, along)
+            between = partial(_gradients, spans, output)
+        size = block_rows(theirs.shape[-1], _PAIRS_AT_ONCE, _PAIRS_AT_ONCE)
+        for rows in _chunks(raw.shape[-1], size):
+            # Slopes are the same both ways, and quickest with the longer side last.
+            if raw.shape[-1] < _FEW_ROWS:
+                yield rows.start, between(raw[..., rows], theirs).transpose(0, 2, 1).copy()
+            else:
+                yield rows.start, between(theirs, raw[..., rows])
 
 
 class ChebyshevNodes(NamedTuple):
@@ -162,8 +137,12 @@ class ChebyshevNodes(NamedTuple):
 
     def spread(self, raw: np.ndarray, amounts: np.ndarray) -> np.ndarray:
         """Amounts × nodes, with `Σ_rows amount · h(raw) = Σ_nodes result · h(node)`."""
-        polynomials = chebyshev.chebvander((raw[0] - self.middle) / self.reach, self.size - 1)
-        return amounts @ polynomials @ _fitting(self.size)
+        places, sums = (raw[0] - self.middle) / self.reach, np.zeros((len(amounts), self.size))
+        for rows in _chunks(len(places), _POLYNOMIAL_ROWS):
+            polynomials = np.empty((self.size, len(places[rows])))
+            chebyshev_values(places[rows], polynomials)
+            sums += np.dot(amounts[:, rows], polynomials.T)  # `@` would keep the GIL
+        return sums @ _fitting(self.size)
 
 
 class Groups(NamedTuple):
@@ -251,36 +230,22 @@ def _fitting(size: int) -> np.ndarray:
     return matrix
 
 
-def _chords(response: Response, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-    """The slope of the response between each two raw predictions, as 1 × ours × theirs."""
-    steps = _NEAR * np.maximum(1, np.abs(theirs))
-    ends = (np.vstack([raw, response(raw[None])]) for raw in (ours, theirs))
-    slopes, any_near = chord_slopes(*ends, steps)
+def _chords(response: Response, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The slope of the response between each two raw predictions, as 1 × starts × ends."""
+    steps = _NEAR * np.maximum(1, np.abs(starts[0]))
+    slopes, any_near = chord_slopes(*(np.vstack([r, response(r)]) for r in (starts, ends)), steps)
     if any_near:
-        rows, points = np.nonzero(np.isnan(slopes))
-        middles, step = (ours[rows] + theirs[points])[None] / 2, steps[points]
-        slopes[rows, points] = (response(middles + step) - response(middles - step))[0] / (2 * step)
+        start, end = np.nonzero(np.isnan(slopes))
+        middles, step = (starts[:, start] + ends[:, end]) / 2, steps[start]
+        slopes[start, end] = (response(middles + step) - response(middles - step))[0] / (2 * step)
     return slopes[None]
 
 
-@kernel
-def chord_slopes(
-    ours: np.ndarray, theirs: np.ndarray, steps: np.ndarray
-) -> tuple[np.ndarray, bool]:
-    """The slopes between rows and points, each given as raw predictions above their responses.
-
-    `ours` is 2 × rows, `theirs` is 2 × points, and `steps` has one distance per point. Gives
-    rows × points, and whether any pair is NaN there, as it is nearer than the point's step.
-    """
-    slopes, near = np.empty((ours.shape[1], len(steps))), 0
-    for i in range(len(slopes)):
-        raw, response = ours[0, i], ours[1, i]
-        for b in range(len(steps)):
-            run = raw - theirs[0, b]
-            is_near = abs(run) < steps[b]
-            slopes[i, b] = (np.nan if is_near else response - theirs[1, b]) / run
-            near += is_near
-    return slopes, near > 0
+def _gradients(spans: np.ndarray, output: int, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The same under softmax, from the `_powers` of both, as classes × starts × ends."""
+    slopes = np.zeros((ends.shape[1], starts.shape[2], ends.shape[2]))
+    softmax_slopes(starts.copy(), ends.copy(), spans, output, np.empty(ends.shape[2]), slopes)
+    return slopes
 
 
 def _quadrature(raw: np.ndarray, exact: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -301,53 +266,3 @@ def _legendre(count: int) -> tuple[np.ndarray, np.ndarray]:
 def _powers(raw: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """`exp(share · raw)` as shares × outputs × rows, with each row's largest scaled to 1."""
     return np.ascontiguousarray(np.exp(shares[:, None, None] * (raw - raw.max(axis=0))))
-
-
-@kernel
-def softmax_slopes(
-    ours: np.ndarray, theirs: np.ndarray, spans: np.ndarray, output: int
-) -> np.ndarray:
-    """The gradient `p_c (δ_ck − p_k)` of class `c = output`, averaged between rows and points.
-
-    `ours` is nodes × classes × rows and `theirs` nodes × classes × points. Their product is the
-    exponential of the raw prediction at each node of the line, and `spans` weighs the nodes.
-    Gives classes × rows × points.
-    """
-    _, classes, points = theirs.shape
-    slopes, shared = np.zeros((classes, ours.shape[2], points)), np.empty(points)
-    for i in range(ours.shape[2]):
-        _add_slopes(ours, theirs, spans, output, i, shared, slopes)
-    return slopes
-
-
-@inner_loop
-def _add_slopes(
-    ours: np.ndarray,
-    theirs: np.ndarray,
-    spans: np.ndarray,
-    output: int,
-    i: int,
-    shared: np.ndarray,
-    slopes: np.ndarray,
-) -> None:
-    """Those of row `i`. `shared` is room for what all classes' slopes have in common."""
-    nodes, classes, points = theirs.shape
-    for node in range(nodes):
-        for b in range(points):
-            shared[b] = 0
-        for k in range(classes):
-            own, other = ours[node, k, i], theirs[node, k]
-            for b in range(points):
-                shared[b] += own * other[b]
-        own, other = spans[node] * ours[node, output, i], theirs[node, output]
-        for b in range(points):
-            shared[b] = own * other[b] / (shared[b] * shared[b])
-        for k in range(classes):
-            if k != output:
-                own, other, slope = ours[node, k, i], theirs[node, k], slopes[k, i]
-                for b in range(points):
-                    slope[b] -= own * other[b] * shared[b]
-    for k in range(classes):  # the chances add up to 1, so a class's slopes add up to 0
-        if k != output:
-            for b in range(points):
-                slopes[output, i, b] -= slopes[k, i, b]
