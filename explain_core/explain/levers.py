@@ -14,7 +14,7 @@ from explain_core.data.columns import distinct_values
 from explain_core.data.levels import Level, level_positions
 from explain_core.data.schema import Feature
 from explain_core.engine.bitsets import bitset_rows
-from explain_core.engine.blocks import map_blocks
+from explain_core.engine.blocks import kernel, map_blocks
 from explain_core.errors import InputError
 from explain_core.explain.choices import output_position, positions_of
 from explain_core.explain.dependence import RowCurves
@@ -237,10 +237,11 @@ class _LeverSearch:
     def _best(self, codes: np.ndarray, raw: np.ndarray) -> np.ndarray:
         """Levers × rows: the place of each new cell among the lever's own, or -1 to stay."""
         count = codes.shape[1]
-        moves, merits = np.full((len(self._levers), count), -1), self._merit(raw.copy())
+        moves, merits = np.full((len(self._levers), count), -1), self._direction * self._aim(raw)
         efforts = [self._effort(lever, codes) for lever in self._levers]
         for chosen in self._sets if count else ():
             inner, outer = chosen[:2], chosen[2:]
+            first, second, *_ = *(efforts[at] for at in inner), np.zeros((1, count))
             for setting in product(*(range(len(efforts[at])) for at in outer)):
                 # Each further change must gain more than rounding could.
                 changed, effort = codes.copy(), np.full(count, 4 * self._least * len(chosen))
@@ -248,32 +249,51 @@ class _LeverSearch:
                     grid = self._levers[at].grid
                     changed[grid.feature] = grid.cells[place]
                     effort += efforts[at][place]
-                options = self._merit(self._curves[inner].of_codes(changed, raw))
+                options = self._aim(self._curves[inner].of_codes(changed, raw))
                 if len(inner) == 1:
-                    options = options[self._levers[inner[0]].grid.cells] - efforts[inner[0]]
-                else:
-                    options = options.reshape(-1, *efforts[inner[1]].shape)
-                    options -= efforts[inner[0]][:, None]
-                    options -= efforts[inner[1]]
-                flat = options.reshape(-1, count)
-                merit = flat.max(axis=0) - effort
+                    options = options[self._levers[inner[0]].grid.cells]
+                merit, best = np.full(count, -np.inf), np.zeros(count, np.int64)
+                options = np.ascontiguousarray(options)
+                find_best(options, float(self._direction), first, second, merit, best)
+                merit -= effort
                 better = np.flatnonzero(merit > merits)
-                places = np.unravel_index(flat[:, better].argmax(axis=0), options.shape[:-1])
+                places = np.divmod(best[better], len(second))[: len(inner)]
                 merits[better], moves[:, better] = merit[better], -1
                 for at, place in zip(chosen, (*places, *setting), strict=True):
                     moves[at, better] = place
         return moves
 
-    def _merit(self, raw: np.ndarray) -> np.ndarray:
-        """What is to be raised. With one output the link never falls, so it can be left out."""
-        own = raw[0] if len(raw) == 1 else self._model.respond(raw)[self._output]
-        return own * self._direction
+    def _aim(self, raw: np.ndarray) -> np.ndarray:
+        """What is to be moved. With one output the link never falls, so it can be left out."""
+        return raw[0] if len(raw) == 1 else self._model.respond(raw)[self._output]
 
     def _effort(self, lever: _Lever, codes: np.ndarray) -> np.ndarray:
         """Cells × rows: a cost of moving that is too small to do more than break ties."""
         feature, cells = lever.grid.feature, lever.grid.cells
         steps = np.abs(cells[:, None] - codes[feature].astype(np.int64))
         return steps * (self._least / len(lever.grid.groups))
+
+
+@kernel
+def find_best(
+    options: np.ndarray,
+    direction: float,
+    first: np.ndarray,
+    second: np.ndarray,
+    merits: np.ndarray,
+    places: np.ndarray,
+) -> None:
+    """Raise each row's merit to that of its best option, and write that option's place.
+
+    `first` and `second` are two levers' efforts, as cells × rows, and `options` is the product of
+    those cells × rows. A merit is `direction · option` less both efforts. The first best one wins.
+    """
+    for place in range(len(options)):
+        own, one, other = options[place], first[place // len(second)], second[place % len(second)]
+        for i in range(len(merits)):
+            merit, known = direction * own[i] - one[i] - other[i], merits[i]
+            places[i] = place if merit > known else places[i]
+            merits[i] = merit if merit > known else known
 
 
 def _check_size(sizes: list[int], changes: int) -> None:

@@ -14,6 +14,7 @@ from explain_core.engine.pair_sums import sum_pairs
 from explain_core.engine.ragged import Ragged
 from explain_core.explain.decomposition import ClosedForm
 from explain_core.explain.dependence import accumulate_rows
+from explain_core.explain.levers import find_best
 from explain_core.explain.segments import add_by_cell
 
 
@@ -52,4 +53,5 @@ def warm_up() -> None:
     add_by_cell(codes, cells.offsets, zeros[:1], zeros[:0], np.zeros((2, 1)), np.zeros((4, 1)))
     weigh_rows(*in_boxes, tile)
     slopes.softmax_slopes(np.ones((1, 2, 1)), np.ones((1, 2, 1)), one, 0, np.ones(1), pair)
+    find_best(one[None], 1.0, one[None], one[None], np.zeros(1), np.zeros(1, np.int64))
     sum_pairs(np.zeros((2, 1), np.uint8), np.arange(3), np.zeros((1, 3)))

@@ -33,6 +33,7 @@ for classes, weight in [(2, None), (3, "w")]:
     explainer.effect_importance()
     explainer.drivers()
     explainer.segments("a")
+    explainer.levers(None, ["a", "b", "d"])
     explainer.case(0, scale="response")
     explainer.contributions(by="effect", scale="response")
     ec.score(model, frame)
