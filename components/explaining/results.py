@@ -15,6 +15,7 @@ from explain_core import (
 )
 
 SINGLE_ROWS = 60
+QUICK_ROWS = 5_000  # with no more, a page's other cards do not hold up its first chart
 
 
 @cached

@@ -24,7 +24,6 @@ _EVERYONE = "Everyone"
 _SEGMENTS = "Where it acts differently"
 _SHAPES = {"level": "Prediction", "difference": "Difference"}
 _CURVES = {"partial": "All else fixed", "accumulated": "In small steps"}
-_QUICK_ROWS = 5_000  # of which the subgroups are found without holding up the chart
 
 
 @cached
@@ -131,10 +130,11 @@ def _chart(view: View) -> Content:
         partner = _labels(view)[first.partners[0]]
         footer.append(html.A(f"See it with {partner}", href=view.link(second=first.partners[0])))
     below = row(*footer) if any(each is not None for each in footer) else None
+    slow = view.row_count > results.QUICK_ROWS
     return [
         chart_card(view, shown, title, footer=below, full_range=view.flag("full"), **options),
         band_status(view) if alone and not in_steps else None,
-        _segments.later(view, _SEGMENTS, slow=view.row_count > _QUICK_ROWS) if alone else None,
+        _segments.later(view, _SEGMENTS, slow=slow) if alone else None,
     ]
 
 

@@ -28,7 +28,7 @@ from explain_core.text import percents
 
 _BARS, _DRIVERS = 10, 14
 _SMALL_CHARTS = 6
-_QUICK_ROWS, _MANY_ROWS = 5_000, 200_000
+_MANY_ROWS = 200_000
 _STANDOUTS = "The segments that differ most"
 _TWO_RANKINGS = (
     "Importance, below, is the statistician's ranking. It squares each move of the model's score, "
@@ -45,7 +45,7 @@ def _overview(view: View) -> Content:
     large = view.row_count > _MANY_ROWS
     slow = large and view.subgroup is not None
     # On arrival the drivers, which are stored, need not wait for the rows or for the other charts.
-    arriving = view.row_count > _QUICK_ROWS and view.part == "all" and not view.subgroup
+    arriving = view.row_count > results.QUICK_ROWS and view.part == "all" and not view.subgroup
     drivers = chart_card(
         view, results.drivers(view), "Drivers", link=partial(term_href, view), top=_DRIVERS
     )

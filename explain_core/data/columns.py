@@ -59,9 +59,9 @@ def _as_frame(rows: Any) -> pd.DataFrame:
 
 def column_of(frame: pd.DataFrame, name: str) -> pd.Series:
     """The column with this name, or the one that `text_names` would give it."""
-    if name not in frame.columns or not frame.columns.is_unique:
-        frame = with_text_names(frame)
-    if name not in frame.columns:
+    if name in frame.columns and frame.columns.is_unique:
+        return frame[name]
+    if name not in (frame := with_text_names(frame)).columns:
         raise InputError(
             f"The column '{name}' is missing. Add it, or rename the one that holds it."
         )

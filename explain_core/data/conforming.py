@@ -26,6 +26,7 @@ from explain_core.errors import InputError
 from explain_core.text.words import quoted
 
 _TIME_UNITS = ("s", "min", "h", "days")
+_DTYPE_KINDS = {"number": "iuf", "duration": "iuf", "date": "M", "boolean": "b", "text": "OU"}
 _SAMPLED = 1_000
 _READ_AGAIN = (
     "Read the file with read_table(path, model=model). If you have converted the column yourself, "
@@ -80,8 +81,7 @@ def _of_numbers(values: np.ndarray, notation: Notation) -> Notation:
 def reading_of(column: pd.Series) -> ColumnReading | None:
     """How the reader typed a column, unless it has been given another kind of dtype since."""
     reading = readings_of(column).get(str(column.name))
-    kinds = {"number": "iuf", "duration": "iuf", "date": "M", "boolean": "b", "text": "OU"}
-    fits = reading and column.dtype.kind in kinds.get(reading.notation.kind, "f")
+    fits = reading and column.dtype.kind in _DTYPE_KINDS.get(reading.notation.kind, "f")
     return reading if fits else None
 
 

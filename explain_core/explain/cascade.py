@@ -31,7 +31,7 @@ def purify(by_order: list[Tables], weights: Weights) -> float:
             lower = tables[features[:axis] + features[axis + 1 :]]
             groups = table.groups[:axis] + table.groups[axis + 1 :]
             places = [
-                own[np.unique(finer, return_index=True)[1]]
+                own[np.searchsorted(finer, np.arange(finer[-1] + 1))]
                 for own, finer in zip(groups, lower.groups, strict=True)
             ]
             lower.values[...] += moved.squeeze(axis)[np.ix_(*places)]
@@ -83,9 +83,11 @@ def _leap(
     )
     weight = weights[occupied]
     slice_weight = np.concatenate([total.ravel() for total in totals]).clip(min=weight.min())
+    weighed = np.empty(slices.shape)
 
     def slice_sums(per_cell: np.ndarray) -> np.ndarray:
-        return np.bincount(slices.ravel(), np.tile(weight * per_cell, len(totals)), ends[-1])
+        np.multiply(weight, per_cell, out=weighed)
+        return np.bincount(slices.ravel(), weighed.ravel(), ends[-1])
 
     moved = np.zeros(ends[-1])
     left = slice_sums(values[occupied])
@@ -94,7 +96,7 @@ def _leap(
     for _ in range(10 * len(moved)):
         if np.abs(means).max() <= limit / 4:
             break
-        change = slice_sums(direction[slices].sum(axis=0))
+        change = slice_sums(direction.take(slices).sum(axis=0))
         stride = size / (direction @ change)
         moved += stride * direction
         left -= stride * change

@@ -186,7 +186,9 @@ def _rows_of(schema: Schema, given: Any) -> pd.DataFrame:
 def _spelt(model: Model, given: Any) -> Model:
     """The model, with its levels and percentages read as these rows show that they should be."""
     exact = [
-        replace(with_percent(feature, cuts, given), verbatim=are_words(feature.levels or ()))
+        with_percent(feature, cuts, given)
+        if feature.levels is None
+        else replace(feature, verbatim=are_words(feature.levels))
         for feature, cuts in zip(model.schema.features, model.ensemble.cells.cuts, strict=True)
     ]
     rows = _rows_of(replace(model.schema, features=tuple(exact)), given)

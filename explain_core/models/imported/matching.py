@@ -51,7 +51,7 @@ def _with_gaps(cells: pd.Series, levels: Collection[object]) -> pd.Series:
 def with_percent(feature: Feature, cuts: np.ndarray, rows: Any) -> Feature:
     """A feature that a `Table` has as 25% takes 25 or 0.25, whichever fills more of its cells."""
     reading = readings_of(rows.frame).get(feature.name) if isinstance(rows, Table) else None
-    if feature.categorical or reading is None or reading.notation.unit != "%":
+    if reading is None or reading.notation.unit != "%":
         return feature
     values = feature.values(rows.frame) * (100 if reading.notation.percent == "fraction" else 1)
     as_given, as_fractions = (
