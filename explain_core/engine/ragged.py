@@ -1,6 +1,6 @@
 """Many short lists in two flat arrays, which numpy and numba both handle at speed."""
 
-from itertools import count
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +48,10 @@ class Ragged(NamedTuple):
     def at(self, position: int) -> np.ndarray:
         """One list, as a view."""
         return self.items[self.starts[position] : self.starts[position + 1]]
+
+    def lists(self) -> list[np.ndarray]:
+        """All of them, as views."""
+        return [self.items[start:end] for start, end in pairwise(self.starts.tolist())]
 
     def take(self, positions: np.ndarray) -> "Ragged":
         """These lists, in this order."""

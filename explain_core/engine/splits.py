@@ -75,7 +75,7 @@ def _place_cuts(
     cuts = Ragged.of(np.bincount(feature[is_new], minlength=len(scalers)), cut[is_new])
     ends = np.zeros(len(moved), np.int64)
     ends[order] = (is_new.cumsum() - cuts.starts[feature] + (cut == np.inf)) * ~np.isnan(cut)
-    return [cuts.at(position) for position in range(cuts.size)], ends
+    return cuts.lists(), ends
 
 
 def _runs_of_levels(

@@ -11,7 +11,7 @@ from explain_core.engine.blocks import kernel
 from explain_core.engine.cells import Cells
 from explain_core.engine.leaves import Leaves
 from explain_core.engine.ragged import Ragged
-from explain_core.engine.steps import Steps, accumulate
+from explain_core.engine.steps import Steps
 from explain_core.errors import InputError
 from explain_core.limits import MAX_TABLE_CELLS
 
@@ -76,8 +76,12 @@ class Tables(NamedTuple):
         return EffectTable(tuple(self.features[effect].tolist()), groups, values)
 
     def each(self) -> Iterator[EffectTable]:
-        """All the effects."""
-        return map(self.at, range(len(self.features)))
+        """All the effects, with their values as views."""
+        groups, order = self.groups.lists(), self.features.shape[1]
+        each = zip(self.features.tolist(), self.shapes.tolist(), self.values.lists(), strict=True)
+        for effect, (features, shape, values) in enumerate(each):
+            own = groups[effect * order : (effect + 1) * order]
+            yield EffectTable(tuple(features), own, values.reshape(shape))
 
     def look_up(self, codes: np.ndarray, targets: np.ndarray, sums: np.ndarray) -> None:
         """Share each row's value of each effect equally among that effect's targets in `sums`."""
@@ -114,8 +118,7 @@ def tabulate(
             first_group = groups.starts[axis::order][table]
             place = place * shapes[table, axis] + groups.items[first_group + cell]
         np.add.at(values.items, values.starts[table] + place, heights)
-    for table, shape in enumerate(shapes.tolist()):
-        accumulate(values.at(table).reshape(shape))
+    _accumulate_tables(values, shapes)
     return Tables(features, shapes, groups, values)
 
 
@@ -150,6 +153,20 @@ def _groups(
     opens.items[opens.starts[:-1] + cells.missing(features)] = True
     running = np.cumsum(opens.items, dtype=np.uint32)
     return Ragged(opens.starts, running - np.repeat(running[opens.starts[:-1]], sizes))
+
+
+@kernel
+def _accumulate_tables(values: Ragged, shapes: np.ndarray) -> None:
+    """Turn each flattened table of corners into that of their boxes' sums, in place."""
+    for table in range(len(shapes)):
+        own = values.items[values.starts[table] : values.starts[table + 1]]
+        span = len(own)
+        for length in shapes[table]:
+            step = span // length
+            for start in range(0, len(own), span):
+                for i in range(start + step, start + span):
+                    own[i] += own[i - step]
+            span = step
 
 
 @kernel

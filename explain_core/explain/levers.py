@@ -257,10 +257,10 @@ class _LeverSearch:
                 find_best(options, float(self._direction), first, second, merit, best)
                 merit -= effort
                 better = np.flatnonzero(merit > merits)
-                places = np.divmod(best[better], len(second))[: len(inner)]
+                places = [best[better] // len(second), best[better] % len(second)][: len(inner)]
                 merits[better], moves[:, better] = merit[better], -1
-                for at, place in zip(chosen, (*places, *setting), strict=True):
-                    moves[at, better] = place
+                for at, cell in zip(chosen, (*places, *setting), strict=True):
+                    moves[at, better] = cell
         return moves
 
     def _aim(self, raw: np.ndarray) -> np.ndarray:

@@ -105,7 +105,7 @@ def groups_in(frame: pd.DataFrame, model: Model) -> list[Group]:
 
 def _cuts_amounts(cuts: np.ndarray) -> bool:
     """Whether a cut lies where no library puts one in a column of 0 and 1. It spares a look."""
-    return bool(((cuts > 2.001) | (cuts < -1.001))[np.abs(cuts) < 1e30].any())
+    return any(2.001 < cut < 1e30 or -1e30 < cut < -1.001 for cut in cuts.tolist())
 
 
 def _level(text: str) -> Level:

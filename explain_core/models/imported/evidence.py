@@ -11,6 +11,7 @@ import pandas as pd
 
 from explain_core.data.columns import numbers_of
 from explain_core.data.levels import level_positions
+from explain_core.data.schema import Feature
 from explain_core.errors import InputError
 from explain_core.models.libraries.columns import holds_numbers
 from explain_core.models.model import Model
@@ -87,11 +88,7 @@ def check_scale(model: Model, frame: pd.DataFrame) -> None:
     """Refuse a feature whose rows lie far beyond its many cuts, at another magnitude."""
     rows = some_rows(frame, _SCALE_ROWS)
     for feature, cuts in zip(model.schema.features, model.ensemble.cells.cuts, strict=True):
-        # Without the cuts that only set zero, infinity or a stand-in for gaps apart.
-        cuts = cuts[(np.abs(cuts) > 1e-30) & (np.abs(cuts) < 1e30)]
-        if feature.missing:
-            cuts = cuts[~np.isclose(cuts, feature.missing)]
-        if len(cuts) < _MANY_CUTS:
+        if len(cuts) < _MANY_CUTS or len(cuts := _among_amounts(cuts, feature)) < _MANY_CUTS:
             continue
         values = feature.values(rows)
         values = values[np.isfinite(values) & (values != 0)]
@@ -110,6 +107,12 @@ def check_scale(model: Model, frame: pd.DataFrame) -> None:
                 "scaled otherwise for training. Give the whole pipeline, or the column as the "
                 f"model received it. {_CONFIRM}"
             )
+
+
+def _among_amounts(cuts: np.ndarray, feature: Feature) -> np.ndarray:
+    """Without the cuts that only set zero, infinity or a stand-in for gaps apart."""
+    cuts = cuts[(np.abs(cuts) > 1e-30) & (np.abs(cuts) < 1e30)]
+    return cuts[~np.isclose(cuts, feature.missing)] if feature.missing else cuts
 
 
 def level_ratio(model: Model, frame: pd.DataFrame) -> float | None:
