@@ -127,6 +127,8 @@
       await showParts(parts.filter(hasChart));
       await painted();
     }
+    // The user may have chosen again meanwhile, which these controls do not show yet.
+    if (mine !== request) shownQuery = new URL(frame.address, location.href).searchParams;
     await showParts(parts.filter((part) => !hasChart(part)));
     if (mine !== request) return;
     if (frame.poll) pollTimer = setTimeout(() => update({ quiet: true }), POLL_MS);

@@ -17,13 +17,13 @@ def command(folder, *options):
 
 
 @contextmanager
-def serving(folder, *options):
+def serving(folder, *options, **variables):
     """The process, its own address, and what it printed until it was ready."""
     environment = {key: value for key, value in os.environ.items() if key != "GLASSBOOST_PASSWORD"}
     with subprocess.Popen(
         command(folder, "--port", 0, *options),
         cwd=folder.parent,
-        env=environment,
+        env=environment | variables,
         stdout=subprocess.PIPE,
         text=True,
     ) as server:

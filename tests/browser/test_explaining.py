@@ -104,6 +104,24 @@ def test_a_subgroup_drives_every_page(visit, trained_workspace, model_ids):
     user.until(lambda: grid_cell(user, 1, "column:Loan ID") == young["Loan ID"].iloc[1])
 
 
+def test_a_choice_made_between_a_chart_and_its_controls_is_kept(visit, trained_workspace):
+    user = visit(trained_workspace, "/dependence?feature=Housing")
+    user.driver.execute_script("""
+        const draw = Plotly.react;
+        Plotly.react = (...given) => {
+          Plotly.react = draw;
+          requestAnimationFrame(() => glassboost.go("?singles=on"));
+          return draw(...given);
+        };
+        glassboost.go("?feature=Late payments");
+    """)
+    user.until(lambda: any("single rows" in own.get("name", "") for own in user.figure()["data"]))
+    user.settle()
+    assert (title(user), user.query["singles"]) == ("Late payments", "on")
+    assert user.find(field("singles")).is_selected()
+    assert user.all(field("curve.Late payments"))
+
+
 def test_main_effects_and_interactions(visit, trained_workspace, model_ids):
     opened = trained_workspace.open(model_ids["binary"])
     user = visit(trained_workspace, "/effects?feature=Purpose")

@@ -82,6 +82,17 @@ def test_twenty_signed_in_users_each_see_their_own_model(tmp_path):
     ]
 
 
+def test_the_stated_password_lets_in_and_reaches_no_job(tmp_path, browser):
+    secret = {"GLASSBOOST_PASSWORD": "a long phrase"}
+    with serving(tmp_path / "workspace", **secret) as (server, url, printed):
+        asked = {"address": "/data", "traces": []}
+        assert browser.post(f"{url}/frame", json=asked).status_code == 401
+        browser.post(f"{url}/sign-in", {"password": "a long phrase"})
+        assert browser.post(f"{url}/frame", json=asked).status_code == 200
+        worker, *_ = until(psutil.Process(server.pid).children)
+        assert "a long phrase" not in printed + str(worker.environ())
+
+
 def test_a_strangers_upload_is_refused_and_never_reaches_the_disk(tmp_path, browser):
     body = bytes(64 * 2**20)
     with serving(tmp_path / "workspace", "--public-url", "http://localhost") as (
