@@ -27,12 +27,14 @@ def one_row(row: Any, reference: RowSet) -> Rows:
             raise InputError(f"There is no row {row}: the reference has {len(reference):,} rows.")
         row = reference.take(np.array([row]))
     if isinstance(row, Mapping | pd.Series):
-        return Rows.of(reference.model, pd.DataFrame([dict(row)]), weight=False)
-    rows = rows_of(reference.model, row)
+        row = pd.DataFrame([dict(row)])
+    if isinstance(row, Rows):
+        # Coded afresh, so that its prediction does not wait for those of the rows around it.
+        row = rows_of(reference.model, row).frame
+    rows = rows_of(reference.model, row, weight=False)
     if not isinstance(rows, Rows) or len(rows) != 1:
         raise InputError("A case is exactly one row.")
-    # Coded afresh, so that its prediction does not wait for those of the rows around it.
-    return Rows.of(rows.model, rows.frame, weight=False)
+    return rows
 
 
 def explain_case(contributions: Contributions, row: Rows, reference: RowSet, output: int) -> Case:

@@ -11,6 +11,7 @@ from explain_core.plots.style import (
     literal,
     shortened,
     small,
+    unmeasured,
     wrapped,
 )
 
@@ -133,6 +134,6 @@ def with_labels(traces: list[Spec], scale: Spec, lines: list[Line], narrow: bool
         height=below + 4 + (_PHONE_LINE if narrow else _LINE) * count + 10 * narrow,
         hovermode="y",
         margin={"l": left, "r": right, "t": 4, "b": below, "autoexpand": False},
-        xaxis=scale,
+        xaxis=scale if narrow else unmeasured(scale),  # wide margins have room for any tick
         yaxis={"range": [count - 0.5, -0.5 - lift / 2], "visible": False, "fixedrange": True},
     )

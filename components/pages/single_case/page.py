@@ -4,6 +4,7 @@ import hashlib
 from functools import partial
 from typing import Any
 
+import pandas as pd
 from dash import html
 
 from components.explaining.choices import scale_names
@@ -77,15 +78,19 @@ def _position(view: View) -> int | None:
     return chosen - 1
 
 
+def _row(view: View, position: int) -> pd.DataFrame:
+    return view.opened.frame.iloc[position : position + 1]
+
+
 def _values(view: View, position: int | None) -> Values:
     opened = view.opened
     if position is None:
         return opened.explainer().typical_values()
-    own = opened.frame.iloc[position : position + 1]
+    own = _row(view, position)
     return {feature.name: feature.series(own).iloc[0] for feature in opened.model.schema.features}
 
 
-def _case(view: View, values: Values) -> Case:
+def _case(view: View, values: Values | pd.DataFrame) -> Case:
     start = view.choice("units", _STARTS)
     return view.explainer.case(
         values,
@@ -131,16 +136,17 @@ def _best(view: View) -> Content:
 @part
 def _waterfall(view: View) -> Content:
     position = _position(view)
-    values, (edits, faults) = _values(view, position), edits_of(view)
-    case, moved = _case(view, values), None
+    own = _values(view, None) if position is None else _row(view, position)
+    case, moved, (edits, faults) = _case(view, own), None, edits_of(view)
     title = "A new case" if position is None else f"Row {position + 1:,}"
-    who = {"case": title} | _identifiers(view, position)
+    identifiers = _identifiers(view, position)
+    who = {"case": title} | identifiers
     shared: dict[str, Any] = {
         "link": partial(term_href, view),
         "top": _MOST_BARS if view.flag("bars") else None,
     }
     if edits:
-        change = CaseChange(case, _case(view, values | edits))
+        change = CaseChange(case, _case(view, _values(view, position) | edits))
         undo = html.A("Undo all edits", href=view.link(set=None))
         moved = chart_card(
             view, change, "What your edits changed", key="moved", footer=undo, about=who, **shared
@@ -153,7 +159,8 @@ def _waterfall(view: View) -> Content:
         case,
         title,
         controls=stack(
-            html.P(_facts(view, position), className="quiet", **marker), _chances(view, case)
+            html.P(_facts(view, position, identifiers), className="quiet", **marker),
+            _chances(view, case),
         ),
         ignores=f"The average is that of all {reference}, whatever the header says."
         if view.subgroup or view.part == "test"
@@ -182,13 +189,13 @@ def _identifiers(view: View, position: int | None) -> dict[str, str]:
     return {name: cell_text(frame[name].iloc[position]) for name in CaseTable(view).identifiers[:3]}
 
 
-def _facts(view: View, position: int | None) -> str:
+def _facts(view: View, position: int | None, identifiers: dict[str, str]) -> str:
     """Who the case is, what really happened, and whether the model saw it in training."""
     if position is None:
         return "Each feature has its typical value until you type another."
     opened, table = view.opened, CaseTable(view)
     schema, own = opened.model.schema, opened.frame.iloc[position]
-    facts = [f"{name}: {text}" for name, text in _identifiers(view, position).items()]
+    facts = [f"{name}: {text}" for name, text in identifiers.items()]
     if table.has_outcomes:
         target = schema.target
         text = outcome_text(target, own[target.name])
