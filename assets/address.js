@@ -123,13 +123,20 @@
     app.keepFigures(frame.figures);
     // A chart is what the user waits for. Controls beside it and later cards follow its paint.
     const [parts, hasChart] = [Object.entries(frame.parts), ([id]) => frame.with_charts.includes(id)];
-    if (parts.some(hasChart)) {
+    const isStaged = shownPath === location.pathname && parts.some(hasChart);
+    if (isStaged) {
       await showParts(parts.filter(hasChart));
+      await app.drawCharts();
       await painted();
     }
     // The user may have chosen again meanwhile, which these controls do not show yet.
     if (mine !== request) shownQuery = new URL(frame.address, location.href).searchParams;
-    await showParts(parts.filter((part) => !hasChart(part)));
+    await showParts(parts.filter((part) => !(isStaged && hasChart(part))));
+    showAddress();
+    if (shownPath !== location.pathname) enterPage();
+    showNewJob();
+    await app.drawCharts();
+    if (!isStaged && frame.refresh.length) await painted();
     if (mine !== request) return;
     if (frame.poll) pollTimer = setTimeout(() => update({ quiet: true }), POLL_MS);
     obey(frame, { replace: true, awaited: "cards" }); // what is drawn already stays readable
@@ -138,10 +145,6 @@
   async function showParts(parts) {
     for (const [id, children] of parts) setProps(id, { children });
     await null; // React draws in a microtask
-    showAddress();
-    if (shownPath !== location.pathname) enterPage();
-    showNewJob();
-    await app.drawCharts();
   }
 
   function enterPage() {
