@@ -19,7 +19,9 @@ def until(condition, seconds=120):
 
 def has_ended(process_id):
     try:
-        return psutil.Process(process_id).status() == psutil.STATUS_ZOMBIE
+        process = psutil.Process(process_id)
+        # It reads as a zombie once its first thread has gone, while the others still hold locks.
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
     except psutil.NoSuchProcess:
         return True
 
