@@ -7,6 +7,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlencode
 
+from threadpoolctl import threadpool_limits
+
 import explain_core as ec
 from app import create_app
 from benchmarks.shapes import SHAPES, Costs, Shape, print_by_shape, trained
@@ -45,7 +47,8 @@ def run() -> None:
     """Print the time until a page is drawn, and that of the cards which follow it."""
     warm_up()
     list(_costs(FIRST_USE))
-    print_by_shape("Page (+ the cards that follow)", _costs, SHAPES)
+    with threadpool_limits(1, "blas"):  # as in `glassboost serve`
+        print_by_shape("Page (+ the cards that follow)", _costs, SHAPES)
 
 
 def _costs(shape: Shape) -> Costs:

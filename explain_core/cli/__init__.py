@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -41,6 +42,8 @@ def _take_over_process() -> None:
     # Collecting the libraries' objects on the way out would be a quarter of a short command.
     atexit.register(gc.freeze)
     gc.set_threshold(30_000)  # and looking among them as often as usual, a tenth
+    # Our own threads share out the rows, and those of BLAS would spin on the same cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -1,6 +1,9 @@
 """The commands that work on files."""
 
+import os
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +14,7 @@ from stored_models import small_model, small_table
 
 import explain_core as ec
 from explain_core.cli import glassboost, main
+from explain_core.threads import CORES
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +37,24 @@ def test_train_saves_the_model_that_python_trains(capsys):
         ec.load_model("new.glassboost").predict(frame), model.predict(frame)
     )
     assert f"{ec.accuracy(model, data).table.loc['test', 'R2']:.4f}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("chosen", [None, min(2, CORES)])
+def test_a_command_gives_blas_one_thread_unless_the_user_chose(chosen):
+    program = """
+import threadpoolctl
+from explain_core.cli import main
+main()
+pools = threadpoolctl.threadpool_info()
+print(*{pool["num_threads"] for pool in pools if pool["internal_api"] == "openblas"})
+"""
+    environment = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
+    environment |= {"OPENBLAS_NUM_THREADS": str(chosen)} if chosen else {}
+    words = ["score", "model.glassboost", "data.csv", "--out", "scored.csv"]
+    threads = subprocess.check_output([sys.executable, "-c", program, *words], env=environment)
+    if not threads.split():
+        pytest.skip("This numpy has another BLAS")
+    assert int(threads) == (chosen or 1)
 
 
 def test_score_and_the_exported_sql_give_the_models_predictions(capsys):
