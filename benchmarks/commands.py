@@ -1,6 +1,5 @@
 """Each command from a CSV file, start-up included, on shapes that nothing was tuned to."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +10,14 @@ from pyarrow.csv import write_csv
 
 from benchmarks.shapes import SHAPES, Costs, Shape, print_by_shape, table_of
 from benchmarks.timing import duration
+
+# A child's peak memory starts from its parent's, so a small process stands in between.
+_MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], capture_output=True, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 def run() -> None:
@@ -36,12 +43,9 @@ def _costs(shape: Shape) -> Costs:
 
 
 def _cost(command: str, folder: str) -> str:
-    arguments, quiet = (
-        [Path(sys.executable).with_name("glassboost"), *command.split()],
-        subprocess.DEVNULL,
+    program = Path(sys.executable).with_name("glassboost")
+    usage = subprocess.check_output(
+        [sys.executable, "-c", _MEASURE, program, *command.split()], cwd=folder
     )
-    child = subprocess.Popen(arguments, cwd=folder, stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    assert child.returncode == 0, f"This failed: glassboost {command}"
-    return f"{duration(usage.ru_utime + usage.ru_stime)}, {usage.ru_maxrss / 1024:,.0f} MB"
+    seconds, kilobytes = map(float, usage.split())
+    return f"{duration(seconds)}, {kilobytes / 1024:,.0f} MB"

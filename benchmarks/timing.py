@@ -52,6 +52,8 @@ def megabytes(field: str) -> float:
 
 def duration(seconds: float) -> str:
     """A time with about three digits."""
+    if seconds >= 999.5:
+        return f"{seconds:,.0f} s"
     return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 
