@@ -238,5 +238,6 @@ def _rebatched(blocks: Iterable[pa.Table], rows: int, total: int) -> Iterator[pa
         waiting.append(block)
         while total and sum(map(len, waiting)) >= (size := min(rows, total)):
             joined = pa.concat_tables(waiting)
-            yield joined.slice(0, size)
+            # Arrow pays for each chunk, and a wide file's chunks hold few rows.
+            yield joined.slice(0, size).combine_chunks()
             waiting, total = [joined.slice(size)], total - size
