@@ -210,6 +210,30 @@ def test_unfamiliar_values_are_counted_and_marked(tmp_path, small_batches):
     assert cautions[0] == f"age is below the training range; {SHOP} is a level not seen in training"
 
 
+def test_many_features_outside_their_range_do_not_bury_the_other_notes(tmp_path, small_batches):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(100, size=(2000, 9)), columns=list("abcdefghi"))
+    frame["shop"] = random.choice(["north", "south"], len(frame))
+    frame["y"] = frame["a"] + random.normal(size=len(frame))
+    model = ec.train(ec.prepare(frame, "y"), n_estimators=5)
+    new = frame.head(200).copy()
+    for name, rows in zip("abcdefgh", [1, 90, 4, 20, 2, 30, 150, 5], strict=True):
+        new.loc[: rows - 1, name] = np.resize([-1, 100], rows)
+    new.loc[7, "shop"] = "Mars"
+    summary = ec.score_file(model, saved(new, tmp_path / "in.csv"), tmp_path / "out.csv")
+    assert [note.split(" outside")[0] for note in summary.notes] == [
+        "In 'b': 90 rows",
+        "In 'd': 20 rows",
+        "In 'f': 30 rows",
+        "In 'g': 150 rows",
+        "In 'h': 5 rows",
+        "In 'shop': 1 row with a level not seen in training, such as 'Mars'.",
+        "In 3 other features: at most 4 rows per feature",
+    ]
+    assert summary.counts["a", "below"] == 1
+    assert pd.read_csv(tmp_path / "out.csv")["caution"][0].count("below the training range") == 8
+
+
 def test_a_level_reads_the_same_whatever_stands_around_it(tmp_path):
     levels = np.resize(["NA", "DE", "Acme Inc", "true", "12"], 500)
     frame = pd.DataFrame({"code": levels, "y": np.resize([5.0, 1, 2, 3, 4], 500)})

@@ -20,6 +20,7 @@ from explain_core.text.words import counted, quoted
 Kind = Literal["unseen", "pooled", "below", "above", "missing", "unread", "untimed"]
 
 _MOST_EXAMPLES = 3
+_MOST_RANGES = 5  # nearly every feature of a long file has a row outside, which would bury the rest
 _CAUTIONS: dict[Kind, str] = {
     "unseen": "is a level not seen in training",
     "below": "is below the training range",
@@ -49,6 +50,9 @@ class Unfamiliar:
     def notes(self, model: Model) -> list[str]:
         """The counts in words, in the order of the features."""
         notes = []
+        outside = Counter({name: self._outside(name) for name in model.schema.names})
+        ranked = (+outside).most_common()
+        named, others = dict(ranked[:_MOST_RANGES]), ranked[_MOST_RANGES:]
         for feature, ends in zip(model.schema.features, model.reference.ranges, strict=True):
             name, start = feature.name, f"In '{feature.name}':"
             if rows := self.counts[name, "unseen"]:
@@ -62,7 +66,7 @@ class Unfamiliar:
                     f"{start} {counted(rows)} with a rare or unseen level, scored as '{OTHER}'."
                 )
             below, above = self.counts[name, "below"], self.counts[name, "above"]
-            if ends and below + above:
+            if ends and name in named:
                 notes.append(
                     f"{start} {counted(below + above)} outside the training range of "
                     f"{number_text(ends[0])} to {number_text(ends[1])} ({below:,} below, "
@@ -76,7 +80,15 @@ class Unfamiliar:
                 notes.append(f"{start} {counted(rows)} with an unreadable cell, scored as missing.")
             if rows := self.counts[name, "untimed"]:
                 notes.append(f"{start} {counted(rows)} with no time of day, scored as midnight.")
+        if others:
+            notes.append(
+                f"In {counted(len(others), 'other feature')}: at most {counted(others[0][1])} "
+                "per feature outside the training range. Each row's caution names them."
+            )
         return notes
+
+    def _outside(self, name: str) -> int:
+        return self.counts[name, "below"] + self.counts[name, "above"]
 
 
 def _other_spelling(feature: Feature, unseen: list[str]) -> str:
