@@ -218,7 +218,10 @@ class RawRowsReader:
             self.expected[name].gaps if name in self.expected else () for name in self.header.names
         ]
         for block in _rebatched(self._blocks(), rows, self.row_count):
-            yield list(in_threads(TextColumn, block.columns, gaps))
+            # Arrow pays for each chunk, and a wide file's chunks hold few rows. Joining them is a
+            # copy, which would double a file that is held whole.
+            joined = block.combine_chunks() if self._held is None else block
+            yield list(in_threads(TextColumn, joined.columns, gaps))
 
 
 def _without(block: pa.Table, row: list[str]) -> pa.Table:
@@ -238,6 +241,5 @@ def _rebatched(blocks: Iterable[pa.Table], rows: int, total: int) -> Iterator[pa
         waiting.append(block)
         while total and sum(map(len, waiting)) >= (size := min(rows, total)):
             joined = pa.concat_tables(waiting)
-            # Arrow pays for each chunk, and a wide file's chunks hold few rows.
-            yield joined.slice(0, size).combine_chunks()
+            yield joined.slice(0, size)
             waiting, total = [joined.slice(size)], total - size
