@@ -37,16 +37,23 @@ class Deferred:
         return self._compiled(*arguments)
 
 
-def kernel(function: Callable[..., T]) -> Callable[..., T]:
+def kernel(function: Callable[..., T], **options: Any) -> Callable[..., T]:
     """Compile a function on its first call, and keep it on disk. It releases the GIL."""
 
     def compile_with(numba: Any, function: Callable[..., T]) -> Any:
-        compiled = numba.njit(function, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
+        compiled = numba.njit(
+            function, nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options
+        )
         with suppress(RuntimeError):  # with no folder to write to, each process compiles anew
             compiled.enable_caching()
         return compiled
 
     return Deferred(function, lambda numba: partial(compile_with, numba))
+
+
+def summing_kernel(function: Callable[..., T]) -> Callable[..., T]:
+    """A kernel whose sums may be added in any order, and so a whole vector at a time."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def subroutine(function: Callable[..., T]) -> Callable[..., T]:

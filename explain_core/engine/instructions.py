@@ -1,4 +1,4 @@
-"""Operations on bits that processors do at once, and that no Python loop compiles to."""
+"""Operations that processors do at once, and that no Python loop compiles to."""
 
 from typing import Any
 
@@ -6,6 +6,9 @@ from explain_core.engine.blocks import intrinsic
 
 # How many words a set of rows has for `sum_where`, and for `scale_where`.
 SUMMED_WORDS, SCALED_WORDS = 64, 32
+# So much of a matrix product fits in the registers.
+PATCH_LINES, PATCH_COLUMNS = 4, 16
+_FUSED = ["contract"]  # multiply and add in one instruction, where the processor has it
 
 
 @intrinsic
@@ -96,6 +99,49 @@ def scale_where(
     return void(numbers, sets, listed, factors, int64, uint64), generate
 
 
+@intrinsic
+def multiply_patch(
+    _typing_context: Any, left: Any, right: Any, product: Any, line: Any, column: Any
+) -> Any:
+    """Write `PATCH_LINES` lines of `left @ right`, or those that are left, to `product`.
+
+    They start at `line`, and go to the `PATCH_COLUMNS` from `column` on, which is all that `right`
+    has. The arrays are contiguous float64s. Each entry is added up in order.
+    """
+    from llvmlite import ir
+    from numba import int64, void
+    from numba.core import cgutils
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        factors, others, results = _addresses(context, builder, signature.args[:3], arguments)
+        (lines, depth), _, (_, width) = (
+            cgutils.unpack_tuple(builder, context.make_array(kind)(context, builder, array).shape)
+            for kind, array in zip(signature.args[:3], arguments, strict=False)
+        )
+        lanes, last = (
+            ir.VectorType(ir.DoubleType(), PATCH_COLUMNS),
+            builder.sub(lines, lines.type(1)),
+        )
+        wanted = [builder.add(arguments[3], last.type(k)) for k in range(PATCH_LINES)]
+        own = [builder.select(builder.icmp_signed("<", k, last), k, last) for k in wanted]
+        sums = {k: cgutils.alloca_once_value(builder, lanes(None)) for k in own}
+        with cgutils.for_range(builder, depth) as loop:
+            place = builder.gep(builder.bitcast(others, lanes.as_pointer()), [loop.index])
+            other = builder.load(place, align=8)
+            for k, total in sums.items():
+                at = builder.add(builder.mul(k, depth), loop.index)
+                factor = builder.load(builder.gep(factors, [at]))
+                term = builder.fmul(
+                    _in_every_lane(builder, factor, PATCH_COLUMNS), other, flags=_FUSED
+                )
+                builder.store(builder.fadd(builder.load(total), term, flags=_FUSED), total)
+        for k, total in sums.items():
+            place = builder.gep(results, [builder.add(builder.mul(k, width), arguments[4])])
+            builder.store(builder.load(total), builder.bitcast(place, lanes.as_pointer()), align=8)
+
+    return void(left, right, product, int64, int64), generate
+
+
 def _addresses(context: Any, builder: Any, types: Any, arguments: Any) -> list[Any]:
     """Where the first arguments, which are contiguous arrays of these types, start."""
     pairs = zip(types, arguments, strict=False)
@@ -116,8 +162,8 @@ def _update_where(builder: Any, word: Any, lanes: Any, values: Any) -> None:
     builder.store(builder.select(chosen, values, builder.load(lanes)), lanes)
 
 
-def _in_every_lane(builder: Any, value: Any) -> Any:
+def _in_every_lane(builder: Any, value: Any, lanes: int = 64) -> Any:
     from llvmlite import ir
 
-    first = builder.insert_element(ir.VectorType(value.type, 64)(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 64)(None))
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes)(None))

@@ -1,14 +1,16 @@
 """The kernels that carry raw terms over to the response scale. See `models.baselines`.
 
-Each adds in one order, so a row gets the same last bits whatever its batch or the threads. A matrix
-product would not, and would start threads of its own inside those that share out the rows.
+A row's own sums are added in one order, so it gets the same last bits whatever its batch or the
+threads. BLAS would not do that, and would start threads inside those that share out the rows.
 """
 
 import numpy as np
 
-from explain_core.engine.blocks import inner_loop, kernel
+from explain_core.engine.blocks import inner_loop, kernel, summing_kernel
+from explain_core.engine.instructions import PATCH_COLUMNS, PATCH_LINES, multiply_patch
 
-_TILE = 256  # rows whose numbers stay in the processor's nearest cache
+# So many rows keep their numbers in the processor's nearest cache: all terms, or three each.
+_TILE, _RUN = 256, 1024
 
 
 @kernel
@@ -86,52 +88,28 @@ def _add_slopes(
 
 @kernel
 def add_over_points(
-    slopes: np.ndarray,
-    masses: np.ndarray,
-    theirs: np.ndarray,
-    ours: np.ndarray,
-    first: int,
-    sums: np.ndarray,
+    slopes: np.ndarray, theirs: np.ndarray, ours: np.ndarray, first: int, sums: np.ndarray
 ) -> None:
     """Add `Σ slope · (mass · our term − their term)`, over outputs and points, to some rows' sums.
 
-    `slopes` is outputs × points × the rows from `first` on, and `masses` has one entry per point.
-    `theirs` is outputs × terms × points, `ours` outputs × terms × rows, and `sums` terms × rows.
+    `slopes` is outputs × points × the rows from `first` on. `theirs` is outputs × lines × points:
+    the masses, and then the terms. `ours` is outputs × terms × rows, and `sums` terms × rows.
     """
-    outputs, _, count = slopes.shape
-    pulls = np.empty(_TILE)
+    (outputs, points, count), lines = slopes.shape, theirs.shape[1]
+    patch, products = np.zeros((points, PATCH_COLUMNS)), np.empty((lines, _TILE))
     for start in range(0, count, _TILE):
-        pull, at = pulls[: count - start], first + start
+        size, at = min(_TILE, count - start), first + start
         for output in range(outputs):
-            for i in range(len(pull)):
-                pull[i] = 0
-            _subtract_products(masses, slopes[output], start, pull)
+            for column in range(0, size, PATCH_COLUMNS):
+                for point in range(points):
+                    for i in range(min(PATCH_COLUMNS, size - column)):
+                        patch[point, i] = slopes[output, point, np.uint64(start + column + i)]
+                for line in range(0, lines, PATCH_LINES):
+                    multiply_patch(theirs[output], patch, products, line, column)
             for term in range(len(sums)):
-                own, into = ours[output, term, at:], sums[term, at : at + len(pull)]
-                for i in range(len(pull)):
-                    into[i] -= own[i] * pull[i]
-                _subtract_products(theirs[output, term], slopes[output], start, into)
-
-
-@inner_loop
-def _subtract_products(
-    amounts: np.ndarray, slopes: np.ndarray, start: int, sums: np.ndarray
-) -> None:
-    """Take `amounts @ slopes[:, start:]` off the sums, eight points to a pass."""
-    whole = len(amounts) // 8 * 8
-    for b in range(0, whole, 8):
-        a, b0, b1, b2, b3 = amounts[b:], slopes[b], slopes[b + 1], slopes[b + 2], slopes[b + 3]
-        b4, b5, b6, b7 = slopes[b + 4], slopes[b + 5], slopes[b + 6], slopes[b + 7]
-        a0, a1, a2, a3, a4, a5, a6, a7 = a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]
-        for i in range(len(sums)):
-            at = np.uint64(start + i)
-            sums[i] -= (a0 * b0[at] + a1 * b1[at] + (a2 * b2[at] + a3 * b3[at])) + (
-                a4 * b4[at] + a5 * b5[at] + (a6 * b6[at] + a7 * b7[at])
-            )
-    for b in range(whole, len(amounts)):
-        amount, own = amounts[b], slopes[b, start:]
-        for i in range(len(sums)):
-            sums[i] -= amount * own[i]
+                own, into = ours[output, term, at:], sums[term, at:]
+                for i in range(size):
+                    into[i] += own[i] * products[0, i] - products[term + 1, i]
 
 
 @kernel
@@ -155,11 +133,28 @@ def adding_up(sums: np.ndarray, mass: float, totals: np.ndarray) -> np.ndarray:
     return sums
 
 
-@kernel
-def chebyshev_values(places: np.ndarray, values: np.ndarray) -> None:
-    """Write `T_k(place)` to `values`, which is degrees `k` × places, for places from −1 to 1."""
-    for i in range(len(places)):
-        values[0, i], values[1, i] = 1, places[i]
-    for k in range(2, len(values)):
-        for i in range(len(places)):
-            values[k, i] = 2 * places[i] * values[k - 1, i] - values[k - 2, i]
+@summing_kernel
+def chebyshev_sums(places: np.ndarray, amounts: np.ndarray, degrees: int) -> np.ndarray:
+    """`Σ_rows amount · T_k(place)` as amounts × `degrees`, which is a multiple of four.
+
+    `places` lie from −1 to 1, and `amounts` is amounts × rows.
+    """
+    sums, lower, upper = np.zeros((len(amounts), degrees)), np.empty(_RUN), np.empty(_RUN)
+    for start in range(0, len(places), _RUN):
+        x = places[start : start + _RUN]
+        for line in range(len(amounts)):
+            own = amounts[line, start:]
+            for i in range(len(x)):
+                lower[i], upper[i] = own[i], own[i] * x[i]
+            for k in range(0, degrees, 4):
+                s0 = s1 = s2 = s3 = 0.0
+                for i in range(len(x)):
+                    t0, t1, twice = lower[i], upper[i], 2 * x[i]
+                    t2 = twice * t1 - t0
+                    t3 = twice * t2 - t1
+                    t4 = twice * t3 - t2
+                    lower[i], upper[i] = t4, twice * t4 - t3
+                    s0, s1, s2, s3 = s0 + t0, s1 + t1, s2 + t2, s3 + t3
+                for degree, total in enumerate((s0, s1, s2, s3)):
+                    sums[line, k + degree] += total
+    return sums

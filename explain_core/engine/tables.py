@@ -16,6 +16,7 @@ from explain_core.errors import InputError
 from explain_core.limits import MAX_TABLE_CELLS
 
 _CORNERS_AT_ONCE = 2**20
+_ROUNDING = 1e-14  # as a share of a table's largest entry
 
 
 class TablesTooLarge(InputError):
@@ -167,6 +168,13 @@ def _accumulate_tables(values: Ragged, shapes: np.ndarray) -> None:
                 for i in range(start + step, start + span):
                     own[i] += own[i - step]
             span = step
+        # Corners that cancel leave rounding behind, which would pass for a tiny effect.
+        largest = 0.0
+        for i in range(len(own)):
+            largest = max(largest, abs(own[i]))
+        for i in range(len(own)):
+            if abs(own[i]) < _ROUNDING * largest:
+                own[i] = 0
 
 
 @kernel
@@ -176,16 +184,30 @@ def _look_up(tables: Tables, codes: np.ndarray, targets: np.ndarray, sums: np.nd
     `codes` is features × rows, `sums` is targets × rows, and `targets` has a row per effect.
     """
     rows, order, share = codes.shape[1], tables.features.shape[1], 1 / targets.shape[1]
-    place = np.zeros(rows, np.uint64)
+    groups, place = tables.groups, np.zeros(rows, np.uint64)
     for effect in range(len(tables.features)):
+        features, values = (
+            tables.features[effect],
+            tables.values.items[tables.values.starts[effect] :],
+        )
+        if order == 2:  # the usual effect, in one loop rather than five
+            down, across = codes[features[0]], codes[features[1]]
+            lines = groups.items[groups.starts[2 * effect] :]
+            columns = groups.items[groups.starts[2 * effect + 1] :]
+            one, other = sums[targets[effect, 0]], sums[targets[effect, -1]]  # or the same one
+            length = np.uint64(tables.shapes[effect, 1])
+            for i in range(rows):
+                half = values[lines[down[i]] * length + columns[across[i]]] / 2
+                one[i] += half
+                other[i] += half
+            continue
         for i in range(rows):
             place[i] = 0
         for axis in range(order):
-            groups = tables.groups.items[tables.groups.starts[effect * order + axis] :]
-            cells, length = codes[tables.features[effect, axis]], tables.shapes[effect, axis]
+            on_axis = groups.items[groups.starts[effect * order + axis] :]
+            cells, length = codes[features[axis]], np.uint64(tables.shapes[effect, axis])
             for i in range(rows):
-                place[i] = place[i] * np.uint64(length) + groups[cells[i]]
-        values = tables.values.items[tables.values.starts[effect] :]
+                place[i] = place[i] * length + on_axis[cells[i]]
         for target in range(targets.shape[1]):
             own = sums[targets[effect, target]]
             for i in range(rows):

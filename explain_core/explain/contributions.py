@@ -24,6 +24,7 @@ from explain_core.models.response import Response
 EXACT_ROWS = 10_000
 _QUICK_SLOPES = 150_000_000
 _SHIFTED_RESPONSES = 20_000_000  # the most for one effect on the response scale
+RawOf = Callable[[Rows, slice], np.ndarray]  # a block's raw predictions: coupled outputs × rows
 
 
 class Moments(NamedTuple):
@@ -101,9 +102,9 @@ class RawTerms:
             own[places] = decomposition.values(codes, self._by)
         return values
 
-    def raw(self, rows: Rows) -> np.ndarray:
-        """The rows' raw predictions of these outputs."""
-        return rows.raw[self.outputs]
+    def raw(self, rows: Rows, block: slice) -> np.ndarray:
+        """A block's raw predictions of these outputs."""
+        return rows.raw[self.outputs, block]
 
 
 @dataclass(frozen=True, eq=False)
@@ -247,9 +248,9 @@ def change_in_response(
 
 
 def _raw_without(
-    grids: list[Grid], by_point: np.ndarray, outputs: list[int], rows: Rows
+    grids: list[Grid], by_point: np.ndarray, outputs: list[int], rows: Rows, block: slice
 ) -> np.ndarray:
-    return rows.raw[outputs] - by_point[:, points_on(grids, rows)[0]]
+    return rows.raw[outputs, block] - by_point.take(points_on(grids, rows, block)[0], axis=1)
 
 
 def reference_baselines(reference: RowSet, terms: RawTerms, most_rows: int = 0) -> Baselines:
@@ -265,18 +266,15 @@ def reference_baselines(reference: RowSet, terms: RawTerms, most_rows: int = 0) 
 def baselines_of(
     rows: RowSet,
     lossless: Condenser | None,
-    raw_of: Callable[[Rows], np.ndarray],
+    raw_of: RawOf,
     terms: RawTerms | None,
     most_rows: int,
 ) -> Baselines:
-    """Rows as baselines: without loss if there is a way, as they are up to so many, or in groups.
-
-    `raw_of` gives a part's raw predictions, as coupled outputs × rows.
-    """
+    """Rows as baselines: without loss if possible, as they are up to so many, or in groups."""
     condenser = lossless
     if condenser is None:
         sample = rows.sample(max(most_rows, GROUPED_SAMPLE))
-        raw = raw_of(sample)
+        raw = raw_of(sample, slice(None))
         if len(rows) <= most_rows:
             values = _terms_of(terms, sample, slice(None), len(raw))
             return Baselines.of_rows(rows.link, raw, values, sample.weights)
@@ -299,21 +297,23 @@ def _terms_of(terms: RawTerms | None, rows: Rows, block: slice, outputs: int) ->
 
 
 def _condensed_sums(
-    condenser: Condenser, raw_of: Callable[[Rows], np.ndarray], terms: RawTerms | None, rows: Rows
+    condenser: Condenser, raw_of: RawOf, terms: RawTerms | None, rows: Rows
 ) -> Sums:
-    raw = raw_of(rows)
+    rows.raw  # noqa: B018 (computed on all cores now, rather than by each block at once)
 
     def sum_block(block: slice) -> Sums:
-        values = _terms_of(terms, rows, block, len(raw))
-        return condenser.sums(raw[:, block], values, rows.weights[block])
+        raw = raw_of(rows, block)
+        return condenser.sums(raw, _terms_of(terms, rows, block, len(raw)), rows.weights[block])
 
-    return rows.sum_blocks(sum_block, terms.block_rows if terms else 8192)
+    # Finding the nearest group takes a number for each row and group.
+    size = 2**13 if isinstance(condenser.points, Groups) else 2**16
+    return rows.sum_blocks(sum_block, terms.block_rows if terms else size)
 
 
 def _sums_against(
     terms: RawTerms, output: int, raw: np.ndarray, values: np.ndarray, reference: Rows
 ) -> Sums:
-    link, theirs, weights = reference.link, terms.raw(reference), reference.weights
+    link, theirs, weights = reference.link, terms.raw(reference, slice(None)), reference.weights
 
     def sum_block(block: slice) -> Sums:
         own = terms.values(reference.codes(block))

@@ -80,9 +80,12 @@ class Decomposition(ABC):
     def table(self, features: tuple[int, ...]) -> EffectTable:
         """Any one effect, by its features in ascending order; zero if no leaf has them all."""
 
-    @abstractmethod
     def _by_feature(self, codes: np.ndarray) -> np.ndarray:
-        """Each feature's contribution: `z_j = Σ_{S∋j} f_S / |S|`."""
+        """Each feature's contribution, `z_j = Σ_{S∋j} f_S / |S|`, from tables of every order."""
+        values = np.zeros(codes.shape)
+        for tables in self.by_order:
+            tables.look_up(codes, tables.features, values)
+        return values
 
     @property
     def _listed(self) -> Sequence[Tables | Untabled]:
@@ -170,10 +173,14 @@ class ClosedForm(Decomposition):
         return Products(conditions[with_all], amounts)
 
     def _by_feature(self, codes: np.ndarray) -> np.ndarray:
-        return self._plan.contributions(codes)
+        return self._plan.contributions(codes) if self._plan else super()._by_feature(codes)
 
     @cached_property
-    def _plan(self) -> ShapleyPlan:
+    def _plan(self) -> ShapleyPlan | None:
+        """None where tables are quicker: a pair's gives all its leaves in one look-up."""
+        with suppress(TablesTooLarge):
+            if self._order <= 2 and self.by_order:
+                return None
         return ShapleyPlan.of(self._leaves, self._cells, self._weights)
 
     @cached_property
@@ -204,12 +211,6 @@ class Cascade(Decomposition):
                 return tables.at(int(effect))
         nothing = Products(np.zeros((0, len(features)), np.int64), np.zeros(0))
         return self._tabulate_one(features, nothing, self._steps)
-
-    def _by_feature(self, codes: np.ndarray) -> np.ndarray:
-        values = np.zeros(codes.shape)
-        for tables in self.by_order:
-            tables.look_up(codes, tables.features, values)
-        return values
 
 
 def _products(boxes: Ragged, weights: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from explain_core.engine.forest import Forest, Nodes
 from explain_core.engine.leaves import Conditions, Leaves
 from explain_core.engine.pair_sums import sum_pairs
 from explain_core.engine.ragged import Ragged
+from explain_core.engine.shapley import ShapleyPlan
 from explain_core.explain.decomposition import ClosedForm
 from explain_core.explain.dependence import accumulate_rows
 from explain_core.explain.levers import find_best
@@ -35,10 +36,10 @@ def warm_up() -> None:
 
     decomposition.values(codes, "effect")
     slopes.adding_up(np.ones((1, 1)), 1.0, one)
-    slopes.add_over_points(one[None, None], one, one[None, None], one[None, None], 0, one[None] + 1)
+    slopes.add_over_points(one[None, None], np.ones((1, 2, 1)), one[None, None], 0, one[None] + 1)
     slopes.chord_slopes(np.ones((2, 1)), np.ones((2, 1)), one)
-    slopes.chebyshev_values(one, np.ones((2, 1)))
-    decomposition.values(codes, "feature")
+    slopes.chebyshev_sums(one, one[None], 4)
+    ShapleyPlan.of(ensemble.leaves[0], cells, one / 2).contributions(codes)
     count_rows(*in_boxes)
     ensemble.predict(codes)
     cells.code([one])

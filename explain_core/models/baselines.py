@@ -24,7 +24,7 @@ from explain_core.engine.blocks import block_rows
 from explain_core.engine.slopes import (
     add_over_points,
     adding_up,
-    chebyshev_values,
+    chebyshev_sums,
     chord_slopes,
     softmax_slopes,
 )
@@ -37,7 +37,7 @@ _RESOLVED = 1e-12  # the last coefficients of g, against its largest value
 _NEAR = 1e-6  # raw predictions closer than this, relatively, have the slope of their middle
 # So many rows by so many points keep their slopes in the processor's cache.
 _PAIRS_AT_ONCE, _POINTS_AT_ONCE = 2**16, 256
-_FEW_ROWS, _POLYNOMIAL_ROWS = 64, 1024
+_FEW_ROWS = 64
 
 
 class Baselines(NamedTuple):
@@ -82,9 +82,10 @@ class Baselines(NamedTuple):
         ours, sums = np.ascontiguousarray(terms), np.zeros(terms.shape[1:])
         width = max(_POINTS_AT_ONCE, _PAIRS_AT_ONCE // 16 // max(raw.shape[1], 1))
         for points in _chunks(len(self.masses), width):
-            masses, theirs = self.masses[points].copy(), self.terms[..., points].copy()
+            theirs = np.empty((len(ours), 1 + len(sums), len(self.masses[points])))
+            theirs[:, 0], theirs[:, 1:] = self.masses[points], self.terms[..., points]
             for first, slopes in self._slopes(response, output, points, raw):
-                add_over_points(slopes, masses, theirs, ours, first, sums)
+                add_over_points(slopes, theirs, ours, first, sums)
         return sums
 
     def shifted(self, response: Response, output: int, shifts: np.ndarray) -> np.ndarray:
@@ -137,11 +138,7 @@ class ChebyshevNodes(NamedTuple):
 
     def spread(self, raw: np.ndarray, amounts: np.ndarray) -> np.ndarray:
         """Amounts × nodes, with `Σ_rows amount · h(raw) = Σ_nodes result · h(node)`."""
-        places, sums = (raw[0] - self.middle) / self.reach, np.zeros((len(amounts), self.size))
-        for rows in _chunks(len(places), _POLYNOMIAL_ROWS):
-            polynomials = np.empty((self.size, len(places[rows])))
-            chebyshev_values(places[rows], polynomials)
-            sums += np.dot(amounts[:, rows], polynomials.T)  # `@` would keep the GIL
+        sums = chebyshev_sums((raw[0] - self.middle) / self.reach, amounts, self.size)
         return sums @ _fitting(self.size)
 
 
@@ -198,7 +195,9 @@ class Condenser(NamedTuple):
         self, raw: np.ndarray, terms: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Of a block of rows, given as to `Baselines.of_rows`."""
-        amounts = np.vstack([np.ones(len(weights)), raw, *terms])
+        # Nodes have their places. Other points lie at the mean of their rows.
+        placing = raw[:0] if isinstance(self.points, ChebyshevNodes) else raw
+        amounts = np.ascontiguousarray(np.vstack([np.ones(len(weights)), *terms, placing]))
         amounts *= weights
         spread = self.points.spread(raw, amounts) if self.points else amounts.sum(1, keepdims=True)
         return spread, self.response(raw) @ weights
@@ -209,11 +208,9 @@ class Condenser(NamedTuple):
         if isinstance(self.points, ChebyshevNodes):
             raw = self.points.raw
         else:
-            spread = spread[:, spread[0] > 0]
-            raw = spread[1 : 1 + outputs] / spread[0]
-        terms = spread[1 + outputs :].reshape(
-            outputs, (len(spread) - 1) // outputs - 1, raw.shape[1]
-        )
+            spread, placing = np.split(spread[:, spread[0] > 0], [-outputs])
+            raw = placing / spread[0]
+        terms = spread[1:].reshape(outputs, (len(spread) - 1) // outputs, raw.shape[1])
         return Baselines(raw, spread[0], terms, responses, not isinstance(self.points, Groups))
 
 

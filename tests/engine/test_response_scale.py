@@ -277,3 +277,17 @@ def test_odd_models_and_references_still_add_up(kind):
         assert np.isfinite(copy.table.select_dtypes("number").filter(regex="^(?!value)")).all(
             axis=None
         )
+
+
+@pytest.mark.parametrize("depth", [2, 3])
+def test_a_feature_that_is_constant_in_the_reference_moves_nothing_at_all(depth):
+    from xgboost import XGBClassifier
+
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 3)), columns=list("abc"))
+    outcome = frame.a * frame.b + np.sin(3 * frame.b) * frame.c > 0
+    model = XGBClassifier(n_estimators=200, max_depth=depth).fit(frame, outcome)
+    explainer = ec.Explainer(model, frame.assign(b=0.3))
+    effects = explainer.contributions(by="effect").table
+    assert "a × b" in effects and not effects.filter(like="b").to_numpy().any()
+    assert not explainer.contributions(scale="response").table["b"].any()
+    assert explainer.drivers().sizes[-1] == explainer.feature_importance().shares[-1] == 0
