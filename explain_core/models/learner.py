@@ -12,7 +12,12 @@ from explain_core.models.early_stopping import VAST_ROWS, Search, hold_outs, sto
 from explain_core.models.libraries import LIBRARIES
 from explain_core.models.libraries.adapter import Trainer
 from explain_core.models.libraries.plan_training import Examples, TrainingPlan, Watcher
-from explain_core.models.matrix import library_schema, matrix_of, with_code_columns
+from explain_core.models.matrix import (
+    library_schema,
+    matrix_of,
+    with_code_columns,
+    with_gaps_placed,
+)
 from explain_core.models.model import Model
 from explain_core.models.objectives import smeared
 from explain_core.models.origins import Trained
@@ -45,7 +50,9 @@ class Learner:
         self.library = LIBRARIES[settings.library]
         schema = data.schema
         self.outcomes, self.weights = schema.outcomes(data.train), schema.weights(data.train)
-        self.matrix = matrix_of(schema, schema.columns(data.train))
+        columns = schema.columns(data.train)
+        self._schema = with_gaps_placed(schema, columns, self.weights)
+        self.matrix = matrix_of(self._schema, columns)
 
     def plan(self) -> TrainingPlan:
         """The settings as they stand. Early stopping may then lower the rounds and the rate."""
@@ -117,7 +124,7 @@ class Learner:
 
     def model(self, fitted: Trainer, plan: TrainingPlan, mask: np.ndarray | None = None) -> Model:
         """The checked model of what `fit` gave for these rows."""
-        schema, chosen = self.data.schema, slice(None) if mask is None else mask
+        schema, chosen = self._schema, slice(None) if mask is None else mask
         frame = self.data.train if mask is None else self.data.train[mask]
         self._check_outcome(fitted, plan)
         if schema.target.scaler.method == "log1p" and self.settings.is_least_squares:

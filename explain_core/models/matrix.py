@@ -2,6 +2,8 @@
 
 A library gets each feature scaled, in the schema's order. A special code is no amount, so the
 feature is missing there, and each code follows as a column of 0 and 1 after all the features.
+A gap that training never had would fall wherever the library drops it, or among the codes, so it is
+given as the median.
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,12 +12,29 @@ from dataclasses import replace
 import numpy as np
 
 from explain_core.data.schema import Feature, Schema
+from explain_core.data.special import amounts_of
 from explain_core.engine.build import build_ensemble
 from explain_core.engine.cells import Cells
 from explain_core.engine.cuts import cuts_around
 from explain_core.engine.ensemble import Ensemble
 from explain_core.engine.folding import fold
 from explain_core.engine.forest import Forest
+from explain_core.models.ranking import weighted_quantiles
+
+
+def with_gaps_placed(
+    schema: Schema, columns: Sequence[np.ndarray], weights: np.ndarray | None
+) -> Schema:
+    """The schema for training on these `Schema.columns`, with each feature's `gap_as`."""
+
+    def placed(feature: Feature, column: np.ndarray) -> Feature:
+        gaps = np.isnan(column)
+        if feature.categorical or (gaps if weights is None else weights[gaps]).any():
+            return replace(feature, gap_as=None)
+        median = weighted_quantiles(amounts_of(column, feature.special), weights, 2).points
+        return replace(feature, gap_as=next(iter(median.tolist()), None))
+
+    return replace(schema, features=tuple(map(placed, schema.features, columns)))
 
 
 def library_schema(schema: Schema) -> Schema:
@@ -40,14 +59,15 @@ def with_code_columns(schema: Schema, positions: Iterable[int]) -> tuple[int, ..
 
 def matrix_of(schema: Schema, columns: Sequence[np.ndarray]) -> np.ndarray:
     """What a library takes for `Schema.columns`: float64, rows × `library_features`."""
-    pairs = zip(library_features(schema), _codes_apart(schema, columns), strict=True)
+    pairs = zip(library_features(schema), _encoded(schema, columns), strict=True)
     return np.array([feature.scaler.apply(column) for feature, column in pairs], dtype=float).T
 
 
 def ensemble_of(forest: Forest, schema: Schema) -> Ensemble:
     """A library's trees on the schema's own features, where each special code is a cell."""
     ensemble = build_ensemble(forest, library_schema(schema))
-    if not (codes := _codes(schema)):
+    codes = _codes(schema)
+    if not codes and all(feature.gap_as is None for feature in schema.features):
         return ensemble
     count = len(schema.features)
     cuts = [
@@ -56,7 +76,7 @@ def ensemble_of(forest: Forest, schema: Schema) -> Ensemble:
     ]
     cells = Cells(cuts, ensemble.cells.levels[:count])
     sources = np.array([*range(count), *(position for position, _ in codes)])
-    return fold(ensemble, cells, sources, _codes_apart(schema, cells.examples()))
+    return fold(ensemble, cells, sources, _encoded(schema, cells.examples()))
 
 
 def _codes(schema: Schema) -> list[tuple[int, float]]:
@@ -64,9 +84,12 @@ def _codes(schema: Schema) -> list[tuple[int, float]]:
     return [(j, code) for j, feature in enumerate(schema.features) for code in feature.special]
 
 
-def _codes_apart(schema: Schema, columns: Sequence[np.ndarray]) -> list[np.ndarray]:
-    amounts = [
-        np.where(np.isin(column, feature.special), np.nan, column) if feature.special else column
-        for feature, column in zip(schema.features, columns, strict=True)
-    ]
-    return amounts + [(columns[j] == code).astype(float) for j, code in _codes(schema)]
+def _encoded(schema: Schema, columns: Sequence[np.ndarray]) -> list[np.ndarray]:
+    def amounts(feature: Feature, column: np.ndarray) -> np.ndarray:
+        own = amounts_of(column, feature.special)
+        if feature.gap_as is not None and (gaps := np.isnan(column)).any():
+            return np.where(gaps, feature.gap_as, own)
+        return own
+
+    marks = [(columns[j] == code).astype(float) for j, code in _codes(schema)]
+    return [*map(amounts, schema.features, columns), *marks]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from model_checks import by_ensemble
 
+import explain_core as ec
 from explain_core.data.scaling import Scaler
 from explain_core.data.schema import Feature, Schema, Target
 from explain_core.engine.validation import check_ensemble
@@ -62,3 +63,18 @@ def test_each_code_is_a_cell_and_free_of_the_direction(library, tmp_path):
     assert load_model(tmp_path / "model").predict(asked) == pytest.approx(
         by_ensemble(model, asked), abs=1e-5
     )
+
+
+@pytest.mark.parametrize("codes", [[], [9999]])
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_gap_that_training_never_had_counts_as_the_median(library, codes, tmp_path):
+    gain = np.random.default_rng(0).choice([-5, 3, 20, 9999], 2000, p=[0.2, 0.5, 0.2, 0.1])
+    frame = pd.DataFrame({"gain": gain, "y": np.minimum(gain, 100.0)})
+    frame["owed"] = np.where(np.arange(2000) % 4, 1.0 + np.arange(2000) % 2, np.nan)
+    frame["y"] += 50 * frame["owed"].isna()
+    data = ec.prepare(frame, "y", task="regression", special={"gain": codes}, active=["gain"])
+    ec.train(data, library, n_estimators=60, learning_rate=0.4).save(tmp_path / "model")
+    model = load_model(tmp_path / "model")
+    asked = pd.DataFrame({"gain": [np.nan, 9999, np.nan], "owed": [1, 1, np.nan]})
+    for predicted in (model.predict(asked), by_ensemble(model, asked)):
+        assert np.ravel(predicted) == pytest.approx([3, 100, 53], abs=0.5)

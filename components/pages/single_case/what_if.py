@@ -44,9 +44,16 @@ def edits_of(view: View) -> tuple[Values, list[str]]:
 
 
 def outside_the_data(view: View, case: Case) -> list[str]:
-    """A warning for each of a case's numbers that lies beyond all the training rows'."""
-    warnings = []
-    for feature in view.opened.model.schema.features:
+    """A warning for each of a case's numbers beyond all the training rows', and each new gap."""
+    warnings, reference = [], view.opened.reference
+    cells = reference.model.ensemble.cells
+    for position, feature in enumerate(view.opened.model.schema.features):
+        gaps = reference.counts[cells.slots(position)][cells.missing(position)]
+        if pd.isna(case.row[feature.name]) and not gaps:
+            warnings.append(
+                f"{feature.label} is missing, as it never was in the training data. The model has "
+                "learned nothing about such rows."
+            )
         if (ends := case.ranges.get(feature.name)) is None:
             continue
         value = float(case.row[feature.name])
