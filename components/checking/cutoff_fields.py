@@ -46,7 +46,7 @@ def value_field(view: View) -> Content:
     measure = measure_of(view)
     is_chance = measure.kind == "probability"
     unit = "%" if is_chance else measure.unit
-    shown = number(usual_value(view) * (100 if is_chance else 1), 6) + "%" * is_chance
+    shown = cutoff_text(usual_value(view), measure) if is_chance else number(usual_value(view), 6)
     return controls.text(view, "cutoff", f"Cut-off ({unit})" if unit else "Cut-off", shown, w=130)
 
 

@@ -145,6 +145,10 @@ def _over(view: View, own: Any, everyone: Any) -> Overlay:
     return Overlay({name: own, _EVERYONE: everyone}, backdrop=_EVERYONE)
 
 
+def _with_ratio(move: str, ratio: str) -> Content:
+    return [move, html.P(ratio, className="quiet")] if ratio else move
+
+
 @part
 def _segments(view: View) -> Content:
     found = results.segments(view, _chosen(view)[0].name)
@@ -153,8 +157,7 @@ def _segments(view: View) -> Content:
             subgroup_anchor(view, subgroup),
             f"{count:,}",
             f"{step.start}\N{NO-BREAK SPACE}→\N{NO-BREAK SPACE}{step.end}",
-            step.inside,
-            step.outside,
+            *map(_with_ratio, step.moves, step.ratios),
         ]
         for subgroup, count, step in zip(
             found.subgroups, found.counts, segment_steps(found), strict=True

@@ -48,6 +48,8 @@ def typed_value(feature: Feature, text: str) -> Level:
                 f"Type a name from {names[0]} to {names[-1]}."
             )
         return float(text)
+    if feature.special:
+        text = text.strip().removeprefix("code ")  # as `value_text` prints one
     return typed_number(text, feature.notation, unit=feature.unit)
 
 

@@ -14,7 +14,7 @@ from explain_core.explain.measure import Measure
 from explain_core.explain.wording import Reading
 from explain_core.models.metrics import METRICS
 from explain_core.models.operating import Cutoff
-from explain_core.text.numbers import percent
+from explain_core.text.numbers import number, percent
 from explain_core.text.words import counted, listed
 
 _NAMED = 3
@@ -71,7 +71,7 @@ def score_sentence(score: Score, other: Score, whose: str) -> str:
 def shift_sentence(shift: Shift) -> str:
     """The two mean predictions, and the feature that carries most of their difference."""
     reading, change = Reading(shift.measure), Reading(shift.measure, change=True)
-    first, second = reading.texts(*shift.means)
+    first, second = reading.texts(*shift.means, fewest=3)  # as their difference is quoted too
     opening = (
         f"The average predicted {reading.noun} is {second} for {shift.names[1]}, and {first} for "
         f"{shift.names[0]}."
@@ -127,7 +127,11 @@ def drift_sentence(result: Stability) -> str:
 
 def cutoff_text(cutoff: Cutoff | float, measure: Measure) -> str:
     """Such as "25%" or "1,200 €", with the digits that it has."""
-    return Reading(measure).text(cutoff.value if isinstance(cutoff, Cutoff) else cutoff, 6)
+    value = cutoff.value if isinstance(cutoff, Cutoff) else cutoff
+    if measure.kind != "probability":
+        return Reading(measure).text(value, 6)
+    # A rule has to be exact, so it is never "over 99.9%", and its leading nines take no digits.
+    return number(100 * value, 12 if value > 0.999 else 6) + "%"
 
 
 def fairness_sentence(result: Fairness) -> str:

@@ -340,6 +340,7 @@ class Segments(FoundSubgroups):
     outside: np.ndarray  # that of all the other rows
     cell_counts: np.ndarray  # subgroups × cells: where each one's rows lie
     all_counts: np.ndarray  # per cell, of all the chosen rows
+    raw_measure: Measure  # that of the differences
     partners: tuple[Feature, ...] = ()  # the features that go closely with it
 
     @property

@@ -67,6 +67,7 @@ def segments_of(grid: Grid, reference: RowSet, rows: RowSet, output: int) -> Seg
         outside=(sums[-1] - sums[:-1]) / (rows.mass - masses[:, None]),
         cell_counts=cell_counts[:-1],
         all_counts=cell_counts[-1],
+        raw_measure=Measure.for_model(rows.model, "raw", output),
         **_described(found, counts, masses, rows, output),
     )
 

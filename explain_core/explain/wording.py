@@ -239,13 +239,13 @@ class Reading:
         amount = number(_rounded(abs(value), self.step, digits or 3), digits or 3)
         return with_unit(amount, self.measure.unit)
 
-    def texts(self, *values: float) -> list[str]:
+    def texts(self, *values: float, fewest: int = 2) -> list[str]:
         """Several values, with digits enough to tell different ones apart, and by how much.
 
-        21.4% and 21.6% must not read as a whole point apart.
+        21.4% and 21.6% must not read as a whole point apart. Each has at least the `fewest` digits.
         """
         gap = np.diff(np.unique(values)).min(initial=np.inf)
-        usual = 2 if self.measure.kind == "probability" else 3
+        usual = max(fewest, 2 if self.measure.kind == "probability" else 3)
         largest = max(map(abs, values))
         for digits in range(usual, 6):
             texts = [self.text(value, digits) for value in values]

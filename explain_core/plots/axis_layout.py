@@ -14,6 +14,7 @@ from explain_core.text.numbers import percent
 MOST_LEVELS = 30  # drawn until the reader asks for all
 _NEIGHBOURHOOD = 1 / 40  # of the axis's length
 _COMMON = 0.4  # of a tail's rows: a cell that holds so many is usual wherever it lies
+_COMMON_APART = 0.02  # of all rows: the same for a special code, or for missing
 _MOST_TICKS = 14
 _SHORTEST_RUN = 7  # of numbered levels: the days of a week
 _WORTH_CROPPING = 1.2  # how much longer the whole range must be than the usual stretch
@@ -27,7 +28,10 @@ def enough_rows(counts: np.ndarray) -> float:
 
 
 def usual_cells(axis: Axis, counts: np.ndarray, tail: float) -> np.ndarray:
-    """Which cells are not among the rarest `tail` of the rows at either end of a numeric axis."""
+    """Which cells are not among the rarest `tail` of the rows at either end of a numeric axis.
+
+    A special code, or missing, is an end of its own.
+    """
     usual, along = np.ones(len(axis), bool), counts[: axis.ordinary]
     if not (axis.feature.categorical or axis.feature.bounds) and along.any():
         shares = along / along.sum()
@@ -35,6 +39,7 @@ def usual_cells(axis: Axis, counts: np.ndarray, tail: float) -> np.ndarray:
         usual[: axis.ordinary] = ((upper > tail) & (upper - shares < 1 - tail)) | (
             shares >= _COMMON * tail
         )
+        usual[axis.ordinary :] = counts[axis.ordinary :] >= _COMMON_APART * counts.sum()
     return usual
 
 

@@ -83,7 +83,11 @@ def heatmap_chart(
 def colour_axis(reading: Reading, centre: float, reach: float, narrow: bool = False) -> Spec:
     """A scale that runs equally far each way from its centre. On a phone it lies beneath."""
     low, high = centre - reach, centre + reach
-    title = {"text": wrapped(reading.title, 46), "side": "right", "font": {"size": 13}}
+    title = {
+        "text": wrapped(reading.title, 34 if narrow else 46),
+        "side": "right",
+        "font": {"size": 13},
+    }
     bar = {"title": title, "lenmode": "pixels", "len": 350, "y": 1, "yanchor": "top"}
     if narrow:
         beneath = {"xref": "container", "yref": "container", "y": 0, "yanchor": "bottom"}

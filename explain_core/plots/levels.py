@@ -53,7 +53,7 @@ def levels_chart(curves: Sequence[Curve], full_range: bool = False, narrow: bool
             "domain": [0.78 if narrow else 0.85, 1],
             "range": [0, (4 if narrow else 2.2) * max(1, int(counts.max()))],
             "title": {"text": "Rows", "standoff": 2},
-            "side": "top",
+            "side": "bottom" if narrow else "top",  # on a phone the legend reaches across
             "showticklabels": False,
             "showgrid": False,
             "fixedrange": True,

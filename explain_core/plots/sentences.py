@@ -39,6 +39,7 @@ class Contrast:
     reading: Reading  # which rounds as far as the gap and any band ask
     further: tuple[str, ...] = ()  # "higher" and "lower", at rarer values with enough rows
     could_be_luck: bool = False  # whether the two cells' bands overlap
+    outwards: tuple[str, ...] = ()  # as `further`, at usual values that a wide tail left out
 
     @classmethod
     def of(
@@ -59,15 +60,27 @@ class Contrast:
             lows, highs = shape.band[:, cells]
             step, overlap = max(step, float((highs - lows).max()) / 4), bool(lows[0] <= highs[1])
         high, low = (_point(shape, cell, bool(thin.flat[cell])) for cell in cells)
-        further = _further(values[filled], high.value, low.value)
-        return cls(high, low, replace(shape.reading, step=step), further, overlap and gap > 0)
+        usual = filled[shape.usual(RARE_TAIL).ravel()[filled]]
+        outwards, anywhere = (
+            _further(values[own], high.value, low.value) for own in (usual, filled)
+        )
+        further = tuple(way for way in anywhere if way not in outwards)
+        reading = replace(shape.reading, step=step)
+        return cls(high, low, reading, further, overlap and gap > 0, outwards)
 
     @property
     def caveats(self) -> str:
         """What follows the sentence, with a space before it, or nothing."""
         luck = " That difference could be luck." * self.could_be_luck
-        further = f" At less usual values the prediction goes {' and '.join(self.further)}."
-        return luck + further * bool(self.further)
+        beyond = {
+            "At smaller or larger values": self.outwards,
+            "At less usual values": self.further,
+        }
+        return luck + "".join(
+            f" {where} the prediction goes {' and '.join(ways)}."
+            for where, ways in beyond.items()
+            if ways
+        )
 
 
 def _further(values: np.ndarray, high: float, low: float) -> tuple[str, ...]:

@@ -6,7 +6,8 @@ is in `TEMPLATES`, so a page changes theme by swapping `layout.template` and not
 
 import math
 import textwrap
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import takewhile
 from typing import Any
@@ -97,10 +98,22 @@ def short_labels(labels: Iterable[str], limit: int) -> list[str]:
     texts = list(labels)
     if len(texts) > 1 and max(map(len, texts)) > limit:
         words = [text.split(" ") for text in texts]
-        openings = zip(*(each[:-1] for each in words), strict=False)
-        if shared := len(list(takewhile(lambda same: len(set(same)) == 1, openings))):
+        if shared := _shared_opening(each[:-1] for each in words):
             texts = ["…" + " ".join(each[shared:]) for each in words]
+    alike = defaultdict(set)
+    for text in texts:
+        alike[shortened(text, limit)].add(text)
+    for same in (each for each in alike.values() if len(each) > 1):
+        # They differ only in the part that is cut, so they start from there.
+        shared = _shared_opening(same)
+        texts = ["…" + text[shared:] if text in same else text for text in texts]
     return [literal(text, limit) for text in texts]
+
+
+def _shared_opening(sequences: Iterable[Sequence[str]]) -> int:
+    """How many words, or letters, all of them open with."""
+    places = zip(*sequences, strict=False)
+    return len(list(takewhile(lambda same: len(set(same)) == 1, places)))
 
 
 def small(markup: str) -> str:

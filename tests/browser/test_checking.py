@@ -37,7 +37,7 @@ def test_a_later_file_in_another_spelling_names_what_moved(visit, empty_workspac
     user.sees("'age' is missing")
     user.upload(tmp_path / "later.csv")
     user.sees("the largest part comes from fee")
-    assert f"is {trained()[0].predict(later).mean():.0%} for the later file" in user.text()
+    assert f"is {trained()[0].predict(later).mean():.1%} for the later file" in user.text()
     assert "the column 'left' is missing" in user.text()
 
 
@@ -67,10 +67,13 @@ def test_a_kept_cutoff_reaches_fairness_and_the_list(visit, empty_workspace, tmp
     assert "Download the list" not in user.text()  # it was made for other choices
 
     new = book(50, seed=1).drop(columns="left").assign(id=[f"{at:04}" for at in range(50)])
+    new["region"] = ["Nowhere"] * 20 + new["region"].tolist()[20:]
     new.to_csv(tmp_path / "new.csv", sep=";", decimal=",", index=False)
     user.press("Rank a new file instead")
     user.upload(tmp_path / "new.csv")
     user.sees("new action list.csv: 50 rows")
+    assert "unlike the training rows" in user.text()
+    assert "20 rows with a level not seen in training, such as 'Nowhere'" in user.text()
     user.press("Download the list")
     listed = pd.read_csv(user.downloaded("new action list.csv"), dtype=str)
     assert listed["id"][0] == new["id"][model.predict(new).argmax()]

@@ -40,7 +40,7 @@ def test_from_a_free_model_of_taiwan_credit_to_a_report_on_a_corrected_one(
     assert not visitor.find("#retrain").is_enabled()
     visitor.click('[data-ranked] a[title="LIMIT_BAL"]')
     visitor.press("Fall")
-    visitor.sees("the wrong way", ".chart .sentence")
+    visitor.sees("To put that right", ".chart .sentence")
     assert bands(visitor)[0]["name"] == "Against your expectation"
     visitor.press("Question")
     visitor.type(FEATURE_NOTE, note)

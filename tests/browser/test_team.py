@@ -115,7 +115,7 @@ def test_a_retrained_model_has_its_own_review_and_can_lose_a_direction(
     report = visitor.downloaded("*report.html").read_text("utf-8")
     own, parents = report.split("What was said of “binary”")
     assert "Not fit for use" in parents and "Not fit for use" not in own
-    assert "accepted none and questioned none" in own
+    assert "accepts none and questions none" in own
 
     visitor.press("Review", "nav")
     visitor.press("No view")

@@ -26,10 +26,10 @@ def band_of(value, labels):
         if limits:
             return all(_TESTS[word](value, float(end.replace(",", ""))) for word, end in limits)
         text = str(int(value)) if isinstance(value, float) else str(value)
-        return label == "Any value" or text in label.split("; ")
+        return label == "Any number" or text in label.split("; ")
 
     fitting = [at for at, label in enumerate(labels) if fits(label)]
-    (band,) = fitting or [at for at, label in enumerate(labels) if "Any other value" in label]
+    (band,) = fitting or [at for at, label in enumerate(labels) if "Any other " in label]
     return band
 
 

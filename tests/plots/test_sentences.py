@@ -10,6 +10,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import roc_curve
 
 import explain_core as ec
+from explain_core.data import typed_value
 from explain_core.models.origins import Edit, Edited, Simplified
 from explain_core.plots import (
     AccuracyView,
@@ -24,7 +25,9 @@ from explain_core.plots import (
     describe,
     model_sentence,
     order_sentence,
+    value_text,
 )
+from explain_core.plots.style import short_labels
 
 
 def found(pattern, sentence):
@@ -293,7 +296,7 @@ def test_drivers_and_found_subgroups_quote_the_librarys_predictions(risk):
 
     segments = explainer.segments("late")
     start, end, there, elsewhere = found(
-        r"from (\d) months to (\d) months .* by \+(\d+) points there, and by \+(\d+) points",
+        r"from (\d) months to (\d) months .* by \+(\d+) points .* there, and by \+(\d+) points",
         describe(segments),
     )
     inside = segments.subgroups[0].mask(rows)
@@ -361,3 +364,39 @@ def test_a_handful_of_rows_gives_no_cutoff_and_no_steps_that_they_never_take(ris
     assert describe(explainer.accumulated_effect("income", rows=rows.dropna().head(1))) == (
         "income hardly varies in these rows, so there are no small steps to add up."
     )
+
+
+def test_values_that_a_partner_keeps_out_of_the_sentence_are_not_called_rare():
+    month = np.arange(12_000) % 12 + 1
+    frame = pd.DataFrame({"month": month, "heat": month + np.arange(12_000) % 7 / 100})
+    outcome = np.select([month < 2, month < 7], [-90.0, 10.0], 20.0)
+    model = RandomForestRegressor(1, bootstrap=False).fit(frame.assign(heat=0), outcome)
+    sentence = describe(ec.Explainer(model, frame).partial_dependence("month"))
+    assert "At smaller or larger values the prediction goes lower. heat is closely" in sentence
+    assert "less usual" not in sentence
+
+
+def test_a_rare_code_is_no_usual_value_and_can_be_typed_as_printed():
+    gain = np.where(np.arange(30_000) % 150 == 1, 99_999, np.arange(30_000) % 20)
+    frame = pd.DataFrame({"gain": gain, "y": np.select([gain < 10, gain < 20], [10.0, 20.0], 900)})
+    data = ec.prepare(frame, "y", task="regression", active=["gain"])
+    model = ec.train(data, n_estimators=40, learning_rate=0.5)
+    sentence = describe(ec.Explainer(model, data.train).partial_dependence("gain"))
+    assert "code" not in sentence and "At less usual values the prediction goes higher" in sentence
+    (feature,) = model.schema.features
+    assert typed_value(feature, value_text(feature, 99_999)) == 99_999
+
+
+def test_a_subgroup_that_differs_only_in_proportion_is_said_to():
+    frame = pd.DataFrame({"year": np.arange(4000) % 2, "winter": np.arange(4000) // 2 % 2})
+    frame["rides"] = 200.0 - 150 * frame["winter"] + 100 * frame["year"]
+    data = ec.prepare(frame, "rides", task="regression")
+    model = ec.train(data, objective="poisson", n_estimators=200, learning_rate=0.5)
+    sentence = describe(ec.Explainer(model, data.train).segments("year"))
+    assert sentence.startswith("In proportion, year acts most differently where winter")
+    assert "by +100 (+200%)" in sentence and "by +100 (+50%)" in sentence
+
+
+def test_labels_that_differ_only_in_the_middle_stay_apart():
+    labels = ["Married-civ-spouse", "Married-AF-spouse", "Widowed"]
+    assert short_labels(labels, 12) == ["…civ-spouse", "…AF-spouse", "Widowed"]

@@ -161,8 +161,8 @@ class _Expectation:
             f"{self._voice.expects} {predicted(curve)} to {self._expected} as {self._label} "
             f"rises, but between {value_text(axis, axis.highs[start], opens_range=True)} and "
             f"{value_text(axis, axis.lows[end])} it "
-            f"{move_text(curve, curve.average[start], curve.average[end])}. The curve goes the "
-            f"wrong way in {where}, touching {rows_text(rows, curve.row_count)}."
+            f"{move_text(curve, curve.average[start], curve.average[end])}. To put that right, "
+            f"the curve would be levelled over {where}, with {rows_text(rows, curve.row_count)}."
             + partners_sentence(curve.partners, UNREAL)
         )
         distance = math.sqrt(sum(violation.distance for violation in violations) / curve.mass)

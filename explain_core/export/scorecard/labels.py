@@ -51,7 +51,7 @@ def stretch_labels(model: Model, banding: Banding, ends: Iterable[tuple[int, int
         lows.append(f"{'over' if is_below else 'from'} {text}")
         highs.append(f"{'up to' if is_below else 'under'} {text}")
     highs.append("")
-    whole = ANY_OTHER if banding.codes else "Any value"
+    whole = "Any other number" if banding.codes else "Any number"  # which a gap is not
     return [", ".join(filter(None, (lows[first], highs[last]))) or whole for first, last in ends]
 
 

@@ -18,14 +18,17 @@ from explain_core.plots.style import SERIES, Spec, literal, notice
 from explain_core.plots.waterfall import Line, change_bars, plain_axis, with_labels
 from explain_core.text.words import counted
 
+# What "most differently" is judged by, where that is not the target's own units.
+_JUDGED = {"log": "In proportion, ", "log-odds": "On the odds, ", "score": "On the model’s score, "}
+
 
 class FeatureChange(NamedTuple):
     """One change of a feature, and what it does inside a subgroup and outside it, as text."""
 
     start: str
     end: str
-    inside: str
-    outside: str
+    moves: list[str]  # inside, then outside
+    ratios: list[str]  # the same two, under a link that multiplies. Otherwise blanks.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,9 +83,16 @@ class SegmentsChart(FeatureChart[Segments], draws=Segments):
         start, end = sorted(narrower[[gaps.argmin(), gaps.argmax()]].tolist())
         moves = [float(curve.values[end] - curve.values[start]) for curve in (inside, outside)]
         change = Reading(self.result.measure, True, max(map(abs, moves)) / 100)
-        return FeatureChange(
-            point_text(inside.axis, start), point_text(inside.axis, end), *change.texts(*moves)
-        )
+        ratio, ratios = Reading(self.result.raw_measure, True), ["", ""]
+        # Subgroups are ranked by these ratios. Like moves from unlike levels would hide why.
+        levels = np.array([curve.values[[start, end]] for curve in (inside, outside)])
+        if ratio.multiplies and not ratio.measure.shift:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                logs = np.log(levels if ratio.measure.kind == "log" else levels / (1 - levels))
+            if np.isfinite(logs).all():
+                ratios = list(map(ratio.text, np.diff(logs).ravel()))
+        ends = point_text(inside.axis, start), point_text(inside.axis, end)
+        return FeatureChange(*ends, change.texts(*moves), ratios)
 
     def figure(self) -> Spec:
         return super().figure() if self.result.subgroups else notice("No subgroup was found.")
@@ -91,12 +101,16 @@ class SegmentsChart(FeatureChart[Segments], draws=Segments):
         found, label = self.result, self.result.feature.label
         if not found.subgroups:
             return f"No subgroup was found in which {label} acts clearly differently."
-        step = self.step()
+        step, judged = self.step(), _JUDGED.get(found.raw_measure.kind, "")
+        inside, outside = (
+            move + f" ({ratio})" * bool(ratio)
+            for move, ratio in zip(step.moves, step.ratios, strict=True)
+        )
         return (
-            f"{label} acts {'differently' if self.segment else 'most differently'} where "
+            f"{judged}{label} acts {'differently' if self.segment else 'most differently'} where "
             f"{found.labels[self.segment]} ({counted(found.counts[self.segment])}). Going from "
             f"{step.start} to {step.end} changes the predicted {Reading(found.measure).noun} by "
-            f"{step.inside} there, and by {step.outside} for the other rows."
+            f"{inside} there, and by {outside} for the other rows."
             + partners_sentence(found.partners, "")
         )
 
