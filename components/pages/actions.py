@@ -24,13 +24,14 @@ from components.widgets.drop_zone import drop_zone, dropped, upload_id
 from components.widgets.jobs import job_status, watch_job
 from components.widgets.layout import card, disclosure, row, table, toolbar
 from components.widgets.reader_form import reader_fields, reader_options
-from components.widgets.states import note
+from components.widgets.states import new_rows_note, note
 from explain_core.data import typed_number
 from explain_core.plots import Reading, value_text
 from explain_core.text import counted, number
 from explain_core.workspace import current_user, list_own_rows, list_upload
 
 _FORMATS = {"xlsx": "Excel", "csv": "CSV"}
+_SIDES = {"against": "Against each row", "for": "For each row"}
 _FORM = {"listing": "file"}
 _SHOWN, _REASONS = 10, 3
 _USUAL_SHARE, _SHORTFALL = "10%", 0.01
@@ -170,7 +171,7 @@ def _list_card(view: View) -> Content:
         ),
         html.Div(id="list-problem"),
         _download(view),
-        about="Highest predictions first, with the reasons that count against each.",
+        about="Highest predictions first, each with its reasons.",
     )
 
 
@@ -179,13 +180,21 @@ def _limits(view: View) -> Content:
     return lever_fields.limit_fields(view)
 
 
+def _contents(view: View) -> dict[str, Any]:
+    """The keywords that say what a list holds. Where being selected is good, it can say why."""
+    adverse = not cutoff_fields.is_favourable(view) or view.choice("reasons", _SIDES) == "against"
+    return lever_fields.chosen_levers(view) | {"adverse": adverse}
+
+
 @cached
-def _top_of_list(view: View, cutoff: ec.Cutoff, levers: dict[str, Any]) -> pd.DataFrame:
+def _top_of_list(view: View, cutoff: ec.Cutoff, contents: dict[str, Any]) -> pd.DataFrame:
     study, rows = view.opened, view.rows
     predictions = study.explainer().predict(rows, output=view.output).to_numpy()
     first = rows.take(np.argsort(-predictions, kind="stable")[:_SHOWN])
-    frame = first.frame.set_axis(first.positions + 1)
-    ranked = ec.action_list(study.model, study.reference, frame, cutoff, reasons=_REASONS, **levers)
+    frame = first.frame.set_axis(study.numbers[first.positions])
+    ranked = ec.action_list(
+        study.model, study.reference, frame, cutoff, reasons=_REASONS, **contents
+    )
     return ranked.assign(prediction=np.sort(predictions)[::-1][:_SHOWN])
 
 
@@ -193,35 +202,39 @@ def _top_of_list(view: View, cutoff: ec.Cutoff, levers: dict[str, Any]) -> pd.Da
 def _first_rows(view: View) -> Content:
     if (cutoff := _cutoff(view)) is None:
         return None
-    levers, reading = lever_fields.chosen_levers(view), Reading(cutoff_fields.measure_of(view))
+    asked, reading = _contents(view), Reading(cutoff_fields.measure_of(view))
     lines = []
-    for position, line in _top_of_list(view, cutoff, levers).iterrows():
+    for row_number, line in _top_of_list(view, cutoff, asked).iterrows():
         link = html.A(
-            f"{position:,}",
-            href=view.link("/case", row=position, lever=levers["levers"], aim=-cutoff.adverse),
+            f"{row_number:,}",
+            href=view.link("/case", row=row_number, lever=asked["levers"], aim=-cutoff.adverse),
         )
-        lines.append([link, reading.text(line["prediction"]), _reasons(view, position, line)])
-        if levers["levers"]:
+        lines.append([link, reading.text(line["prediction"]), _reasons(view, row_number, line)])
+        if asked["levers"]:
             lines[-1] += [
                 line["best_changes"] or "None helps",
                 reading.text(line["best_prediction"]),
             ]
-    headings = ["Row", "Predicted", "What counts against it", "Best changes", "Then"]
-    return table(headings[: len(lines[0])], lines, numbers=(1, 4))
+    why = "What counts against it" if asked["adverse"] else "What counts for it"
+    headings = ["Row", "Predicted", why, "Best changes", "Then"]
+    return [
+        row(controls.segmented(view, "reasons", "Reasons", _SIDES)) if cutoff.favourable else None,
+        table(headings[: len(lines[0])], lines, numbers=(1, 4)),
+    ]
 
 
-def _reasons(view: View, position: int, line: pd.Series) -> str:
+def _reasons(view: View, row_number: int, line: pd.Series) -> str:
     """The reasons in a line of the list, with the row's values as the pages print them."""
     features = {feature.label: feature for feature in view.opened.model.schema.features}
     named = [features.get(line.get(f"reason_{rank + 1}")) for rank in range(_REASONS)]
-    own = view.opened.frame.iloc[[position - 1]]
+    own = view.opened.frame.iloc[[view.opened.position_of(row_number)]]
     texts = [f"{one.label}: {value_text(one, one.series(own).iloc[0])}" for one in named if one]
     return "; ".join(texts) or "Nothing"
 
 
 def _asked(view: View) -> tuple[str, dict[str, Any]]:
     """The file's ending, and the keywords of the list."""
-    keywords = {"cutoff": asdict(_required_cutoff(view))} | lever_fields.chosen_levers(view)
+    keywords = {"cutoff": asdict(_required_cutoff(view))} | _contents(view)
     return f".{view.choice('format', _FORMATS)}", keywords
 
 
@@ -241,11 +254,11 @@ def _download(view: View) -> Content:
     label: list[Content] = [icon("download"), "Download the list"]
     link = html.A(label, href=job_file_url(job.id), download="", className="button primary")
     words = f"{job.download}: {counted(job.result['rows'])}, {job.result['selected']:,} selected"
-    notes = [html.Li(text) for text in job.result["notes"]]
-    return [
-        row(link, html.Span(words, className="quiet")),
-        disclosure("What the reader assumed", html.Ul(notes)) if notes else None,
-    ]
+    remarks = None
+    if notes := job.result.get("notes"):
+        heading = f"Ranked {counted(job.result['rows'])}."
+        remarks = new_rows_note(heading, job.result.get("cautioned", 0), notes)
+    return [remarks, row(link, html.Span(words, className="quiet"))]
 
 
 @callback(Input({"cutoff-action": ALL}, "n_clicks"), role="editor")

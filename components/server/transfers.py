@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from components.server.roles import needs
 from explain_core.errors import InputError, message_for
 from explain_core.limits import MAX_FILE_BYTES, check_file_size
-from explain_core.workspace import NotFoundError, Workspace
+from explain_core.workspace import NotFoundError, Workspace, check_current
 
 UPLOAD_URL = "/files/upload"
 
@@ -45,8 +45,9 @@ def add_transfers(server: Flask, workspace: Workspace) -> None:
     @server.get(job_file_url("<job_id>"))
     @needs("viewer")
     def job_file(job_id: str) -> Response:
-        path = workspace.jobs.file(job_id)
-        name = " ".join(str(workspace.jobs.get(job_id).download).split())
+        path, job = workspace.jobs.file(job_id), workspace.jobs.get(job_id)
+        check_current(workspace, job)
+        name = " ".join(str(job.download).split())
         return send_file(path, as_attachment=True, download_name=name)
 
     @server.get(model_file_url("<model_id>"))

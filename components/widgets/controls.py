@@ -102,13 +102,17 @@ def switch(view: View, key: str, label: str, default: bool = False, **props: Any
     return _box(key, widget)
 
 
-def slider(view: View, key: str, label: str, labels: Sequence[str], default: int = 0) -> html.Div:
-    """A position among `labels`. Read it with `view.integer`."""
+def slider(
+    view: View, key: str, label: str, labels: Sequence[str], default: int = 0, first: int = 0
+) -> html.Div:
+    """A position among `labels`, from `first` on. Read it with `view.integer`."""
     last = len(labels) - 1
     widget = dmc.Slider(
         id=_bind(view, "control", key, default),
-        value=int(_shown(view, key, list(map(str, range(last + 1))), str(default)) or default),
-        min=0,
+        value=int(
+            _shown(view, key, list(map(str, range(first, last + 1))), str(default)) or default
+        ),
+        min=first,
         max=last,
         step=1,
         label={"function": "labelAt", "options": {"labels": list(labels)}},

@@ -30,6 +30,16 @@ def note_list(heading: str, texts: Sequence[str], tone: Tone = "info") -> html.D
     return note(html.Strong(heading), html.Ul(first) if first else None, more, tone=tone)
 
 
+def new_rows_note(heading: str, cautioned: int, notes: Sequence[str]) -> html.Div:
+    """What a model made of a new file. It is a warning if any row has a caution."""
+    if cautioned:
+        heading += (
+            f" {cautioned:,} of them {'is' if cautioned == 1 else 'are'} unlike the training rows: "
+            "see the column “caution”."
+        )
+    return note_list(heading, notes, "warning" if cautioned else "success")
+
+
 def problem(message: str) -> html.Div:
     """An error's cause and remedy."""
     return note(message, tone="problem")

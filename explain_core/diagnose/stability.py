@@ -21,15 +21,17 @@ from explain_core.explain.contributions import Attribution
 from explain_core.explain.explainer import Explainer
 from explain_core.explain.measure import Measure
 from explain_core.explain.results import Result
-from explain_core.explain.rows import RowSet, Weight
+from explain_core.explain.rows import Rows, RowSet, Weight
 from explain_core.models.model import Model, check_is_model
 from explain_core.models.profile import Profile, shares_in
 from explain_core.progress import stage
+from explain_core.text.numbers import percent
 from explain_core.text.words import counted
 
 SOME_PSI, LARGE_PSI = 0.1, 0.25  # where credit practice sees some change, and a large one
 _LEAST_SHARE = 1e-4  # stands for an empty bin, whose logarithm would be infinite
 _LUCK = 0.001  # small, since every feature is tested
+_LEAST_COPIES = 0.01  # of the later rows, beyond chance: fewer cannot flatter them
 _WORK = "Holding the later rows against the earlier ones"
 
 
@@ -188,6 +190,7 @@ def stability(
         if weight is False and model.schema.exposure:
             first = Period(names[0], len(earlier), first.predicted)  # unweighted rates mislead
         start = _own_contributions(attribution, earlier)
+        notes += _overlap(earlier, later, names)
     second = _period(names[1], later, position, first.score.metric)
     measure, features = Measure.for_model(model, "response", position), model.schema.features
     with stage(_WORK, 0.8, 1):
@@ -216,6 +219,31 @@ def _enough(rows: RowSet, name: str) -> RowSet:
             f"It takes at least {LEAST_ROWS}."
         )
     return rows
+
+
+def _overlap(earlier: RowSet, later: RowSet, names: tuple[str, str]) -> list[str]:
+    """A warning if a later table repeats earlier rows, as an extract of the year to date does."""
+    if not (isinstance(earlier, Rows) and isinstance(later, Rows)) or earlier.is_cut_with(later):
+        return []
+    known, new = _fingerprints(earlier), _fingerprints(later)
+    # In a table of a few coarse columns, any row has its like among the others.
+    by_chance, copies = known.duplicated(keep=False).mean(), int(new.isin(known).sum())
+    if copies / len(new) <= by_chance + max(_LEAST_COPIES, 4 * np.sqrt(by_chance / len(new))):
+        return []
+    return [
+        f"{counted(copies)} of {names[1]} ({percent(copies / len(new))}) have the very values of "
+        f"one of {names[0]}. So this is no test on new rows, and it can hide a change. Leave the "
+        "earlier rows out."
+    ]
+
+
+def _fingerprints(rows: Rows) -> pd.Series:
+    """A number per row, which is the same where all features' values are."""
+    sums = np.zeros(len(rows), np.uint64)
+    for feature in range(len(rows.model.features)):
+        values = np.nan_to_num(rows.column(feature), nan=-np.pi) + 0.0  # one gap, and one zero
+        sums = sums * np.uint64(1_000_003) + pd.util.hash_array(values)
+    return pd.Series(sums)
 
 
 def _own_contributions(attribution: Attribution, reference: RowSet) -> np.ndarray:

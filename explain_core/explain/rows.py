@@ -312,6 +312,10 @@ class Rows(RowSet):
         within = positions if self._positions is None else self._positions[positions]
         return Rows(self.model, self._source, within)
 
+    def is_cut_with(self, other: "Rows") -> bool:
+        """Whether both were chosen from the same coded frame."""
+        return self._source is other._source
+
     def under(self, model: Model) -> "Rows":
         """The same rows for a model of the same schema. Only new cuts are coded afresh."""
         return Rows(model, self._source.under(model), self._positions)

@@ -38,6 +38,7 @@ def action_list(
     changes: int = 2,
     limits: Limits | None = None,
     reasons: int = 3,
+    adverse: bool = True,
 ) -> pd.DataFrame:
     """The rows from the highest prediction down, with what counts against each and what would help.
 
@@ -49,7 +50,8 @@ def action_list(
             be adverse, unless the kept cut-off says otherwise.
         levers: The features that can be changed. `changes` and `limits` are those of
             `Explainer.levers`.
-        reasons: How many adverse reasons a row gets at most.
+        reasons: How many reasons a row gets at most.
+        adverse: Whether they are those that count against the row, or else those in its favour.
 
     Returns:
         `rank`, the rows' own columns, those of `score` with `selected`, and with levers
@@ -60,7 +62,8 @@ def action_list(
     if not len(frame):
         raise InputError("There are no rows to rank. Choose a wider subgroup, or another file.")
     with stage("Finding each row’s reasons"):
-        scored = score(model, frame, reasons=reasons, cutoff=rule)
+        direction = rule.adverse if adverse else -rule.adverse
+        scored = score(model, frame, reasons=reasons, direction=direction, cutoff=rule)
     if isinstance(rows, Table):
         for place, (_, written) in enumerate(rows.written(rows.frame.columns).items()):
             scored.isetitem(place, written)

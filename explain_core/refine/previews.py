@@ -71,4 +71,4 @@ def score_on(study: Study, part: Part, metric: Metric) -> float | None:
     def measured() -> float | None:
         return metric(Predictions.of(study.model, rows.outcomes, rows.response(), rows.weights))
 
-    return rows.remember(("score", metric.key), measured)
+    return rows.remember(("metric value", metric.key), measured)

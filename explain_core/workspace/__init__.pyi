@@ -20,6 +20,7 @@ from .tasks.explaining import compile_kernels as compile_kernels
 from .tasks.explaining import start_purifying as start_purifying
 from .tasks.explaining import warm_up as warm_up
 from .tasks.exporting import basis_of as basis_of
+from .tasks.exporting import check_current as check_current
 from .tasks.exporting import make_report as make_report
 from .tasks.exporting import make_scorecard as make_scorecard
 from .tasks.exporting import report_basis as report_basis

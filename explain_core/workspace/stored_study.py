@@ -74,7 +74,10 @@ class StoredStudy(Study):
         self._selections = Cache()
         with reading(self._title):
             frame = read_frame(folder / ROWS_FILE)
-            is_test = load_arrays(folder / SPLIT_FILE)["is_test"]
+            stored = load_arrays(folder / SPLIT_FILE)
+            is_test, in_data = stored["is_test"], stored.get("in_data")
+            # Each row's number in its data set, from 1. Rows that were left out keep theirs.
+            self.numbers = 1 + (np.arange(len(frame)) if in_data is None else in_data)
             model = self._load_model()
             if info.is_old:  # its data set may tell how the inputs were written
                 with suppress(InputError):
@@ -96,11 +99,13 @@ class StoredStudy(Study):
         frame: pd.DataFrame,
         is_test: np.ndarray,
         accuracy: Accuracy | None,
+        in_data: np.ndarray | None,
     ) -> None:
-        """Fill a folder with the files that a `StoredStudy` reads."""
+        """Fill a folder with the files that a `StoredStudy` reads. See `store_model`."""
         model.save(folder / MODEL_FILE)
         write_frame(folder / ROWS_FILE, frame)
-        np.savez_compressed(folder / SPLIT_FILE, is_test=is_test)
+        places: dict[str, Any] = {} if in_data is None else {"in_data": in_data}
+        np.savez_compressed(folder / SPLIT_FILE, is_test=is_test, **places)
         if accuracy is not None:
             write_record(folder / ACCURACY_FILE, accuracy)
         DerivedFiles(folder, scratch).put(_ENSEMBLE, lambda path: _save_ensemble(path, model))
@@ -121,6 +126,13 @@ class StoredStudy(Study):
         # All the rows and the training rows stay. Other selections count as results.
         rows = int(self.frame.memory_usage().sum()) + codes + 2 * self._selection_size(self.frame)
         return rows + _BYTES_PER_LEAF * self.model.ensemble.leaf_count
+
+    def position_of(self, number: int) -> int:
+        """Where the row with one of `numbers` stands in `frame`."""
+        position = int(np.searchsorted(self.numbers, number))
+        if number not in self.numbers[position : position + 1]:
+            raise InputError(f"Row {number:,} is not among this model’s rows. Choose another.")
+        return position
 
     def has_tables(self, weighting: Weighting) -> bool:
         """Whether a weighting's tables are stored. If not, `start_purifying` makes them."""

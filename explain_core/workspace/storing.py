@@ -33,10 +33,12 @@ def store_model(
     accuracy: Accuracy | None,
     name: str,
     progress: Progress = silent,
+    in_data: np.ndarray | None = None,
     **details: Any,
 ) -> ModelInfo:
     """Store a model with its rows. `details` are further fields of `ModelInfo`.
 
+    `in_data` has the rows' ascending positions in the data set, if they may not be all of it.
     Its history names the current user as its maker, and lists the edits that its parent lacks.
     """
     is_test = np.zeros(len(frame), dtype=bool)
@@ -61,7 +63,7 @@ def store_model(
     )
     progress("Saving the model", None)
     with workspace.models.adding(info) as folder:
-        StoredStudy.write(folder, workspace.scratch, model, frame, is_test, accuracy)
+        StoredStudy.write(folder, workspace.scratch, model, frame, is_test, accuracy, in_data)
         # Opening it from the files also proves that they can be read.
         precompute(
             StoredStudy(info, folder, workspace.scratch, workspace.datasets), "marginal", progress

@@ -29,7 +29,7 @@ return broken;
 def test_the_report_holds_the_notes_and_draws_offline(visit, trained_workspace, model_ids):
     trained_workspace.reviews.update(model_ids["binary"], "Age", verdict="question", note=MARKUP)
     v = visit(trained_workspace, "/export")
-    assert "your view of 1 feature" in v.text()
+    assert "what was said of 1 feature" in v.text()
     v.type("#report-title", "For <the> committee")
     v.type("#report-cases", "12, 2001")
     v.press("Make the report")

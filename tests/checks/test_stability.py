@@ -128,3 +128,18 @@ def test_the_drop_where_training_ends_is_no_change_over_time():
     assert ec.over_time(model, frame).scores.vary
     scores = ec.over_time(model, frame, is_test=data.split.is_test).scores
     assert scores.vary is False and "trained on rows up to 3," in ec.describe(scores)
+
+
+def test_a_later_table_that_repeats_training_rows_says_so():
+    model, data = trained()
+    new = book(1_000, seed=5)
+    assert not stability(model, data.train, new).notes
+    (note,) = stability(model, data.train, pd.concat([data.train[:3_000], new])).notes
+    assert note.startswith("3,000 rows of") and "(75%)" in note and "no test on new rows" in note
+
+
+def test_rows_that_are_alike_by_chance_are_no_repeats():
+    columns = ["region", "plan", "fee", "left"]
+    data = ec.prepare(book()[columns], "left")
+    model = ec.train(data, n_estimators=10)
+    assert not stability(model, data.train, book(seed=5)[columns]).notes

@@ -2,19 +2,25 @@
 
 import io
 import json
+from contextlib import ExitStack
+from dataclasses import asdict
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import explain_core as ec
 from app import create_app
 from components.framework.address import Address, href
 from components.framework.view import View
 from components.header.condition_form import condition_form, drafted
+from explain_core.models import METRICS
 from explain_core.plots import CaseChange, figure
+from explain_core.refine.previews import score_on
 from explain_core.text import number, percent
+from explain_core.workspace import list_own_rows, make_report, make_scorecard, start_training
 from explain_core.workspace.workspace import Workspace
 
 YOUNG = ec.Subgroup((ec.Condition("age", high=30),)).to_json()
@@ -344,3 +350,86 @@ def test_compare_prints_values_as_the_other_pages_do(site):
     assert "day (weekday): Sunday" in text and "0 = Monday" not in text
     predicted = other.predict(study.frame) - study.model.predict(study.frame)
     assert f"{number(study.frame['cost'][np.abs(predicted).argmax()], 6)} €" in text
+
+
+def test_an_edit_to_a_gap_that_training_never_had_says_so(site):
+    shown = Shown(site, "/case", row=2, edit="on")
+    assert "as it never was" not in shown.text
+    assert "age is missing, as it never was" in shown.having(**{"set.age": "missing"}).text
+
+
+def test_a_list_of_good_prospects_can_say_why_each_was_picked(site):
+    assert "For each row" not in str(Shown(site, "/actions").props)
+    against = Shown(site, "/actions", high="good")
+    assert "What counts against it" in against.text
+    picked = against.having(reasons="for")
+    assert "What counts for it" in picked.text and "Nothing" not in picked.text
+    study, cutoff = picked.study, ec.Cutoff(0.5, favourable=True)
+    for adverse, sign in [(True, -1), (False, 1)]:
+        listed = ec.action_list(study.model, study.data, study.frame, cutoff, adverse=adverse)
+        assert set(np.sign(listed["reason_1_change"].dropna())) == {sign}
+
+
+def test_a_cutoff_near_certainty_is_printed_as_it_was_typed(site):
+    for typed in ("99.9865%", "99.999995%", "0.002%"):
+        assert (
+            f"A cut-off of {typed} selects"
+            in Shown(site, "/actions", rule="value", cutoff=typed).text
+        )
+
+
+@pytest.mark.parametrize(("model", "step"), [("late", 1), ("cost", -1)])
+def test_stability_and_an_edit_each_keep_their_own_scores(site, model, step):
+    study = site.workspace.open(site.ids[model])
+    metric = METRICS[
+        ec.stability(study.model, study.data.train, study.data.test).after.score.metric
+    ]
+    calls = [
+        lambda: score_on(study, "test", metric),
+        lambda: ec.stability(study.model, study.reference, study.select("test")).after.score.value,
+    ]
+    first, second = (call() for call in calls[::step])
+    assert first == pytest.approx(second)
+
+
+def test_rows_keep_the_files_numbers_and_are_found_by_the_surest_id(site):
+    frame = customers(3)[["age", "balance", "late"]]
+    frame = frame.assign(id=np.arange(2_400)[::-1], months_since_acct=np.arange(2_400) % 50)
+    workspace, old = site.workspace, ec.Subgroup((ec.Condition("age", low=60),))
+    dataset = workspace.datasets.store(frame, "narrowed")
+    setup = asdict(ec.prepare(frame, "late", keep=old, inactive=["months_since_acct"]).setup)
+    job = start_training(workspace, dataset.id, setup, "lightgbm", {"n_estimators": 5})
+    site.ids["old"] = workspace.jobs.wait(job.id).result
+    position = int(np.flatnonzero(old.mask(frame))[-1])
+    shown = Shown(site, "/case", "old", find=str(frame["id"][position]))
+    assert f"Row {position + 1:,}" in shown.text and shown.query["row"] == [str(position + 1)]
+    left_out = int(np.flatnonzero(~old.mask(frame))[0]) + 1
+    assert "is not among this model’s rows" in Shown(site, "/case", "old", row=left_out).text
+
+    asked = site.ids["old"], "all", "[]", ".csv", {"cutoff": {"value": 0.5}}
+    job = workspace.jobs.start("list", "", list_own_rows, *asked, about=asked[:1])
+    listed = pd.read_csv(workspace.jobs.file(workspace.jobs.wait(job.id).id))
+    assert listed["id"].tolist() == frame["id"][listed["row"] - 1].tolist()
+
+
+def test_a_link_left_on_a_page_gives_no_file_that_is_out_of_date(site):
+    workspace, model_id = site.workspace, site.ids["other data"]
+
+    def made(kind, task, *arguments):
+        job = workspace.jobs.start(kind, "", task, model_id, *arguments, about=(model_id,))
+        return workspace.jobs.wait(job.id)
+
+    report = made("report", make_report, "", [], "marginal")
+    card = made("tables", make_scorecard, ".csv", {"points": [600, 50, 20]})
+    study = workspace.open(model_id)
+    auc = roc_auc_score(study.data.test["late"], study.model.predict(study.data.test))
+    assert f"The AUC is {auc:.4f} before rounding" in card.result["notes"][-1]
+
+    def answers():
+        with ExitStack() as opened:
+            replies = (site.client.get(f"/files/job/{job.id}") for job in (report, card))
+            return [opened.enter_context(reply).status_code for reply in replies]
+
+    assert answers() == [200, 200]
+    workspace.reviews.update(model_id, "age", verdict="question")
+    assert answers() == [400, 200]

@@ -68,7 +68,10 @@ def gap_table(view: View, lineup: Lineup, found: Disagreement) -> Content:
     """A line for each row. A prediction leads to that model's account of the case."""
     schema, reading = view.opened.model.schema, Reading(found.measure)
     target = schema.target
-    own_positions = found.positions[lineup.names[lineup.ids.index(view.info.id)]]
+    numbers = {
+        model_id: view.workspace.open(model_id).numbers[found.positions[name]].tolist()
+        for name, model_id in zip(lineup.names, lineup.ids, strict=True)
+    }
     has_outcomes = target.name in found.rows
     # Beside a predicted rate, what happened is a rate too.
     outcomes = schema.outcomes(found.rows) if has_outcomes and schema.exposure else None
@@ -76,12 +79,12 @@ def gap_table(view: View, lineup: Lineup, found: Disagreement) -> Content:
     for at, (gap, cause) in enumerate(zip(found.gaps, found.causes, strict=True)):
         if not gap:
             break
-        case, number = found.rows.iloc[at : at + 1], int(own_positions[at]) + 1
+        case, number = found.rows.iloc[at : at + 1], numbers[view.info.id][at]
         texts = reading.texts(*(own[at] for own in found.predictions.values()))
         predictions = [
             html.A(
                 text,
-                href=view.link("/case", model=model_id, row=int(found.positions[name][at]) + 1),
+                href=view.link("/case", model=model_id, row=numbers[model_id][at]),
                 title=f"Why {name} predicts this",
             )
             for name, model_id, text in zip(lineup.names, lineup.ids, texts, strict=True)

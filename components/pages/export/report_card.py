@@ -43,9 +43,9 @@ def _review_state(view: View) -> Content:
     said = sum(bool(one.direction or one.verdict or one.note) for one in review.features.values())
     link = html.A("Review", href=view.link("/review"))
     if not said and not review.note:
-        return html.P(["You have no notes on this model yet. Add them under ", link, "."])
-    held = ["your conclusion"] * bool(review.note)
-    held += [f"your view of {counted(said, 'feature')}"] * bool(said)
+        return html.P(["This model has no notes yet. Add them under ", link, "."])
+    held = ["the conclusion"] * bool(review.note)
+    held += [f"what was said of {counted(said, 'feature')}"] * bool(said)
     return html.P([f"It will hold {' and '.join(held)}, from ", link, "."])
 
 
@@ -75,5 +75,8 @@ def _report(view: View) -> Content:
 )
 def _make_report(view: View, _clicks: Any, title: str | None, cases: str | None) -> None:
     clicked()
-    arguments = (title or "").strip(), typed_rows(cases or "", view.info.rows), view.weighting
+    numbers = typed_rows(cases or "", int(view.opened.numbers[-1]))
+    for number in numbers:
+        view.opened.position_of(number)  # refuses one that was left out
+    arguments = (title or "").strip(), numbers, view.weighting
     start(view, "report", "Making the report", make_report, *arguments)

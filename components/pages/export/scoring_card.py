@@ -13,7 +13,7 @@ from components.widgets.drop_zone import drop_zone, dropped, upload_id
 from components.widgets.jobs import job_status
 from components.widgets.layout import card, disclosure, row
 from components.widgets.reader_form import reader_fields, reader_options
-from components.widgets.states import Tone, note_list
+from components.widgets.states import new_rows_note
 from explain_core.text import counted, quoted
 from explain_core.workspace import basis_of, score_upload
 
@@ -68,18 +68,11 @@ def _scores(view: View) -> Content:
     again = make_button("Score it again", {"score-again": job.about[1]}, variant="default")
     if job.state != "done":
         return [job_status(job), row(again)]
-    rows, cautioned = job.result["rows"], job.result["cautioned"]
-    heading = f"Scored {counted(rows)}."
-    if cautioned:
-        heading += (
-            f" {cautioned:,} of them {'is' if cautioned == 1 else 'are'} unlike the training rows: "
-            "see the column “caution”."
-        )
-    tone: Tone = "warning" if cautioned else "success"
+    heading = f"Scored {counted(job.result['rows'])}."
     basis = basis_of(view.workspace, view.info.id, _choices(view))
     outdated = "That file was scored under other choices, or another cut-off."
     return [
-        note_list(heading, job.result["notes"], tone),
+        new_rows_note(heading, job.result["cautioned"], job.result["notes"]),
         download(job, "Download the scores", basis, outdated, again),
     ]
 

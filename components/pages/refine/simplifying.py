@@ -52,9 +52,7 @@ def _size_key(view: View) -> str:
 
 
 def _chosen(view: View, path: SimplificationPath) -> int:
-    last = len(path.order) - path.fewest
-    place = view.integer(_size_key(view), path.suggested - path.fewest, 0, last, what="size")
-    return path.fewest + place
+    return view.integer(_size_key(view), path.suggested, path.fewest, len(path.order), what="size")
 
 
 @part
@@ -84,10 +82,11 @@ def _size(view: View) -> Content:
     path = _found(view)
     if isinstance(path, Job):
         return html.P("Its size can be chosen once the effects are ranked.", className="quiet")
-    labels = [counted(size, "effect") for size in range(path.fewest, len(path.order) + 1)]
-    suggested = path.suggested - path.fewest
-    slider = controls.slider(view, _size_key(view), "Number of effects", labels, suggested)
-    return [slider if len(labels) > 1 else None, _kept(view)]
+    labels = [counted(size, "effect") for size in range(len(path.order) + 1)]
+    # A screen reader gives the position, so that is the size itself.
+    key, fewest = _size_key(view), path.fewest
+    slider = controls.slider(view, key, "Number of effects", labels, path.suggested, fewest)
+    return [slider if len(path.order) > fewest else None, _kept(view)]
 
 
 @part

@@ -36,7 +36,7 @@ def holds_numbers(column: pd.Series) -> bool:
 
 @dataclass(frozen=True)
 class CaseTable:
-    """A case is known by its place among the chosen rows. Users see row numbers, from 1."""
+    """A case is known by its place among the chosen rows. Users see the data set's numbers."""
 
     view: View
 
@@ -58,7 +58,7 @@ class CaseTable:
         """
         key = "identifiers", self.view.info.id
         names = self.view.remember(key, lambda: identifier_columns(self.frame))
-        features = self.view.opened.model.schema.features
+        features = self.view.opened.model.schema.known  # also those that simplifying dropped
         amounts = {feature.name for feature in features if feature.levels is None}
         return [name for name in names if name not in amounts]
 
@@ -91,12 +91,12 @@ class CaseTable:
 
     def number(self, place: int) -> int:
         """The row number of a case."""
-        return int(self.rows.positions[place]) + 1
+        return int(self.view.opened.numbers[self.rows.positions[place]])
 
     def column(self, field: str, places: np.ndarray) -> pd.Series:
         """One column of the grid for some cases. Chances are in percent, as they are shown."""
         if field == ROW:
-            return pd.Series(self.rows.positions[places] + 1)
+            return pd.Series(self.view.opened.numbers[self.rows.positions[places]])
         if field == LIKELIEST:
             classes = np.array(self.view.info.classes, object)
             return pd.Series(classes[self.rows.raw[:, places].argmax(axis=0)])
@@ -108,17 +108,14 @@ class CaseTable:
         return self.frame[name].iloc[self.rows.positions[places]]
 
     def named(self, text: str) -> np.ndarray:
-        """The cases with exactly this identifier, and then the one with this row number."""
-        everything, text = np.arange(len(self.rows)), text.strip()
-        exact = np.zeros(len(everything), bool)
-        for name in self.identifiers:
-            column = self.column(field_of(name), everything)
-            if holds_numbers(column):
-                exact |= _equals_number(column, text)
+        """The cases with exactly this identifier, the surest first, and then this row number."""
+        everything, text, found = np.arange(len(self.rows)), text.strip(), []
+        for field in (*map(field_of, self.identifiers), ROW):
+            if holds_numbers(column := self.column(field, everything)):
+                found.append(everything[_equals_number(column, text)])
             else:
-                exact |= _passes(column, {"type": "equals", "filter": text})
-        numbered = _equals_number(self.column(ROW, everything), text)
-        return np.append(np.flatnonzero(exact), np.flatnonzero(numbered & ~exact))
+                found.append(everything[_passes(column, {"type": "equals", "filter": text})])
+        return pd.unique(np.concatenate(found))
 
     def search(self, text: str) -> np.ndarray:
         """The cases that the text names, and then those whose identifier only holds it."""

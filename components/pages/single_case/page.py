@@ -59,15 +59,16 @@ def _position(view: View) -> int | None:
     if view.get("row") == "new":
         return None
     table, text = CaseTable(view), view.get("find").strip()
-    if not (chosen := view.integer("row", 0, 1, view.info.rows, what="row")):
+    if not (chosen := view.integer("row", 0, 1, int(view.opened.numbers[-1]), what="row")):
         if text and not len(named := table.named(text)):
             similar = len(table.search(text))
             hint = f" It is part of {counted(similar, 'identifier')}: choose one." * bool(similar)
             raise InputError(f"None of the chosen rows is “{text}”.{hint}")
         chosen = table.number(named[0] if text else 0)
         if not (text or view.flag("edit")):
-            return chosen - 1  # only the first of the rows, which nobody chose
-    cells = "\0".join(map(cell_text, view.opened.frame.iloc[chosen - 1]))
+            return view.opened.position_of(chosen)  # only the first row, which nobody chose
+    position = view.opened.position_of(chosen)
+    cells = "\0".join(map(cell_text, view.opened.frame.iloc[position]))
     mark = hashlib.sha256(cells.encode()).hexdigest()[:8]
     view.pin(row=chosen, **{f"of.{chosen}": mark})
     if view.get(f"of.{chosen}") != mark:
@@ -75,7 +76,7 @@ def _position(view: View) -> int | None:
             f"Row {chosen:,} was chosen in another model’s data, and is another case here. "
             "Choose a case above."
         )
-    return chosen - 1
+    return position
 
 
 def _row(view: View, position: int) -> pd.DataFrame:
@@ -138,7 +139,8 @@ def _waterfall(view: View) -> Content:
     position = _position(view)
     own = _values(view, None) if position is None else _row(view, position)
     case, moved, (edits, faults) = _case(view, own), None, edits_of(view)
-    title = "A new case" if position is None else f"Row {position + 1:,}"
+    number = None if position is None else int(view.opened.numbers[position])
+    title = f"Row {number:,}" if number else "A new case"
     identifiers = _identifiers(view, position)
     who = {"case": title} | identifiers
     shared: dict[str, Any] = {
@@ -152,7 +154,7 @@ def _waterfall(view: View) -> Content:
             view, change, "What your edits changed", key="moved", footer=undo, about=who, **shared
         )
         case, title = change.after, title + ("" if position is None else ", as edited")
-    marker = attributes(data_case_row="" if position is None else str(position + 1))
+    marker = attributes(data_case_row=str(number or ""))
     reference = "training rows" if view.opened.split else "rows"
     waterfall = chart_card(
         view,

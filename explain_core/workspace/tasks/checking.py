@@ -10,6 +10,7 @@ from explain_core.data.reading import read_table
 from explain_core.data.subgroups import Subgroup
 from explain_core.explain.study import Part
 from explain_core.export.action_list import action_list, write_action_list
+from explain_core.export.scoring.unfamiliar import unfamiliar_rows
 from explain_core.models.operating import Cutoff
 from explain_core.progress import reporting_to
 from explain_core.workspace.context import JobContext
@@ -54,7 +55,7 @@ def list_own_rows(
     study = context.workspace.open(model_id)
     rows = study.select(part, Subgroup.from_json(subgroup))
     frame = rows.frame.copy(deep=False)
-    frame.insert(0, text_names([*frame.columns, "row"])[-1], rows.positions + 1)
+    frame.insert(0, text_names([*frame.columns, "row"])[-1], study.numbers[rows.positions])
     return _write_list(context, model_id, frame, f"{study.info.name} action list{ending}", asked)
 
 
@@ -66,13 +67,17 @@ def list_upload(
     ending: str,
     asked: dict[str, Any],
 ) -> dict[str, Any]:
-    """The action list of an uploaded file."""
+    """The action list of an uploaded file, with what was assumed in it and what is unfamiliar."""
     workspace = context.workspace
     name = f"{Path(workspace.uploads.get(upload_id).name).stem} action list{ending}"
+    model = workspace.open(model_id).model
     context.progress("Reading the file")
     with uploaded(context, upload_id) as path:
-        table = read_table(path, model=workspace.open(model_id).model, **options)
-        return _write_list(context, model_id, table, name, asked) | {"notes": list(table.notes)}
+        table = read_table(path, model=model, **options)
+        written = _write_list(context, model_id, table, name, asked)
+    frame = model.schema.read(table)
+    _, found = unfamiliar_rows(model, frame, model.schema.columns(frame), {})
+    return written | {"cautioned": found.rows, "notes": [*table.notes, *found.notes(model)]}
 
 
 def _write_list(
@@ -85,4 +90,4 @@ def _write_list(
         ranked = action_list(study.model, study.reference, rows, **keywords)
     context.progress("Writing the list")
     write_action_list(ranked, context.output(filename))
-    return {"rows": len(ranked), "selected": int(ranked["selected"].sum()), "notes": []}
+    return {"rows": len(ranked), "selected": int(ranked["selected"].sum())}

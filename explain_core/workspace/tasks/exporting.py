@@ -6,11 +6,15 @@ Each result holds the job's `basis`, by which a page tells that the file has bee
 from pathlib import Path
 from typing import Any
 
+from explain_core.errors import InputError
 from explain_core.explain.results import Weighting
+from explain_core.explain.study import Part
 from explain_core.export.report import Report, save_report
 from explain_core.export.scorecard import scorecard_table, write_scorecard
+from explain_core.export.scorecard.points import rounding_cost
 from explain_core.export.scoring import ending_like, score_file
 from explain_core.workspace.context import JobContext
+from explain_core.workspace.runner import Job
 from explain_core.workspace.tasks.reading import uploaded
 from explain_core.workspace.workspace import Workspace
 
@@ -25,6 +29,18 @@ def report_basis(workspace: Workspace, model_id: str, weighting: Weighting) -> d
     """The same for a report, which also shows the model's history."""
     events = len(workspace.history.events(model_id))
     return basis_of(workspace, model_id, {"weighting": weighting, "events": events})
+
+
+def check_current(workspace: Workspace, job: Job) -> None:
+    """Refuse a file that its model has outdated, though a page may still show the link."""
+    if not (basis := job.result.get("basis") if isinstance(job.result, dict) else None):
+        return
+    if job.kind == "report":
+        now = report_basis(workspace, job.about[0], basis["weighting"])
+    else:
+        now = basis_of(workspace, job.about[0], basis)
+    if now != basis:
+        raise InputError("The model’s review or cut-off has changed since. Make this file again.")
 
 
 def make_report(
@@ -43,7 +59,7 @@ def make_report(
         notes=dataset.notes,
         review=workspace.reviews.get(model_id),
         sign_off=workspace.reviews.sign_off(model_id),
-        cases=opened.frame.iloc[[number - 1 for number in cases]].set_axis(
+        cases=opened.frame.iloc[list(map(opened.position_of, cases))].set_axis(
             [f"{number:,}" for number in cases]
         ),
     )
@@ -89,4 +105,9 @@ def make_scorecard(
         opened.model, context.output(f"{opened.info.name} scorecard{ending}"), **choices
     )
     notes = scorecard_table(opened.model, **choices).attrs["notes"] if ending == ".csv" else []
+    if points := choices.get("points"):
+        # Here there are rows, so the table's last note, on rounding, can be measured on them.
+        part: Part = "test" if opened.info.test_rows else "all"
+        cost = rounding_cost(opened.model, points, opened.select(part))
+        notes[-1:] = [f"{cost.sentence} That is on {'the test' if part == 'test' else 'all'} rows."]
     return {"basis": basis, "notes": notes}

@@ -121,6 +121,7 @@ def _store_child(context: JobContext, parent: StoredStudy, model: Model, opening
         # What is new comes first, because a long name is cut off at its end.
         f"{opening} · {info.name.removeprefix(f'{opening} · ')}",
         context.progress,
+        in_data=parent.numbers - 1,
         dataset_id=info.dataset_id,
         notes=info.notes,
         setup=info.setup,

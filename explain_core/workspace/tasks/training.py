@@ -66,6 +66,7 @@ def train(
         accuracy_with_later(model, data, show_second),
         name or f"{data.schema.target.label} · {LIBRARIES[library].title}",
         context.progress,
+        in_data=data.frame.index.to_numpy(),
         dataset_id=dataset_id,
         notes=(*data.notes, *objective_note(model, training.get("objective"))),
         setup=asdict(data.setup),
