@@ -58,7 +58,8 @@ class Feature:
         date_column, date_part: The dates that the feature is taken from, and which part of them.
         special: Numbers that are codes and no amounts, such as -999.
         missing: A number that the model takes for a gap.
-        gap_as: The amount that the library is given for a gap, since training had none.
+        gap_as: What the library is given for a gap, since training had none.
+        unseen_as: The position of the level that it is given for an unseen one.
         partners: The features closely tied to this one in the training rows, closest first.
         notation: How its column was written in training. Features that differ only so are equal.
         verbatim: Text matches a level only exactly, as the model's own library has it.
@@ -80,7 +81,8 @@ class Feature:
     notation: Notation = field(default_factory=Notation, compare=False)
     verbatim: bool = False
     dummies: tuple[str, ...] = ()
-    gap_as: float | None = field(default=None, compare=False)  # training adds it
+    gap_as: float | None = field(default=None, compare=False)  # training adds these two
+    unseen_as: float | None = field(default=None, compare=False)
 
     @property
     def categorical(self) -> bool:

@@ -16,7 +16,7 @@ from explain_core.models.matrix import (
     library_schema,
     matrix_of,
     with_code_columns,
-    with_gaps_placed,
+    with_stand_ins,
 )
 from explain_core.models.model import Model
 from explain_core.models.objectives import smeared
@@ -51,7 +51,7 @@ class Learner:
         schema = data.schema
         self.outcomes, self.weights = schema.outcomes(data.train), schema.weights(data.train)
         columns = schema.columns(data.train)
-        self._schema = with_gaps_placed(schema, columns, self.weights)
+        self._schema = with_stand_ins(schema, columns, self.weights)
         self.matrix = matrix_of(self._schema, columns)
 
     def plan(self) -> TrainingPlan:

@@ -2,8 +2,8 @@
 
 A library gets each feature scaled, in the schema's order. A special code is no amount, so the
 feature is missing there, and each code follows as a column of 0 and 1 after all the features.
-A gap that training never had would fall wherever the library drops it, or among the codes, so it is
-given as the median.
+A gap or a level that training never had would fall wherever the library drops it, often beyond all
+real values, so it is given as the median or the commonest level.
 """
 
 from collections.abc import Iterable, Sequence
@@ -22,14 +22,19 @@ from explain_core.engine.forest import Forest
 from explain_core.models.ranking import weighted_quantiles
 
 
-def with_gaps_placed(
+def with_stand_ins(
     schema: Schema, columns: Sequence[np.ndarray], weights: np.ndarray | None
 ) -> Schema:
-    """The schema for training on these `Schema.columns`, with each feature's `gap_as`."""
+    """The schema for training on these `Schema.columns`, with `gap_as` and `unseen_as`."""
 
     def placed(feature: Feature, column: np.ndarray) -> Feature:
         gaps = np.isnan(column)
-        if feature.categorical or (gaps if weights is None else weights[gaps]).any():
+        had_gaps = (gaps if weights is None else weights[gaps]).any()
+        if feature.categorical:
+            known = None if weights is None else weights[~gaps]
+            commonest = float(np.bincount(column[~gaps].astype(int), known, 1).argmax())
+            return replace(feature, gap_as=None if had_gaps else commonest, unseen_as=commonest)
+        if had_gaps:
             return replace(feature, gap_as=None)
         median = weighted_quantiles(amounts_of(column, feature.special), weights, 2).points
         return replace(feature, gap_as=next(iter(median.tolist()), None))
@@ -67,7 +72,7 @@ def ensemble_of(forest: Forest, schema: Schema) -> Ensemble:
     """A library's trees on the schema's own features, where each special code is a cell."""
     ensemble = build_ensemble(forest, library_schema(schema))
     codes = _codes(schema)
-    if not codes and all(feature.gap_as is None for feature in schema.features):
+    if not codes and all(one.gap_as is None and one.unseen_as is None for one in schema.features):
         return ensemble
     count = len(schema.features)
     cuts = [
@@ -85,11 +90,13 @@ def _codes(schema: Schema) -> list[tuple[int, float]]:
 
 
 def _encoded(schema: Schema, columns: Sequence[np.ndarray]) -> list[np.ndarray]:
-    def amounts(feature: Feature, column: np.ndarray) -> np.ndarray:
+    def given(feature: Feature, column: np.ndarray) -> np.ndarray:
         own = amounts_of(column, feature.special)
+        if feature.unseen_as is not None:
+            own = np.where(own == len(feature.levels or ()), feature.unseen_as, own)
         if feature.gap_as is not None and (gaps := np.isnan(column)).any():
             return np.where(gaps, feature.gap_as, own)
         return own
 
     marks = [(columns[j] == code).astype(float) for j, code in _codes(schema)]
-    return [*map(amounts, schema.features, columns), *marks]
+    return [*map(given, schema.features, columns), *marks]

@@ -78,3 +78,18 @@ def test_a_gap_that_training_never_had_counts_as_the_median(library, codes, tmp_
     asked = pd.DataFrame({"gain": [np.nan, 9999, np.nan], "owed": [1, 1, np.nan]})
     for predicted in (model.predict(asked), by_ensemble(model, asked)):
         assert np.ravel(predicted) == pytest.approx([3, 100, 53], abs=0.5)
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_level_that_training_never_had_counts_as_the_commonest(library, tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"plan": random.choice(list("abcde"), 3000, p=[0.1, 0.1, 0.5, 0.2, 0.1])})
+    frame["shop"] = random.choice(["x", "y", None], 3000, p=[0.2, 0.6, 0.2])
+    frame["y"] = frame["plan"].map({"a": 0.0, "b": 40, "c": 10, "d": 30, "e": -20})
+    frame["y"] += frame["shop"].map({"x": 100, "y": 200}).fillna(400)
+    data = ec.prepare(frame, "y", task="regression")
+    ec.train(data, library, n_estimators=150, learning_rate=0.5).save(tmp_path / "model")
+    model = load_model(tmp_path / "model")
+    asked = pd.DataFrame({"plan": ["new", None, "a", "a"], "shop": ["x", "x", "new", None]})
+    for predicted in (model.predict(asked), by_ensemble(model, asked)):
+        assert np.ravel(predicted) == pytest.approx([110, 110, 200, 400], abs=0.5)
