@@ -63,8 +63,13 @@ def heatmap_chart(
     side = down.spec(
         label_limit=12 if narrow else 32, most_ticks=300 if down.axis.histogram is None else 14
     )
+    foot, room = across.spec(most_ticks=14 if has_order(across.axis) else 40), 0
+    if narrow and not has_order(across.axis):  # a name cannot be told from its neighbours'
+        foot = across.spec(label_limit=12, most_ticks=18)
+        foot |= {"tickangle": -90, "tickfont": {"size": 11}}
+        room = 6 * max(map(len, foot["ticktext"]), default=0)
     layout: Spec = {
-        "xaxis": across.spec(most_ticks=14 if has_order(across.axis) else 40)
+        "xaxis": foot
         | framed
         | {"title": across.title(), "domain": along if "x2" in columns else [0, 1]},
         "yaxis": side
@@ -76,8 +81,8 @@ def heatmap_chart(
         layout["xaxis2"] = _strip_axis(beside, "<br>") | {"domain": apart, "anchor": "y"}
     if "y2" in rows:
         layout["yaxis2"] = _strip_axis(above, " ") | {"domain": [1 - strip, 1], "anchor": "x"}
-    margin = {"l": 8, "r": 8, "t": 30, "b": 130 if narrow else 8}
-    return chart(traces, height=height + 60 * narrow, margin=margin, **layout)
+    margin = {"l": 8, "r": 8, "t": 30, "b": 130 + room if narrow else 8}
+    return chart(traces, height=height + 60 * narrow + room, margin=margin, **layout)
 
 
 def colour_axis(reading: Reading, centre: float, reach: float, narrow: bool = False) -> Spec:

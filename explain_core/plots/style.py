@@ -192,7 +192,7 @@ def for_phone(figure: Spec) -> Spec:
         layout["xaxis2"] = layout["xaxis2"] | {"tickfont": {"size": 10}}
         across["title"] = across["title"] | {"standoff": 20}
         layout["margin"]["b"] += 10
-    if "ticktext" in across:
+    if "ticktext" in across and not across.get("tickangle"):
         stride = 1 + sum(len(text) + 1 for text in across["ticktext"]) // _PHONE_LETTERS
         across |= {key: across[key][::stride] for key in ("tickvals", "ticktext")}
     elif "dtick" not in across:

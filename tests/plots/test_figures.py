@@ -465,3 +465,14 @@ def test_a_long_label_is_kept_where_there_is_room(people):
     assert "…" not in json.dumps(
         [figure(explainer.case(0)), figure(explainer.effect("home"))], ensure_ascii=False
     )
+
+
+def test_a_heatmap_on_a_phone_names_every_column():
+    jobs = [f"{letter} machine operator" for letter in "ABCDEFGHIJKLMN"]
+    frame = pd.DataFrame({"job": jobs * 200, "size": np.arange(2800) // 14 % 5})
+    frame["shop"] = np.where(frame.pop("size") > 1, "large", "small")
+    frame["y"] = (np.arange(2800) % 14) * (frame["shop"] == "large") * 1.5
+    data = ec.prepare(frame, "y", task="regression")
+    pair = ec.Explainer(ec.train(data, n_estimators=30), data.train).partial_dependence
+    layout = ec.plot(pair("job", "shop"), narrow=True).layout
+    assert sorted(text[0] for text in layout.xaxis.ticktext) == list("ABCDEFGHIJKLMN")
