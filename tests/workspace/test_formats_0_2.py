@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import explain_core as ec
@@ -76,6 +77,13 @@ def test_a_model_file_gives_the_same_answers_for_rows_written_as_in_training(nam
     model = ec.load_model(FIXTURES / "models-0.2" / f"{name}.glassboost")
     rows = ec.read_table(FIXTURES / "models-0.2" / "rows.csv", model=model).frame
     assert_same(answers(model, rows), saved_answers("models")[name])
+
+
+def test_a_model_file_keeps_what_stands_in_for_gaps_and_unseen_levels():
+    # Its cost is the power, plus 200 in a town, the commonest area. The median power is 90.
+    model = ec.load_model(FIXTURES / "models-0.2" / "stand-ins.glassboost")
+    rows = pd.DataFrame({"Area": ["Island", None, "Town"], "Power": [50, 200, np.nan]})
+    assert model.predict(rows) == pytest.approx([250, 400, 290], abs=0.01)
 
 
 @pytest.mark.parametrize("left_out", ["nothing", "cache-*"])
