@@ -67,7 +67,7 @@ def test_columns_may_be_stored_in_other_types(database):
     model, _ = trained()
     frame = awkward_rows(300, seed=2)
     as_text = frame.assign(**{AMOUNT: frame[AMOUNT].round()})
-    assert_same(model, database, as_text, as_text.astype("str").fillna(""))
+    assert_same(model, database, as_text, as_text.astype("str").mask(as_text.isna(), ""))
     numbers = frame.assign(zip=frame["zip"].astype(int), member=frame["member"].astype(float))
     assert_same(model, database, numbers)
 
