@@ -29,7 +29,8 @@ def band_of(value, labels):
         return label == "Any number" or text in label.split("; ")
 
     fitting = [at for at, label in enumerate(labels) if fits(label)]
-    (band,) = fitting or [at for at, label in enumerate(labels) if "Any other " in label]
+    others = {"Any other value", "Any other number"}
+    (band,) = fitting or [at for at, label in enumerate(labels) if others & set(label.split("; "))]
     return band
 
 

@@ -296,7 +296,8 @@ def test_drivers_and_found_subgroups_quote_the_librarys_predictions(risk):
 
     segments = explainer.segments("late")
     start, end, there, elsewhere = found(
-        r"from (\d) months to (\d) months .* by \+(\d+) points .* there, and by \+(\d+) points",
+        r"from (\d) months to (\d) months .* by \+(\d+) points \(odds.×.[\d.]+\) there, "
+        r"and by \+(\d+) points",
         describe(segments),
     )
     inside = segments.subgroups[0].mask(rows)
